@@ -1,0 +1,1 @@
+"""What `run.py` does: demos, synced chapters, generated pages and exercises."""

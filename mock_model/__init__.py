@@ -1,0 +1,1 @@
+"""A model server that needs no key."""
