@@ -1,0 +1,44 @@
+"""The mock model's brain: a pure function from a Messages request to the blocks of a reply.
+
+It sees only the request, so it cannot know who is calling, and it keeps nothing between calls.
+"""
+
+from mock_model.brain.conversation import Conversation, Json, understand
+from mock_model.brain.job import SIGN_OFF, Job
+from mock_model.brain.replay import Step, replay
+from mock_model.brain.requests import follow
+from mock_model.brain.toolbox import Toolbox
+
+__all__ = ["think"]
+
+
+def think(request: Json) -> list[Json]:
+    """The reply's text and tool_use blocks. The server adds the ids."""
+    from mock_model.roles import ROLES  # roles build on this package, so they load after it
+
+    for role in ROLES:
+        if (text := role(request)) is not None:
+            return [{"type": "text", "text": text}]
+    step = _next_step(understand(request))
+    calls = [{"type": "tool_use", "name": call.name, "input": call.input} for call in step.calls]
+    return [{"type": "text", "text": step.say}, *calls]
+
+
+def _next_step(talk: Conversation) -> Step:
+    if not talk.request:
+        return Step("There is no earlier request in this conversation, so I have nothing to carry on with.")
+    job = Job(talk, Toolbox(talk.tools))
+    step = replay(follow(job), talk.past)
+    if step.calls:
+        return step
+    answer = f"{step.say}\n\n{job.rule(SIGN_OFF)}".strip()
+    return Step(_rest_of(answer, talk.said) if talk.carrying_on else answer)
+
+
+def _rest_of(answer: str, said: list[str]) -> str:
+    """What is left of an answer whose beginning was sent, perhaps in several pieces, and then cut off."""
+    rest = answer
+    for piece in said:
+        if rest.lstrip().startswith(piece.strip()):
+            rest = rest.lstrip().removeprefix(piece.strip())
+    return rest if rest.strip() else answer

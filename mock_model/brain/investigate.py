@@ -1,0 +1,75 @@
+"""Answers "find out where…" by searching and reading, or by sending sub-agents to do that."""
+
+import re
+
+from mock_model.brain.job import Job
+from mock_model.brain.plain import place
+from mock_model.brain.replay import Procedure, Stuck, together
+from mock_model.brain.toolbox import do
+from mock_model.brain.wording import QUOTE, counted, items, keywords, shortened, unquoted
+
+MAX_FILES = 12
+MAX_QUOTES = 8
+MAX_QUOTE_WIDTH = 160
+
+SUB_AGENT = re.compile(r"\byou(?: are|'re) (?:an?|the) (?:[\w-]+ ){0,2}sub-?agent", re.I)
+FILLER = keywords("defined used called set works computed calculated handled file files function code")
+
+
+def find_out(job: Job, question: str, folder: str = ".") -> Procedure[str]:
+    names = [unquoted(quote) for quote in QUOTE.findall(question)] or re.findall(r"\w*_\w+", question)
+    words = [word for word in re.findall(r"\w+", question) if keywords(word) - FILLER]
+    if not names and not words:
+        raise Stuck("I need a name to look for. Put it in backticks.")
+    return (yield from _investigate(job, names or [max(words, key=len)], items(folder)))
+
+
+def explore(job: Job, folder: str, text: str) -> Procedure[str]:
+    return (yield from _investigate(job, items(text), items(folder)))
+
+
+def delegate(job: Job, task: str, title: str = "") -> Procedure[str]:
+    task = unquoted(task)
+    title = title or shortened(task, 40)
+    call = job.tools.call("starts sub-agents", description=title, prompt=task[:1].upper() + task[1:])
+    summary = yield from do(call, f"ask a sub-agent to {title[:1].lower()}{title[1:]}")
+    return f"A sub-agent reports:\n{summary.strip()}"
+
+
+def _investigate(job: Job, topics: list[str], folders: list[str]) -> Procedure[str]:
+    pairs = [(topic, place(folder)) for topic in topics for folder in folders]
+    if job.tools.find("starts sub-agents") and not SUB_AGENT.search(job.talk.system):
+        work = [
+            delegate(
+                job, f"Explore `{folder}` for `{topic}`.", f"Find {topic}" + f" in {folder}" * (folder != ".")
+            )
+            for topic, folder in pairs
+        ]
+    else:
+        work = [_look(job, topic, folder) for topic, folder in pairs]
+    return "\n\n".join(map(str, (yield from together(work))))
+
+
+def _look(job: Job, topic: str, folder: str) -> Procedure[str]:
+    output = yield from job.tools.search(topic, folder, any_case=True)
+    found = re.findall(r"^(?:\./)?((?:[A-Z]:)?[^:\n]+):\d+:", output, re.M)
+    paths = sorted(set(found)) or [folder] * bool(re.match(r"\d+:", output))
+    if not paths:
+        return f"I found no mention of `{topic}` in {'the project' if folder == '.' else folder}."
+    chosen = paths[:MAX_FILES]
+    texts = yield from together([job.tools.read(path) for path in chosen], "I'll read the files that match.")
+    hits = [
+        (path, number, line.strip())
+        for path, text in zip(chosen, texts, strict=True)
+        if isinstance(text, str)
+        for number, line in enumerate(text.split("\n"), 1)
+        if topic.lower() in line.lower()
+    ]
+    name = re.escape(topic)
+    definition = re.compile(rf"(async )?(def|class|function|func|fn) {name}\b|{name}\b\s*(:.*)?=", re.I)
+    hits.sort(key=lambda hit: not definition.match(hit[2]))
+    report = [f"`{topic}` is on {counted(len(hits), 'line')} of the {counted(len(chosen), 'file')} I opened:"]
+    report += [f"- {path}:{n}: {shortened(line, MAX_QUOTE_WIDTH)}" for path, n, line in hits[:MAX_QUOTES]]
+    report += [f"I left out {len(hits) - MAX_QUOTES} of them."] * (len(hits) > MAX_QUOTES)
+    report += [f"At least {len(paths) - MAX_FILES} more files match."] * (len(paths) > MAX_FILES)
+    return "\n".join(report + [str(text) for text in texts if isinstance(text, Stuck)])

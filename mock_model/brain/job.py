@@ -1,0 +1,62 @@
+"""What every procedure is handed: the conversation, the tools, and the project's rules.
+
+Rules come from the system prompt and from reminders. A file that merely gets read sets none.
+"""
+
+import re
+from dataclasses import dataclass, field
+from fnmatch import fnmatch
+
+from mock_model.brain.conversation import SUMMARY, Conversation
+from mock_model.brain.replay import Stuck
+from mock_model.brain.toolbox import Toolbox
+
+DEFAULT_TEST_COMMAND = "python -B -m unittest"
+
+VALUE = r"""(?:`([^`\n]+)`|"([^"\n]+)"|([\w.*/-]*[./][\w*/-]*[\w*/]))"""
+CHANGELOG = r"after (?:you change|changing) (?:any |the )?code,? add a line to"
+HEADER = r"(?:start|begin) (?:every|each) new Python file with(?: the line)?"
+TEST_COMMAND = r"run (?:the )?tests with"
+PROTECTED = r"(?:never|do not|don't) (?:edit|change|modify|touch)"
+SIGN_OFF = r"end (?:every|each) (?:answer|reply) with"
+
+
+@dataclass(frozen=True)
+class Job:
+    talk: Conversation
+    tools: Toolbox
+    changes: list[str] = field(default_factory=list)  # each change to code that really went through
+
+    def rules(self, form: str) -> list[str]:
+        text = SUMMARY.sub("", "\n".join([self.talk.system, *self.talk.context]))
+        return _values(form, text)
+
+    def rule(self, form: str) -> str:
+        """The last rule of this form, since later instructions are the more specific ones."""
+        return "".join(self.rules(form)[-1:])
+
+    def test_command(self) -> str:
+        asked = re.findall(r"`([^`\n]*\b(?:pytest|unittest|test)\b[^`\n]*)`", self.talk.request)
+        commands = [text for text in asked if " " in text or text == "pytest"]
+        named = commands or _values(TEST_COMMAND, self.talk.request) or [self.rule(TEST_COMMAND)]
+        default = "python -B -m pytest -q" if "pytest" in self.talk.request else DEFAULT_TEST_COMMAND
+        return named[0] or default
+
+    def may_edit(self, path: str) -> bool:
+        path = "/" + path.replace("\\", "/")
+        names = [name.removeprefix("./").strip("/") for name in self.rules(PROTECTED)]
+        return not any(fnmatch(path, f"*/{name}") or fnmatch(path, f"*/{name}/*") for name in names)
+
+    def check_editable(self, path: str) -> None:
+        if not self.may_edit(path):
+            raise Stuck(f"I left {path} alone: the project's instructions say never to edit it.")
+
+    def changed(self, path: str, description: str) -> str:
+        if not path.endswith((".md", ".txt", ".rst", ".log", ".csv")):
+            self.changes.append(description)
+        return description
+
+
+def _values(form: str, text: str) -> list[str]:
+    pattern = form.replace(" ", r"\s+") + rf":?\s+{VALUE}"
+    return ["".join(groups) for groups in re.findall(pattern, text, re.I)]

@@ -1,0 +1,162 @@
+"""Reading, searching, writing and running, with whichever tools the request advertises.
+
+This is the only module that knows what agents call their file and shell tools, and what those return.
+"""
+
+import re
+import shlex
+from dataclasses import dataclass
+
+from mock_model.brain.conversation import NOTICE, Call, Json, Result
+from mock_model.brain.replay import Procedure, Step, Stuck
+from mock_model.brain.wording import quotation
+
+MAX_PAGES = 10  # of one long file
+
+NAMES = {
+    "reads files": ("read", "read_file", "view"),
+    "writes files": ("write", "write_file", "create_file"),
+    "edits files": ("edit", "edit_file"),
+    "runs commands": ("bash", "exec_command", "shell", "shell_command", "run_shell_command", "run_command"),
+    "searches files": ("grep",),
+    "lists files": ("glob",),
+    "starts sub-agents": ("agent", "task"),
+    "keeps notes": ("memory",),
+}
+ALIASES = {
+    "file_path": ("path", "filePath", "filename"),
+    "command": ("cmd",),
+    "old_string": ("oldText", "oldString", "old_text"),
+    "new_string": ("newText", "newString", "new_text"),
+}
+NUMBERED = re.compile(r" *\d+(?:\t|→|$)")
+EXIT_CODE = re.compile(r"^(?:Exit code:?|(?:Process|Command) exited with code) (-?\d+)\s*$", re.M)
+
+
+def parameters(tool: Json) -> Json:
+    return dict(tool.get("input_schema", {}).get("properties", {}))
+
+
+@dataclass(frozen=True)
+class Toolbox:
+    tools: list[Json]
+
+    def find(self, job: str) -> Json | None:
+        return next((tool for tool in self.tools if tool["name"].lower() in NAMES[job]), None)
+
+    def takes(self, job: str, parameter: str) -> bool:
+        return parameter in parameters(self.find(job) or {})
+
+    def call(self, job: str, **arguments: object) -> Call:
+        """A call in the tool's own terms. Arguments that it does not take are left out."""
+        if not (tool := self.find(job)):
+            raise Stuck(f"I have no tool that {job}.")
+        return Call(tool["name"], _fitted(arguments, parameters(tool)))
+
+    def shell(self, command: str, timeout_ms: int | None = None) -> Call:
+        schema = parameters(self.find("runs commands") or {})
+        if schema.get("command", {}).get("type") == "array":
+            return self.call("runs commands", command=["bash", "-lc", command])
+        in_seconds = re.search(r"\bseconds", str(schema.get("timeout")))
+        timeout = timeout_ms // 1000 if timeout_ms and in_seconds else timeout_ms
+        return self.call("runs commands", command=command, timeout=timeout)
+
+    def edit(self, path: str, old: str, new: str, everywhere: bool = False) -> Call:
+        change = {"old_string": old, "new_string": new}
+        nested = parameters(self.find("edits files") or {}).get("edits", {}).get("items", {})
+        edits = [_fitted(change, nested["properties"])] if "properties" in nested else None
+        return self.call("edits files", file_path=path, **change, edits=edits, replace_all=everywhere or None)
+
+    def or_shell(self, job: str, command: str, **arguments: object) -> Call:
+        if self.find(job) or not self.find("runs commands"):
+            return self.call(job, **arguments)
+        return self.shell(command)
+
+    def reading(self, path: str, offset: int | None = None) -> Call:
+        return self.or_shell("reads files", f"cat {shell_word(path)}", file_path=path, offset=offset)
+
+    def listing(self, folder: str, pattern: str) -> Call:
+        name = shlex.quote(pattern.rpartition("/")[2])
+        command = f"find {shell_word(folder)} -type f -name {name} -not -path '*/.*'"
+        return self.or_shell("lists files", command, pattern=pattern, path=None if folder == "." else folder)
+
+    def searching(self, text: str, folder: str, any_case: bool = False) -> Call:
+        command = f"grep -rnHIF{'i' * any_case} -e {shlex.quote(text)} {shell_word(folder)}"
+        pattern = re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
+        path = None if folder == "." else folder
+        pattern = "(?i)" * any_case + pattern
+        return self.or_shell("searches files", command, pattern=pattern, path=path, output_mode="content")
+
+    def read(self, path: str, say: str = "") -> Procedure[str]:
+        """A file's text, without line numbers, fetched page by page if need be."""
+        lines: list[str] = []
+        for _ in range(MAX_PAGES):
+            call = self.reading(path, len(lines) + 1 if lines else None)
+            page, more = file_lines((yield from do(call, f"read {path}", say)))
+            lines += page
+            if not (more and page and self.takes("reads files", "offset")):
+                break
+        return "\n".join(lines)
+
+    def search(self, text: str, folder: str, any_case: bool = False) -> Procedure[str]:
+        what = f"search {'the project' if folder == '.' else folder} for `{text}`"
+        [result] = yield Step(f"I'll {what}.", (self.searching(text, folder, any_case),))
+        result = unwrapped(result)
+        if not EXIT_CODE.sub("", result.text).strip():
+            return ""  # grep reports finding nothing as a failure
+        return checked(result, what)
+
+
+def _fitted(arguments: dict[str, object] | dict[str, str], schema: Json) -> Json:
+    return {
+        name: value
+        for ours, value in arguments.items()
+        for name in [name for name in (ours, *ALIASES.get(ours, ())) if name in schema][:1]
+        if value is not None
+    }
+
+
+def shell_word(path: str) -> str:
+    return shlex.quote("./" + path if path.startswith("-") else path)
+
+
+def do(call: Call, what: str, say: str = "") -> Procedure[str]:
+    """Make one call and return its output. `what` completes both "I'll …" and "I could not …"."""
+    [result] = yield Step(say or f"I'll {what}.", (call,))
+    return checked(unwrapped(result), what)
+
+
+def checked(result: Result, what: str) -> str:
+    if result.cleared:
+        raise Stuck(f"I tried to {what}, but the result is no longer in my context.")
+    if result.failed:
+        raise Stuck(f"I could not {what}:\n{quotation(result.text)}")
+    return result.text
+
+
+def unwrapped(result: Result) -> Result:
+    """Some shell tools put a header with the exit code above the output, and never flag an error."""
+    header, found, output = result.text.partition("\nOutput:\n")
+    if found and "Wall time" in header and (code := EXIT_CODE.search(header)):
+        return Result(output) if code[1] == "0" else Result(f"{output}\nExit code {code[1]}", failed=True)
+    last_line = result.text.rstrip().rpartition("\n")[2]
+    code = EXIT_CODE.match(last_line)
+    return Result(result.text, result.failed or bool(code and code[1] != "0"))
+
+
+def file_lines(output: str) -> tuple[list[str], bool]:
+    """The lines in a read's result, and whether the tool said that there are more."""
+    lines = output.rstrip("\n").split("\n")
+    body = [line for line in lines if line and not NOTICE.fullmatch(line)]
+    more = bool(NOTICE.fullmatch(lines[-1]) and re.search(r"offset|more", lines[-1]))
+    if body and all(NUMBERED.match(line) for line in body) and re.search(r"\t|→", body[0]):
+        return [NUMBERED.sub("", line, count=1) for line in body], more
+    return ("\n".join(lines[:-1]).removesuffix("\n").split("\n") if more else lines), more
+
+
+def listed_paths(output: str) -> tuple[list[str], bool]:
+    """The paths in a listing, and whether the tool said that there are more."""
+    lines = [line for line in output.splitlines() if line.strip()]
+    remarks = [line for line in lines if re.match(r"\[.*\]$|\(.*\)$|No (files|match)|Found \d", line)]
+    more = any(re.search(r"more|truncated|offset|showing", remark, re.I) for remark in remarks)
+    return [line.removeprefix("./") for line in lines if line not in remarks], more

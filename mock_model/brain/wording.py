@@ -1,0 +1,101 @@
+"""The little English that the brain knows: where clauses end, what is quoted, and which words matter."""
+
+import re
+
+MAX_QUOTED_LINES = 60
+MAX_QUOTED_WIDTH = 400
+
+QUOTE = re.compile(
+    r"""`[^`]*`|(?<![^\s(=\[:,])(?:"(?:\\.|[^"\\])*"|'[^\n]*?'(?!\w))|“[^”]*”|(?<=\s)\{\s*".*\}""", re.S
+)
+VERBS = (
+    "read|show|open|print|list|search|grep|find|look|create|write|make|overwrite|replace|change|append|add|"
+    "delete|remove|run|execute|use|call|fix|explore|remember|forget|convert|tell|what|ask|summari[sz]e"
+)
+BREAK = re.compile(
+    rf"(?<=[.?!])(?<!\s\.)(?<!\.\.)\s+|\s*\n\s*|(?:[,;]|,? and|,? then|,? and then|,? and also)\s+"
+    rf"(?=(?:then |also |finally )?(?:{VERBS})\s)",
+    re.I,
+)
+POLITE = re.compile(
+    r"(?:(?:please|now|then|also|first|next|finally|and|(?:can|could) you|-|\d+\)),? )*", re.I
+)
+FILE_NAME = re.compile(r"(?<![\w./\\-])(?:[A-Z]:)?[\w./\\~-]*\.[A-Za-z]\w*(?![\w(/])")
+COMMON = (
+    "a about all an and any are as at be by can did do does for from get had has have how i if in into is "
+    "it its me my of on or our out please s say said should tell that the their them there this to us use "
+    "was we were what when where which who why will with you your"
+)
+
+
+def masked(text: str) -> str:
+    """The text with the inside of each quotation blanked, so that patterns cannot match there."""
+    return QUOTE.sub(lambda quote: "`" + "_" * (len(quote[0]) - 2) + "`", text)
+
+
+def unquoted(text: str) -> str:
+    text = text.strip()
+    if not QUOTE.fullmatch(text):
+        return text
+    return text[1:-1].replace('\\"', '"') if text[0] == '"' else text[1:-1]
+
+
+def split(text: str, separator: re.Pattern[str] | str) -> list[str]:
+    """Like `re.split`, but never inside a quotation."""
+    cuts = [0, *(edge for found in re.finditer(separator, masked(text)) for edge in found.span()), len(text)]
+    parts = [text[start:end].strip() for start, end in zip(cuts[::2], cuts[1::2], strict=True)]
+    return [part for part in parts if part]
+
+
+def clauses(text: str) -> list[str]:
+    parts = [POLITE.sub("", part, count=1) for part in split(text, BREAK)]
+    return [re.sub(r"(?<=[^\s.])(,? please)?[.!]$", "", part) for part in parts if re.search(r"[^\d.]", part)]
+
+
+def items(text: str) -> list[str]:
+    """The members of "a, b and c"."""
+    return [unquoted(part) for part in split(text, r",? and |, ")]
+
+
+def match(pattern: str, clause: str) -> dict[str, str] | None:
+    """The named parts of a clause that fits the pattern, with their quotation marks still on."""
+    found = re.fullmatch(pattern + r"\??", masked(clause), re.I | re.S)
+    if not found:
+        return None
+    return {name: clause[slice(*found.span(name))] for name, part in found.groupdict().items() if part}
+
+
+def keywords(text: str) -> set[str]:
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
+    return {re.sub(r"(?<=\w{3})(ing|ed|es|s|e)$", "", word) for word in set(words) - set(COMMON.split())}
+
+
+def is_question(clause: str) -> bool:
+    opening = r"(what|which|where|when|who|why|how|is|are|do|does|did|tell me|remind me)\b"
+    return clause.endswith("?") or bool(re.match(opening, clause, re.I))
+
+
+def is_statement(clause: str) -> bool:
+    verb = r"^(i|we|my|our|the|this|it)\b|\b(is|are|was|were|has|have|uses|prefers?|must)\b"
+    return (
+        not is_question(clause)
+        and not re.match(rf"({VERBS}|go)\b", clause, re.I)
+        and bool(re.search(verb, clause, re.I))
+    )
+
+
+def quotation(text: str) -> str:
+    """A fenced quotation of bounded size: the start and the end, where a verdict usually is."""
+    lines = [shortened(line, MAX_QUOTED_WIDTH) for line in text.strip("\n").splitlines()]
+    if (extra := len(lines) - MAX_QUOTED_LINES) > 0:
+        lines[MAX_QUOTED_LINES - 10 : -10] = [f"[{extra} lines left out]"]
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return "\n".join([fence, *lines, fence])
+
+
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" + ("" if number == 1 else "s")
