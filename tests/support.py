@@ -1,0 +1,52 @@
+"""Shorthands that many tests share."""
+
+import itertools
+
+from minicoder.events import CallReady, Reply, TextDelta, Usage
+from minicoder.messages import text
+from minicoder.tool import Call, find
+
+ids = itertools.count(1)
+
+
+def call(name, /, **arguments):
+    return Call(f"call_{next(ids)}", name, arguments)
+
+
+async def use(tools, name, /, **arguments):
+    return await find(tools, name).attempt(call(name, **arguments))
+
+
+async def collect(events):
+    return [event async for event in events]
+
+
+def only(kind, events):
+    return [event for event in events if isinstance(event, kind)]
+
+
+def scripted(*replies):
+    """A Model without a server. A reply is a string, a Call, a list of those, or an exception to raise.
+
+    `model.requests` holds a copy of the messages of each request.
+    """
+    script = iter(replies)
+
+    async def model(request):
+        model.requests.append(list(request.messages))
+        reply = next(script)
+        if isinstance(reply, Exception):
+            raise reply
+        content = []
+        for part in reply if isinstance(reply, list) else [reply]:
+            if isinstance(part, str):
+                content.append(text(part))
+                yield TextDelta(part)
+            else:
+                content.append({"type": "tool_use", "id": part.id, "name": part.name, "input": part.input})
+                yield CallReady(part)
+        calls = any(block["type"] == "tool_use" for block in content)
+        yield Reply(content, "tool_use" if calls else "end_turn", Usage(100, 10), "scripted")
+
+    model.requests = []
+    return model
