@@ -16,6 +16,7 @@ class Call:
     id: str
     name: str
     input: Json
+    verdict: Literal["", "allow", "ask"] = ""  # a check made earlier may settle whether to ask the user
 
 
 @dataclass(frozen=True)
