@@ -1,0 +1,150 @@
+"""One HTTP request, from its first byte to its last, for any wire protocol and any backend."""
+
+import asyncio
+import json
+import logging
+import math
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import dataclass
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from mock_model.backend import ApiError, Backend, Dropped, Json
+from mock_model.exchange import Exchange, Recording
+from mock_model.wire import Wire, server_sent
+from mock_model.wire.shapes import parse
+
+MAX_BODY = 32 * 1024 * 1024
+STREAM_HEADERS = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"cache-control", b"no-cache")]
+HUNG_UP = "The client hung up."
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """A bare ASGI app, because it must be able to notice a hang-up and to leave a reply unfinished."""
+
+    wire: Wire
+    backend: Backend
+    log: list[Exchange] | None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        exchange = Exchange(self.wire.NAME)
+        reply = Recording(exchange)
+        if self.log is not None:
+            self.log.append(exchange)
+        try:
+            request = Request(scope, receive)
+            exchange.raw = await read_body(request)
+            check_key(request)
+            exchange.body = parse(exchange.raw)
+            exchange.request = self.wire.read(exchange.body, request.headers)
+            async with asyncio.timeout(None) as interruption:
+                watch = asyncio.create_task(interrupt_on_hang_up(receive, interruption))
+                try:
+                    await (self.stream if exchange.body.get("stream") else self.whole)(reply, send)
+                finally:
+                    watch.cancel()
+        except ApiError as error:
+            response = refusal(self.wire, error)
+            exchange.status, exchange.error = response.status_code, error.message
+            reply.end()
+            await response(scope, receive, send)
+        except Dropped:
+            exchange.error = "The connection was dropped."  # by returning with the response unfinished
+        except (TimeoutError, ClientDisconnect):
+            exchange.error = None if exchange.stop_reason else exchange.error or HUNG_UP
+        finally:
+            reply.end()
+
+    async def events(self, reply: Recording) -> AsyncGenerator[Json]:
+        """The backend's events, each recorded before it is sent, so the log is never behind the client."""
+        source = self.backend(reply.exchange.request)
+        try:
+            async for event in source:
+                reply.add(event)
+                yield event
+                await asyncio.sleep(0)  # an unpaced backend never waits, and others need their turn
+        except (ApiError, Dropped):
+            raise
+        except Exception as error:
+            logging.getLogger(__name__).exception("The backend failed")
+            raise ApiError(500, "api_error", f"The backend failed: {error!r}") from error
+        finally:
+            reply.end()
+            if isinstance(source, AsyncGenerator):
+                await source.aclose()
+
+    async def whole(self, reply: Recording, send: Send) -> None:
+        async for _ in self.events(reply):
+            pass
+        await start(send, [(b"content-type", b"application/json")])
+        if reply.exchange.stop_reason is None:
+            raise Dropped
+        await write(send, json.dumps(self.wire.whole(reply)).encode(), more=False)
+
+    async def stream(self, reply: Recording, send: Send) -> None:
+        started = False
+        try:
+            async with aclosing(self.events(reply)) as events:
+                async for event in events:
+                    if not started:  # held back until now, so that an early error still gets its status
+                        await start(send, STREAM_HEADERS)
+                        started = True
+                    await write(send, self.encode(event, reply))
+        except Dropped:
+            if not started:
+                await start(send, STREAM_HEADERS)
+            raise
+        except ApiError as error:
+            if not started:
+                raise
+            reply.exchange.error = error.message
+            event = {"type": "error", "error": {"type": error.type, "message": error.message}}
+            await write(send, self.encode(event, reply))
+        if not started:
+            await start(send, STREAM_HEADERS)
+        await write(send, b"", more=False)
+
+    def encode(self, event: Json, reply: Recording) -> bytes:
+        return b"".join(map(server_sent, self.wire.frames(event, reply)))
+
+
+async def start(send: Send, headers: list[tuple[bytes, bytes]]) -> None:
+    await send({"type": "http.response.start", "status": 200, "headers": headers})
+
+
+async def write(send: Send, data: bytes, more: bool = True) -> None:
+    await send({"type": "http.response.body", "body": data, "more_body": more})
+
+
+async def interrupt_on_hang_up(receive: Receive, interruption: asyncio.Timeout) -> None:
+    await receive()  # the body has been read, so only a disconnection can arrive
+    interruption.reschedule(0)
+
+
+async def read_body(request: Request) -> bytes:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_BODY:
+            raise ApiError(413, "request_too_large", "Request exceeds the maximum size of 32 MB.")
+    return bytes(body)
+
+
+def check_key(request: Request) -> None:
+    """Any key will do, but there must be one."""
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    if not request.headers.get("x-api-key") and not (scheme.lower() == "bearer" and token):
+        problem = "No API key: send `Authorization: Bearer KEY` or `x-api-key: KEY`. Any key will do."
+        raise ApiError(401, "authentication_error", problem)
+
+
+def refusal(wire: Wire, error: ApiError) -> Response:
+    status, body = wire.failure(error)
+    headers = {}
+    if (wait := error.retry_after) is not None:
+        headers = {"retry-after-ms": str(round(wait * 1000)), "retry-after": str(math.floor(wait))}
+    return Response(json.dumps(body), status, headers, "application/json")
