@@ -8,22 +8,25 @@ import re
 from mock_model.brain.conversation import Call
 from mock_model.brain.job import HEADER, Job
 from mock_model.brain.replay import Procedure, Step, Stuck, attempt, together
-from mock_model.brain.toolbox import EXIT_CODE, checked, do, listed_paths, shell_word, unwrapped
+from mock_model.brain.toolbox import EXIT_CODE, checked, do, file_lines, listed_paths, shell_word, unwrapped
 from mock_model.brain.wording import counted, items, keywords, quotation, unquoted
 
 MAX_BEST_LINES = 5
-UNREAD = re.compile(r"\bread\b.*\b(first|before|again)\b|not been read|since.*\bread\b", re.I | re.S)
+UNREAD = re.compile(r"\bread\b.*\b(first|before|again)\b|not been read", re.I | re.S)
 
 
 def read(job: Job, paths: str, question: str = "") -> Procedure[str]:
     def one(path: str) -> Procedure[str]:
-        text = yield from job.tools.read(path)
+        page, more = file_lines((yield from do(job.tools.reading(path), f"read {path}")))
+        text = "\n".join(page)
         wanted = keywords(question.replace(path, ""))
         lines = dict(enumerate(text.split("\n"), 1))
         scores = {number: len(wanted & keywords(line)) for number, line in lines.items()}
         if best := [number for number, score in scores.items() if score == max(1, *scores.values())]:
             quotes = "\n".join(f"{path}:{number}: {lines[number]}" for number in best[:MAX_BEST_LINES])
             return f"These lines of {path} match your question best:\n{quotation(quotes)}"
+        if more:
+            return f"{path} is long. Its first {counted(len(page), 'line')}:\n{quotation(text)}"
         return f"{path} says:\n{quotation(text)}" if text.strip() else f"{path} is empty."
 
     names = items(paths)
@@ -85,7 +88,7 @@ def add_line(job: Job, path: str, line: str) -> Procedure[None]:
     text = yield from attempt(job.tools.read(path, f"I'll read {path} before I add to it."))
     if isinstance(text, Stuck) and not re.search(r"not exist|no such|not found|no file", str(text), re.I):
         raise text
-    if isinstance(text, Stuck) or re.fullmatch(r"\s*|[\[(].*\bempty\b.*[\])]", text):
+    if isinstance(text, Stuck) or not text.strip():
         call = job.tools.call("writes files", file_path=path, content=line + "\n")
     else:
         lines = text.rstrip("\n").split("\n")

@@ -14,7 +14,8 @@ from typing import TypeVar
 from mock_model.brain.conversation import Call, Result
 
 MAX_ATTEMPTS = 4  # of one call whose result keeps being interrupted or cleared
-LOOKING = {"read", "grep", "glob"}  # safe to repeat when compaction has cleared the result
+LISTING = {"grep", "glob"}
+LOOKING = {"read", *LISTING}  # safe to repeat when compaction has cleared the result
 
 T = TypeVar("T")
 
@@ -34,8 +35,10 @@ class Stuck(Exception):
 
 def replay(procedure: Procedure[str], past: list[tuple[Call, Result]]) -> Step:
     known: dict[str, deque[Result]] = defaultdict(deque)
-    for call, result in past:
-        known[_key(call)].append(result)
+    for age, (call, result) in enumerate(reversed(past)):
+        # A long task needs its listing again after every compaction, so only recent losses count.
+        if not (result.cleared and call.name.lower() in LISTING and age >= MAX_ATTEMPTS):
+            known[_key(call)].appendleft(result)
     try:
         step = next(procedure)
         while True:

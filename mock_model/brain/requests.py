@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby
 
-from mock_model.brain import foreign, investigate, plain, recall
+from mock_model.brain import fix, foreign, investigate, plain, recall, survey
 from mock_model.brain.conversation import STOP_FEEDBACK
 from mock_model.brain.job import CHANGELOG, Job
 from mock_model.brain.replay import Procedure, Stuck, attempt, together
@@ -22,9 +22,15 @@ IN_FOLDER = rf"(?: (?:in|under|inside|of) {FOLDER})?"
 TEXT = r"(?:the (?:line|text|word|words|content|contents):? )?(?P<text>.+?)"
 SWAP = r"(?:replace|change) (?P<every>every |all )?(?P<old>.+?) (?:with|to|by) (?P<new>.+?)"
 LISTING = r"(?:list|show(?: me)?|find|what|which)(?: all)?(?: the)?(?: (?P<kind>[\w.*]+))?? files"
+REPORT = r"(?:and )?report(?:ing)? (?:every|each|all)(?: the)? lines? (?:with|containing|that contains?)"
 
 Rule = tuple[str, Callable[..., Procedure[str]]]
 RULES: list[Rule] = [
+    (
+        r"(?:fix|repair) .*\b(?:tests?|test suite|bugs?|failures?)\b.*|(?:make|get) .*tests? .*pass.*",
+        fix.fix_tests,
+    ),
+    (rf"go through {FOLDER},? one (?:file )?(?:at a time|by one),? {REPORT} {TEXT}", survey.survey),
     (rf"(?:use|call) (?:the )?(?P<name>{WORD})(?: tool)?(?: with (?P<arguments>.+))?", foreign.use),
     (r"(?:ask|use|have|get) an? (?:sub-?)?agent (?:to )?(?P<task>.+)", investigate.delegate),
     (
@@ -76,6 +82,7 @@ LOOKING = (plain.read, plain.list_files, plain.search, investigate.find_out, inv
 REDUNDANT = re.compile(
     r"(tell|show) me (what|the (result|output))\b.*|summari[sz]e (it|them|each).*|thanks?( you)?", re.I
 )
+TESTS_FAIL = re.compile(r"^(?=.*test)(?=.*(fail|not pass|must pass))", re.I | re.S)
 CANNOT = (
     "I cannot follow “{}”. I am a mock model with a few fixed rules, and none of my tools fits it. "
     "Try “Read README.md”, “Search for `TODO`” or “Fix the failing tests”."
@@ -92,7 +99,7 @@ class Task:
 
 def follow(job: Job) -> Procedure[str]:
     """Carry out the request, clause by clause, and report on each."""
-    asked = clauses(job.talk.request.removeprefix(STOP_FEEDBACK))
+    asked = _asked(job.talk.request)
     tasks = [task for clause in asked if (task := _task(job, clause, alone=len(asked) == 1))]
     reports: list[str | Stuck] = []
     missing: list[str] = []
@@ -113,6 +120,15 @@ def follow(job: Job) -> Procedure[str]:
         )
         reports.append(stuck or f"I added a line to {changelog}, as the project's instructions ask.")
     return "\n\n".join(dict.fromkeys(map(str, reports))) or "Noted."
+
+
+def _asked(request: str) -> list[str]:
+    if request.startswith(STOP_FEEDBACK) and TESTS_FAIL.search(request):
+        return ["Fix the tests"]  # the rest is the hook's output, not a list of things to do
+    asked = clauses(request.removeprefix(STOP_FEEDBACK))
+    if re.search(r"\btests?\b", request):
+        return [re.sub(r"(?i)^fix (it|them|that|those|what fails)$", "Fix the tests", each) for each in asked]
+    return asked
 
 
 def _task(job: Job, clause: str, alone: bool) -> Task | None:

@@ -6,12 +6,13 @@ This is the only module that knows what agents call their file and shell tools, 
 import re
 import shlex
 from dataclasses import dataclass
+from itertools import takewhile
 
 from mock_model.brain.conversation import NOTICE, Call, Json, Result
 from mock_model.brain.replay import Procedure, Step, Stuck
 from mock_model.brain.wording import quotation
 
-MAX_PAGES = 10  # of one long file
+MAX_PAGES = 20  # of one long file
 
 NAMES = {
     "reads files": ("read", "read_file", "view"),
@@ -30,6 +31,7 @@ ALIASES = {
     "new_string": ("newText", "newString", "new_text"),
 }
 NUMBERED = re.compile(r" *\d+(?:\t|→|$)")
+EMPTY = re.compile(r"\[The file is empty\.\]|\(no output\)")
 EXIT_CODE = re.compile(r"^(?:Exit code:?|(?:Process|Command) exited with code) (-?\d+)\s*$", re.M)
 
 
@@ -88,15 +90,17 @@ class Toolbox:
         return self.or_shell("searches files", command, pattern=pattern, path=path, output_mode="content")
 
     def read(self, path: str, say: str = "") -> Procedure[str]:
-        """A file's text, without line numbers, fetched page by page if need be."""
+        """A file's whole text, without line numbers, fetched page by page if need be."""
         lines: list[str] = []
         for _ in range(MAX_PAGES):
             call = self.reading(path, len(lines) + 1 if lines else None)
             page, more = file_lines((yield from do(call, f"read {path}", say)))
             lines += page
-            if not (more and page and self.takes("reads files", "offset")):
+            if not more:
+                return "\n".join(lines)
+            if not (page and self.takes("reads files", "offset")):
                 break
-        return "\n".join(lines)
+        raise Stuck(f"I could not read all of {path}: it is too long.")
 
     def search(self, text: str, folder: str, any_case: bool = False) -> Procedure[str]:
         what = f"search {'the project' if folder == '.' else folder} for `{text}`"
@@ -145,13 +149,19 @@ def unwrapped(result: Result) -> Result:
 
 
 def file_lines(output: str) -> tuple[list[str], bool]:
-    """The lines in a read's result, and whether the tool said that there are more."""
+    """The lines in a read's result, up to the first gap, and whether there are more."""
     lines = output.rstrip("\n").split("\n")
-    body = [line for line in lines if line and not NOTICE.fullmatch(line)]
-    more = bool(NOTICE.fullmatch(lines[-1]) and re.search(r"offset|more", lines[-1]))
-    if body and all(NUMBERED.match(line) for line in body) and re.search(r"\t|→", body[0]):
-        return [NUMBERED.sub("", line, count=1) for line in body], more
-    return ("\n".join(lines[:-1]).removesuffix("\n").split("\n") if more else lines), more
+    if EMPTY.fullmatch(output.strip()):
+        return [], False
+    if re.match(r" *\d+[\t→]", output):
+        numbered = list(takewhile(NUMBERED.match, lines))
+        rest = [line for line in lines[len(numbered) :] if line]
+        if len(rest) > 1:  # the middle was cut out, perhaps in mid-line
+            numbered.pop()
+        return [NUMBERED.sub("", line, count=1) for line in numbered], bool(rest)
+    if NOTICE.fullmatch(lines[-1]) and "offset=" in lines[-1]:
+        return "\n".join(lines[:-1]).removesuffix("\n").split("\n"), True
+    return lines, False
 
 
 def listed_paths(output: str) -> tuple[list[str], bool]:

@@ -11,7 +11,15 @@ from mock_model.brain.wording import clauses, is_statement, shortened
 
 MAX_LINE = 240
 # Characters for each kind of line, in the order they are written. When they run out, the oldest lines go.
-BUDGETS = {"Request": 600, "Fact": 800, "Changed": 300, "Said": 400, "Found": 3000, "Progress": MAX_LINE + 20}
+BUDGETS = {
+    "Request": 600,
+    "Fact": 800,
+    "Changed": 300,
+    "Said": 400,
+    "Skipped": 300,
+    "Found": 3000,
+    "Progress": MAX_LINE + 20,
+}
 
 ENTRY = re.compile(r"^(User|Assistant|Call|Result): ", re.M)
 LABELLED = re.compile(rf"^({'|'.join(BUDGETS)}): (.+)", re.M)

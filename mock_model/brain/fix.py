@@ -1,0 +1,186 @@
+"""Fixes failing tests: run them, open the code that they reach, and try one small repair at a time.
+
+It has no idea what the code means. Only a test run that it has seen can make it claim success.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count, pairwise
+
+from mock_model.brain.job import DEFAULT_TEST_COMMAND, Job
+from mock_model.brain.outcome import Outcome, test_name
+from mock_model.brain.repairs import Repair, repairs, smallest_edit
+from mock_model.brain.replay import Procedure, Step, Stuck, attempt, together
+from mock_model.brain.suspects import Place, imported, is_test, suspects
+from mock_model.brain.toolbox import do, listed_paths
+from mock_model.brain.trial import Bench, Edit
+from mock_model.brain.wording import counted, quotation
+
+MAX_TRIES = 40
+MAX_FILES = 20
+FIRST_RUN_MS = 60_000
+SPARE_MS = 5_000  # a try may loop for ever, so it gets this plus ten times what the first run took
+OTHER_COMMANDS = ("python -B -m pytest -q", "python -B -m unittest discover -s tests")
+
+
+def fix_tests(job: Job) -> Procedure[str]:
+    if report := (yield from _after_compaction(job)):
+        return report
+    command, outcome = yield from _first_run(job)
+    if outcome.passed:
+        return f"The tests already pass, so I changed nothing:\n{quotation(outcome.output)}"
+    sources = yield from _open_sources(job, outcome)
+    bench = Bench(job, job.tools.shell(command, SPARE_MS + 10_000 * min(round(outcome.seconds), 50)))
+    kept: list[str] = []
+    ending = yield from attempt(_search(bench, command, sources, outcome, kept))
+    if isinstance(ending, Stuck):
+        return "\n".join(filter(None, [*kept, str(ending), (yield from bench.undo())]))
+    return "\n".join([*kept, f"The tests pass now ({ending.verdict or 'exit code 0'})."])
+
+
+def _first_run(job: Job) -> Procedure[tuple[str, Outcome]]:
+    named = job.test_command()
+    for command in (named, *(OTHER_COMMANDS if named == DEFAULT_TEST_COMMAND else ())):
+        say = (
+            "I'll run the tests first." if command == named else f"That found no tests. I'll try `{command}`."
+        )
+        [result] = yield Step(say, (job.tools.shell(command, FIRST_RUN_MS),))
+        outcome = Outcome.of(result)
+        if outcome.refused or outcome.timed_out:
+            raise Stuck(f"I could not run the tests:\n{quotation(outcome.output)}")
+        if not outcome.found_no_tests and (command == named or outcome.verdict):
+            return command, outcome
+    raise Stuck(f"I found no tests to run. The last thing I tried said:\n{quotation(outcome.output)}")
+
+
+def _open_sources(job: Job, outcome: Outcome) -> Procedure[dict[str, str]]:
+    """The files in the tracebacks, and whatever they import from the project."""
+    failing = ", ".join(list(dict.fromkeys(map(test_name, outcome.failures)))[:3]) or "the test run"
+    say = f"I see a failure in {failing}. I'll look for the code behind it."
+    paths, more = listed_paths((yield from do(job.tools.listing(".", "**/*.py"), "list the files", say)))
+    frames = {f"/{path}" for path, _ in outcome.frames}
+    if more:  # too many to list, so ask for the files by name
+        paths += yield from _named(job, frames)
+    wanted = [path for path in paths if any(frame.endswith(f"/{path}") for frame in frames)]
+    sources: dict[str, str] = {}
+    while wanted := sorted(set(wanted) - set(sources))[: MAX_FILES - len(sources)]:
+        texts = yield from together([job.tools.read(path) for path in wanted])
+        for path, text in zip(wanted, texts, strict=True):
+            if isinstance(text, Stuck):
+                raise text
+            sources[path] = text
+        endings = {ending for path in wanted for ending in imported(sources[path])}
+        if more:
+            paths += yield from _named(job, endings)
+        wanted = [path for path in paths if f"/{path}".endswith(tuple(endings))]
+    return sources
+
+
+def _named(job: Job, endings: set[str]) -> Procedure[list[str]]:
+    names = sorted({ending.rpartition("/")[2] for ending in endings} - {"__init__.py"})
+    calls = [do(job.tools.listing(".", f"**/{name}"), f"look for {name}") for name in names]
+    listings = yield from together(calls, "The project is large, so I'll look for those files by name.")
+    return [path for listing in listings if isinstance(listing, str) for path in listed_paths(listing)[0]]
+
+
+def _search(
+    bench: Bench, command: str, sources: dict[str, str], now: Outcome, kept: list[str]
+) -> Procedure[Outcome]:
+    """Try repairs, likeliest first, until the tests pass. Each result changes the odds on its line."""
+    scores, blamed = suspects(sources, now)
+    untried, sizes = list(_candidates(bench.job, sources, now)), set[int]()
+    for tries in range(MAX_TRIES + 1):
+        repair = max(
+            untried, key=lambda each: each.odds * scores.get((each.path, each.line), 0), default=None
+        )
+        if tries == MAX_TRIES or not repair or (repair.path, repair.line) not in scores:
+            break
+        untried.remove(repair)
+        place, source = (repair.path, repair.line), sources[repair.path]
+        padded = repair if " -B " in command else _of_a_new_size(repair, sizes)
+        sizes = {len(padded.new) - len(padded.old)}
+        say = "That did not fix it, so I'll undo it and" if bench.on_trial else "I'll"
+        say += f" try {_described(repair, source)}."
+        after = yield from bench.trial(_edit(padded, source), say)
+        if not _helped(now, after, blamed.get(place)):
+            _learn(scores, place, now, after)
+            continue
+        if padded != repair:
+            say = "That helped. I'll drop the extra space, which kept Python from using stale bytecode."
+            after = yield from bench.trial(_edit(repair, source), say)
+        bench.on_trial.clear()
+        kept.append(bench.job.changed(repair.path, f"I changed {_described(repair, source, 'to')}."))
+        if after.passed:
+            return after
+        sources[repair.path], now = repair.applied_to(source), after
+        scores, blamed = suspects(sources, now)
+        untried = list(_candidates(bench.job, sources, now))
+    tried = f"I tried {counted(tries, 'small repair')}" if tries else "I found no small repair that I may try"
+    raise Stuck(f"I could not fix the tests. {tried}, and they still fail:\n{quotation(now.output)}")
+
+
+def _candidates(job: Job, sources: dict[str, str], outcome: Outcome) -> Iterator[Repair]:
+    pairs = re.findall(r"(?:Error:|assert) (-?[\d.]*\d) [!=]= (-?\d+(?:\.\d+)?)\b", outcome.output)
+    mismatches = [(float(one), float(other)) for one, other in pairs[:1]]
+    for path, source in sources.items():
+        if job.may_edit(path) and not is_test(path):
+            yield from repairs(path, source, mismatches)
+
+
+def _helped(before: Outcome, after: Outcome, blamed: set[str] | None) -> bool:
+    """All tests pass, or fewer fail and those cannot be this line's fault: there is a second bug."""
+    if after.passed:
+        return bool(after.verdict) or not before.verdict
+    still_failing = {test_name(heading) for heading in after.failures}
+    fewer = set() < after.failures.keys() < before.failures.keys()
+    return fewer and bool(after.verdict) and blamed is not None and not blamed & still_failing
+
+
+def _learn(scores: dict[Place, float], place: Place, before: Outcome, after: Outcome) -> None:
+    """A line is more suspect if changing it moves the failing tests, and less if it breaks passing ones."""
+    was, now = before.failures, after.failures
+    moved = sum(now.get(test) != message for test, message in was.items()) / max(len(was), 1)
+    if now.keys() - was.keys() or not now:
+        scores[place] *= 0.3 + 0.4 * moved
+    else:
+        scores[place] *= 0.3 + 1.2 * moved
+
+
+def _of_a_new_size(repair: Repair, taken: set[int]) -> Repair:
+    """Python trusts a cached .pyc if the source has the same size and was saved in the same second."""
+    growth = len(repair.new) - len(repair.old)
+    spaces = next(extra for extra in count() if growth + extra not in {0, *taken})
+    return replace(repair, new=repair.new + " " * spaces)
+
+
+def _edit(repair: Repair, source: str) -> Edit:
+    return Edit(repair.path, *smallest_edit(source, repair.applied_to(source), repair.line))
+
+
+def _described(repair: Repair, source: str, link: str = "") -> str:
+    old, new = (text.split("\n")[repair.line - 1].strip() for text in (source, repair.applied_to(source)))
+    where = f"{repair.path}:{repair.line}"
+    return f"`{old}` {link} `{new}` in {where}" if link else f"`{new}` in {where}"
+
+
+def _after_compaction(job: Job) -> Procedure[str]:
+    """The search cannot be replayed once compaction has taken its results. End it with the files in order."""
+    past, said = job.talk.past, "\n".join(job.talk.said)
+    summarised = job.talk.summary and "I'll run the tests first." not in said
+    tries = [
+        (edit.input, result)
+        for (edit, made), (run, result) in pairwise(past)
+        if "new_string" in edit.input and "command" in run.input and not made.failed
+    ]
+    if not tries or not (summarised or any(result.cleared for _, result in past)):
+        return ""
+    last, result = tries[-1]
+    edit = Edit(last["file_path"], last["old_string"], last["new_string"])
+    if not result.cleared and Outcome.of(result).passed:
+        change = job.changed(edit.path, f"I changed `{edit.old}` to `{edit.new}` in {edit.path}.")
+        return f"{change}\nThe tests pass now ({Outcome.of(result).verdict or 'exit code 0'})."
+    warning = yield from Bench(job, past[-1][0], [edit]).undo()
+    return (
+        f"I could not fix the tests: compaction removed results that I need, so I stopped.\n{warning}".strip()
+    )

@@ -1,0 +1,122 @@
+"""The small repairs that can be tried on a Python file: one operator, comparison, word or constant each.
+
+It knows which slips are common. It does not know what the code is for, or which test is failing.
+"""
+
+import io
+import keyword
+import re
+import tokenize
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+# For each token, what may have been meant, likeliest first.
+SWAPS = {
+    "<": "<= > >=",
+    "<=": "< >= >",
+    ">": ">= < <=",
+    ">=": "> <= <",
+    "==": "!= >= <=",
+    "!=": "==",
+    "+": "- *",
+    "-": "+ *",
+    "*": "/ + // **",
+    "/": "* //",
+    "//": "/ * %",
+    "%": "//",
+    "**": "*",
+    "+=": "-=",
+    "-=": "+=",
+    "*=": "/= +=",
+    "/=": "*=",
+    "<<": ">>",
+    ">>": "<<",
+    "&": "|",
+    "|": "&",
+    "and": "or",
+    "or": "and",
+}
+OPPOSITES = [("True", "False"), ("min", "max"), ("any", "all"), ("break", "continue")]
+WORDS = dict(OPPOSITES) | {second: first for first, second in OPPOSITES}
+EACH_LATER_SWAP = 0.45  # how much less likely than the one before it
+
+
+@dataclass(frozen=True)
+class Repair:
+    path: str
+    line: int
+    column: int
+    old: str
+    new: str
+    odds: float
+
+    def applied_to(self, source: str) -> str:
+        lines = source.split("\n")
+        text = lines[self.line - 1]
+        lines[self.line - 1] = text[: self.column] + self.new + text[self.column + len(self.old) :]
+        return "\n".join(lines)
+
+
+def repairs(path: str, source: str, mismatches: list[tuple[float, float]]) -> Iterator[Repair]:
+    """`mismatches` are pairs of numbers that a test found unequal, which hint at a wrong constant."""
+    try:
+        tokens = list(tokenize.generate_tokens(io.StringIO(source).readline))
+    except (tokenize.TokenError, SyntaxError):
+        return
+    tokens = [token for token in tokens if token.type not in (tokenize.NL, tokenize.COMMENT)]
+    for before, token in zip(tokens[-1:] + tokens, tokens, strict=False):
+        line, column = token.start
+        ends_value = before.type in (tokenize.NAME, tokenize.NUMBER, tokenize.STRING)
+        after_value = before.string in (")", "]", "}", "True", "False", "None") or (
+            ends_value and not keyword.iskeyword(before.string)
+        )
+        if token.type == tokenize.NUMBER:
+            options = _for_number(token.string, mismatches)
+        else:
+            options = _for_word(token.string, token.line[:column], token.line[column:], after_value)
+        yield from (Repair(path, line, column, *option) for option in options)
+
+
+def _for_word(word: str, left: str, right: str, after_value: bool) -> Iterator[tuple[str, str, float]]:
+    if word in SWAPS and after_value:
+        yield from ((word, new, EACH_LATER_SWAP**rank) for rank, new in enumerate(SWAPS[word].split()))
+        if word in "+-" and (by_one := re.match(r". ?1(?![\w.])", right)):
+            yield by_one[0], "", 0.3
+    elif word in WORDS:
+        yield word, WORDS[word], 0.8
+    elif right.startswith("not "):
+        yield "not ", "", 0.6
+    elif word == "is" and not right.startswith("is not"):
+        yield word, "is not", 0.5
+    elif word == "in" and after_value and not re.search(r"\bfor [\w, ()]*$", left):
+        yield word, "not in", 0.5
+    elif word == "if" and re.match(r"if [\w.]+(\(.*\))?:", right):
+        yield word, "if not", 0.3
+    elif word == "range" and (call := re.match(r"range\((?:[^()]|\([^()]*\))*(?=\))", right)):
+        yield from ((call[0], f"{call[0]} {sign} 1", 0.3) for sign in "+-")
+
+
+def _for_number(text: str, mismatches: list[tuple[float, float]]) -> Iterator[tuple[str, str, float]]:
+    if not re.fullmatch(r"\d+(\.\d+)?", text):
+        return
+    value = float(text)
+    guesses = {value - 1: 0.5, value + 1: 0.5} if value.is_integer() else {value - 1: 0.2}
+    for one, other in mismatches:
+        for got, wanted in ((one, other), (other, one)):  # a test may name them in either order
+            for guess in (value + wanted - got, value * wanted / got if got else -1):
+                if abs(guess - round(guess, 2 if "." in text else 0)) < 1e-9:
+                    guesses.setdefault(round(guess, 2), 0.7 if value == got else 0.15)
+    for guess, odds in guesses.items():
+        if guess >= 0 and guess != value:
+            yield text, str(guess if "." in text else int(guess)), odds
+
+
+def smallest_edit(before: str, after: str, line: int) -> tuple[str, str]:
+    """The changed line, with just enough lines around it that both the edit and its undoing are unique."""
+    old_lines, new_lines = before.split("\n"), after.split("\n")
+    for margin in range(len(old_lines)):
+        around = slice(max(line - 1 - margin, 0), line + margin)
+        old, new = "\n".join(old_lines[around]).lstrip(), "\n".join(new_lines[around]).lstrip()
+        if before.find(old) == before.rfind(old) and after.find(new) == after.rfind(new):
+            break
+    return old, new
