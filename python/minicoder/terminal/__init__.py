@@ -1,0 +1,1 @@
+"""The interactive terminal: input and rendering. It knows events, not features."""

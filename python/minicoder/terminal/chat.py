@@ -1,0 +1,48 @@
+"""All that the terminal knows about the agent behind it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:  # these import pydantic, which must wait until the prompt is on screen
+    from minicoder.events import Event, Events
+    from minicoder.question import Ask
+    from minicoder.tool import Call
+
+EXITS = ("/exit", "/quit")
+
+
+@dataclass(frozen=True)
+class Status:
+    model: str
+    mode: str
+    context_tokens: int
+    window: int
+    usd: float | None  # None: the model's price is unknown
+
+
+class Chat(Protocol):
+    def send(self, line: str) -> Events:
+        """Run a prompt, a "/command" or a "!command". To interrupt, cancel the task that is reading."""
+
+    def steer(self, line: str) -> None:
+        """Words typed while it works. They join the next request."""
+
+    def unsent(self) -> str:
+        """Take back the steering that no request picked up."""
+
+    def commands(self) -> Mapping[str, str]:
+        """Each name, without its slash, and one line of help."""
+
+    def next_mode(self) -> None: ...
+
+    def status(self) -> Status:
+        """Called for every frame, so it must be cheap."""
+
+
+# Takes the events that arrive outside `send`: notices, and a sub-agent's under the call that started it.
+Show = Callable[["Event", "Call | None"], None]
+OpenChat = Callable[["Ask", Show], AbstractAsyncContextManager[Chat]]

@@ -1,0 +1,72 @@
+"""Complete /commands and @files, and remember what was typed before."""
+
+import asyncio
+import heapq
+import re
+import time
+from collections.abc import AsyncGenerator, Callable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion
+from prompt_toolkit.document import Document
+from prompt_toolkit.history import FileHistory, History, InMemoryHistory, ThreadedHistory
+
+MAX_COMPLETIONS = 50
+FRESH_SECONDS = 10  # how long one listing of the project is reused
+MENTION = re.compile(r"(?<!\S)@(\S*)$")
+
+
+def private_history(path: Path) -> History:
+    """Prompts can hold secrets, so only their owner may read the file."""
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.touch(mode=0o600)
+        path.chmod(0o600)
+    except OSError:
+        return InMemoryHistory()
+    return ThreadedHistory(FileHistory(path))
+
+
+def best(paths: list[str], typed: str) -> list[str]:
+    """The paths that hold `typed`: first those whose name starts with it, and of those the shortest."""
+    typed = typed.lower()
+    ranked = (
+        (not (low.startswith(typed) or low.startswith(typed, low.rfind("/") + 1)), len(path), path)
+        for path in paths
+        if typed in (low := path.lower())
+    )
+    return [path for _, _, path in heapq.nsmallest(MAX_COMPLETIONS, ranked)]
+
+
+class Suggestions(Completer):
+    def __init__(self, root: Path, commands: Callable[[], Mapping[str, str]]) -> None:
+        self.root, self.commands = root, commands
+        self.paths: list[str] = []
+        self.stale_at = 0.0
+
+    async def files(self) -> list[str]:
+        from minicoder.tools.search import ripgrep
+
+        if time.monotonic() >= self.stale_at:
+            with suppress(OSError, ValueError):  # no completion is better than an error in mid-word
+                _, names = await ripgrep(["--files"], "", self.root)
+                self.paths = [name.removeprefix("./") for name in names.split("\0")[:-1]]
+            self.stale_at = time.monotonic() + FRESH_SECONDS
+        return self.paths
+
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
+        typed = document.text_before_cursor
+        if typed.startswith("/"):
+            for name, summary in sorted({"exit": "Leave", **self.commands()}.items()):
+                if name.startswith(typed[1:]):
+                    yield Completion(f"/{name}", -len(typed), display_meta=summary)
+
+    async def get_completions_async(
+        self, document: Document, complete_event: CompleteEvent
+    ) -> AsyncGenerator[Completion, None]:
+        for command in self.get_completions(document, complete_event):
+            yield command
+        if found := MENTION.search(document.current_line_before_cursor):
+            for path in await asyncio.to_thread(best, await self.files(), found[1]):
+                yield Completion(f'@"{path}" ' if " " in path else f"@{path} ", -len(found[0]), display=path)

@@ -1,0 +1,121 @@
+"""What the keys do, beyond prompt_toolkit's usual line editing."""
+
+from __future__ import annotations
+
+import time
+from typing import TYPE_CHECKING
+
+from prompt_toolkit.filters import Condition, has_focus, is_searching
+from prompt_toolkit.key_binding import KeyBindings, KeyBindingsBase, KeyPressEvent, merge_key_bindings
+
+if TYPE_CHECKING:
+    from minicoder.terminal.screen import Screen
+
+LEAVE_HINT = "Press Ctrl+C again to leave."
+
+
+def bindings(screen: Screen) -> KeyBindingsBase:
+    return merge_key_bindings([for_control(screen), for_prompt(screen), for_question(screen)])
+
+
+def for_control(screen: Screen) -> KeyBindings:
+    keys, driver = KeyBindings(), screen.driver
+
+    def stop() -> None:
+        """Nothing that was waiting may start behind the user's back, so it returns to the input."""
+        screen.put_back(*driver.waiting)
+        driver.waiting.clear()
+        driver.interrupt()
+        screen.decline()
+
+    @keys.add("escape", filter=~is_searching)
+    def escape(event: KeyPressEvent) -> None:
+        if event.current_buffer.complete_state:
+            event.current_buffer.cancel_completion()
+        else:
+            stop()
+
+    @keys.add("c-c", filter=~is_searching)
+    def interrupt(event: KeyPressEvent) -> None:
+        if driver.running or screen.reply:
+            stop()
+        elif screen.draft.text:
+            screen.draft.reset(append_to_history=True)
+        elif screen.hint == LEAVE_HINT and time.monotonic() < screen.hint_until:
+            driver.leave()
+        else:
+            stop()
+            screen.flash(LEAVE_HINT)
+
+    @keys.add("c-d", filter=Condition(lambda: not screen.app.current_buffer.text))
+    def leave(event: KeyPressEvent) -> None:
+        driver.leave()
+
+    @keys.add("c-z")
+    def suspend(event: KeyPressEvent) -> None:
+        event.app.suspend_to_background()
+
+    @keys.add("s-tab", filter=Condition(lambda: not screen.draft.complete_state))
+    def next_mode(event: KeyPressEvent) -> None:
+        if driver.chat:
+            screen.hint = ""
+            driver.chat.next_mode()
+
+    @keys.add("c-t")
+    def reasoning(event: KeyPressEvent) -> None:
+        if screen.view:
+            screen.view.toggle_thinking()
+            screen.flash(f"Reasoning is {'shown' if screen.view.thinking else 'hidden'}.")
+
+    @keys.add("c-j", filter=~is_searching)
+    @keys.add("escape", "enter", filter=~is_searching)
+    def new_line(event: KeyPressEvent) -> None:
+        event.current_buffer.insert_text("\n")
+
+    return keys
+
+
+def for_prompt(screen: Screen) -> KeyBindings:
+    keys, draft = KeyBindings(), screen.draft
+
+    @keys.add("enter", filter=has_focus(draft))
+    def submit(event: KeyPressEvent) -> None:
+        picked = draft.complete_state and draft.complete_state.current_completion
+        if picked and picked.text.startswith("@"):
+            draft.complete_state = None
+        elif event.data != "\r":  # Shift+Enter or Ctrl+Enter, where the terminal tells them apart
+            draft.insert_text("\n")
+        elif draft.document.char_before_cursor == "\\" and draft.cursor_position:
+            draft.delete_before_cursor()
+            draft.insert_text("\n")
+        elif line := draft.text.strip():
+            draft.reset(append_to_history=True)
+            if screen.driver.submit(line):
+                screen.echo(line)
+
+    return keys
+
+
+def for_question(screen: Screen) -> KeyBindings:
+    keys, words = KeyBindings(), screen.words
+    untyped = has_focus(words) & Condition(lambda: not words.text)
+    ticking = Condition(lambda: bool(screen.menu and screen.menu.question.multiple))
+
+    @keys.add("up", filter=untyped)
+    @keys.add("down", filter=untyped)
+    def move(event: KeyPressEvent) -> None:
+        if screen.menu:
+            screen.menu.move(-1 if event.key_sequence[0].key == "up" else 1)
+
+    @keys.add(" ", filter=untyped & ticking)
+    def tick(event: KeyPressEvent) -> None:
+        if screen.menu:
+            screen.menu.tick()
+
+    @keys.add("enter", filter=has_focus(words))
+    def answer(event: KeyPressEvent) -> None:
+        given = screen.menu and screen.menu.answer(words.text)
+        if given and screen.reply and not screen.reply.done():
+            screen.reply.set_result(given)
+
+    return keys

@@ -1,0 +1,95 @@
+"""The talk as plain lines, for pipes and for terminals that cannot move their cursor."""
+
+import asyncio
+import sys
+import threading
+from contextlib import suppress
+
+from minicoder.console import say
+from minicoder.events import Event, Notice, Stopped, ToolStarted
+from minicoder.printer import Printer
+from minicoder.question import Answer, Question, one_at_a_time
+from minicoder.terminal.driver import Driver, Front
+from minicoder.terminal.menu import Menu, exact
+from minicoder.tool import Call
+
+
+class Plain(Front):
+    def __init__(self, driver: Driver, attended: bool, thinking: bool) -> None:
+        self.driver, self.attended, self.printer = driver, attended, Printer(thinking)
+        self.put_in_turn = one_at_a_time(self.put)
+        self.reply: asyncio.Future[str] | None = None  # set while a question waits for the next line
+        self.reading = self.typed = False
+
+    async def run(self) -> None:
+        await self.driver.serve(self)
+
+    def show(self, event: Event, parent: Call | None) -> None:
+        match event:
+            case Notice(text):
+                self.printer.line(text)
+            case Stopped("finished"):
+                self.printer.line(end="")
+            case ToolStarted(_, title) if parent:
+                self.printer.line(f"  * {title}")
+            case _ if not parent or isinstance(event, Stopped):
+                self.printer.show(event)
+
+    def echo(self, line: str) -> None:
+        if not (self.attended and self.typed):
+            self.printer.line(f"> {line}")
+
+    def idle(self, unsent: str) -> None:
+        if not self.driver.waiting and not self.driver.leaving:
+            self.listen("> ")
+
+    async def ask(self, question: Question) -> Answer:
+        if self.attended:
+            return await self.put_in_turn(question)
+        self.printer.line(f"{question.title} (no answer: this is not a terminal)")
+        return Answer()
+
+    async def put(self, question: Question) -> Answer:
+        options = (f"{number}. {option}" for number, option in enumerate(question.options, 1))
+        self.printer.line("\n".join([question.title, exact(question.detail), *options]))
+        if sys.platform != "win32":
+            import termios
+
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)  # what was typed ahead is no answer
+        self.reply = asyncio.get_running_loop().create_future()
+        self.listen("A number, or your own words: ")
+        try:
+            return Menu(question).answer(await self.reply) or Answer()
+        finally:
+            self.reply = None
+
+    def listen(self, prompt: str) -> None:
+        """Read one line, in a thread so that background work and signals are not kept waiting."""
+        loop = asyncio.get_running_loop()
+
+        def read() -> None:
+            line = b""
+            # Unbuffered: a thread left waiting on sys.stdin would hold its lock while Python exits.
+            with suppress(OSError), open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stdin:
+                line = stdin.readline()
+            with suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(self.hear, line.decode(sys.stdin.encoding, "replace"))
+
+        if self.attended:
+            say(prompt, end="")
+        if not self.reading:
+            self.reading = True
+            threading.Thread(target=read, daemon=True).start()
+
+    def hear(self, line: str) -> None:
+        self.reading, self.typed = False, True
+        words = line.removeprefix("\ufeff").strip()
+        if not line:
+            self.driver.leave()
+            return
+        if self.reply and not self.reply.done():
+            self.reply.set_result(words)
+        elif words:
+            self.driver.submit(words)
+        if self.driver.chat and not self.driver.running:
+            self.idle("")
