@@ -18,8 +18,22 @@ from mock_model.wire import Wire, server_sent
 from mock_model.wire.shapes import parse
 
 MAX_BODY = 32 * 1024 * 1024
-STREAM_HEADERS = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"cache-control", b"no-cache")]
-HUNG_UP = "The client hung up."
+
+
+@dataclass
+class Output:
+    """A response whose 200 is held back until its first bytes, so that an early error keeps its status."""
+
+    send: Send
+    media_type: bytes = b"application/json"
+    started: bool = False
+
+    async def write(self, data: bytes, more: bool = True) -> None:
+        if not self.started:
+            self.started = True
+            headers = [(b"content-type", self.media_type), (b"cache-control", b"no-cache")]
+            await self.send({"type": "http.response.start", "status": 200, "headers": headers})
+        await self.send({"type": "http.response.body", "body": data, "more_body": more})
 
 
 @dataclass(frozen=True)
@@ -32,7 +46,7 @@ class Endpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         exchange = Exchange(self.wire.NAME)
-        reply = Recording(exchange)
+        reply, output = Recording(exchange), Output(send)
         if self.log is not None:
             self.log.append(exchange)
         try:
@@ -44,7 +58,7 @@ class Endpoint:
             async with asyncio.timeout(None) as interruption:
                 watch = asyncio.create_task(interrupt_on_hang_up(receive, interruption))
                 try:
-                    await (self.stream if exchange.body.get("stream") else self.whole)(reply, send)
+                    await (self.stream if exchange.body.get("stream") else self.whole)(reply, output)
                 finally:
                     watch.cancel()
         except ApiError as error:
@@ -53,9 +67,10 @@ class Endpoint:
             reply.end()
             await response(scope, receive, send)
         except Dropped:
-            exchange.error = "The connection was dropped."  # by returning with the response unfinished
+            exchange.error = "The connection was dropped."
+            await output.write(b"")  # begun and never finished, which makes the server close it
         except (TimeoutError, ClientDisconnect):
-            exchange.error = None if exchange.stop_reason else exchange.error or HUNG_UP
+            exchange.error = None if exchange.stop_reason else exchange.error or "The client hung up."
         finally:
             reply.end()
 
@@ -77,47 +92,29 @@ class Endpoint:
             if isinstance(source, AsyncGenerator):
                 await source.aclose()
 
-    async def whole(self, reply: Recording, send: Send) -> None:
+    async def whole(self, reply: Recording, output: Output) -> None:
         async for _ in self.events(reply):
             pass
-        await start(send, [(b"content-type", b"application/json")])
         if reply.exchange.stop_reason is None:
             raise Dropped
-        await write(send, json.dumps(self.wire.whole(reply)).encode(), more=False)
+        await output.write(json.dumps(self.wire.whole(reply)).encode(), more=False)
 
-    async def stream(self, reply: Recording, send: Send) -> None:
-        started = False
+    async def stream(self, reply: Recording, output: Output) -> None:
+        output.media_type = b"text/event-stream; charset=utf-8"
         try:
             async with aclosing(self.events(reply)) as events:
                 async for event in events:
-                    if not started:  # held back until now, so that an early error still gets its status
-                        await start(send, STREAM_HEADERS)
-                        started = True
-                    await write(send, self.encode(event, reply))
-        except Dropped:
-            if not started:
-                await start(send, STREAM_HEADERS)
-            raise
+                    await output.write(self.encode(event, reply))
         except ApiError as error:
-            if not started:
+            if not output.started:
                 raise
             reply.exchange.error = error.message
             event = {"type": "error", "error": {"type": error.type, "message": error.message}}
-            await write(send, self.encode(event, reply))
-        if not started:
-            await start(send, STREAM_HEADERS)
-        await write(send, b"", more=False)
+            await output.write(self.encode(event, reply))
+        await output.write(b"", more=False)
 
     def encode(self, event: Json, reply: Recording) -> bytes:
         return b"".join(map(server_sent, self.wire.frames(event, reply)))
-
-
-async def start(send: Send, headers: list[tuple[bytes, bytes]]) -> None:
-    await send({"type": "http.response.start", "status": 200, "headers": headers})
-
-
-async def write(send: Send, data: bytes, more: bool = True) -> None:
-    await send({"type": "http.response.body", "body": data, "more_body": more})
 
 
 async def interrupt_on_hang_up(receive: Receive, interruption: asyncio.Timeout) -> None:

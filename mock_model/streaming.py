@@ -40,7 +40,7 @@ def size(parts: list[Part]) -> int:
 
 def within(parts: list[Part], tokens: int) -> list[Part]:
     """As much of the reply as fits, wherever that leaves off: even in the middle of a call's JSON."""
-    kept = []
+    kept: list[Part] = []
     for part in parts:
         if text_tokens(part.text) > tokens:
             return [*kept, replace(part, text=first_tokens(part.text, tokens))] if tokens else kept

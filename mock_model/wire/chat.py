@@ -11,9 +11,16 @@ from mock_model.wire.shapes import CONTENT, NUMBER, Shape, at_least, each, expec
 
 NAME = "chat"
 OPTIONS: Shape = {
-    **{"tools": list, "tool_choice": (str, dict), "stream": bool, "stream_options": dict, "stop": CONTENT},
-    **{"max_tokens": int, "max_completion_tokens": int, "reasoning_effort": common.EFFORTS},
-    **{"temperature": NUMBER, "top_p": NUMBER},
+    "tools": list,
+    "tool_choice": (str, dict),
+    "stream": bool,
+    "stream_options": dict,
+    "stop": CONTENT,
+    "max_tokens": int,
+    "max_completion_tokens": int,
+    "reasoning_effort": common.EFFORTS,
+    "temperature": NUMBER,
+    "top_p": NUMBER,
     **unchecked(
         "audio frequency_penalty function_call functions logit_bias logprobs metadata modalities moderation "
         "n parallel_tool_calls prediction presence_penalty prompt_cache_key prompt_cache_options "

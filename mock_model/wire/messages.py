@@ -1,4 +1,4 @@
-"""Anthropic's Messages API. It is the backend's own shape, so there is much to check and nothing to translate."""
+"""Anthropic's Messages API. It is the backend's own shape: much to check, nothing to translate."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -15,12 +15,23 @@ MIN_THINKING_BUDGET = 1024
 SAMPLING_REMOVED = "2026-10-21"
 SAMPLING: Shape = {"temperature": NUMBER, "top_p": NUMBER, "top_k": int}
 OPTIONS: Shape = {
-    **{"system": CONTENT, "tools": list, "tool_choice": dict, "thinking": dict, "output_config": dict},
-    **{"stream": bool, "stop_sequences": list, "metadata": dict, **MARKER},
+    "system": CONTENT,
+    "tools": list,
+    "tool_choice": dict,
+    "thinking": dict,
+    "output_config": dict,
+    "stream": bool,
+    "stop_sequences": list,
+    "metadata": dict,
+    **MARKER,
     **unchecked("container diagnostics inference_geo service_tier speed"),
 }
 TOOL_OPTIONS: Shape = {
-    **{"type": str, "description": str, "strict": bool, "defer_loading": bool, **MARKER},
+    "type": str,
+    "description": str,
+    "strict": bool,
+    "defer_loading": bool,
+    **MARKER,
     **unchecked("allowed_callers eager_input_streaming input_examples"),
 }
 

@@ -21,6 +21,8 @@ def failure(error: ApiError) -> tuple[int, Json]:
             f"This model's maximum context length is {sizes[2]} tokens. "
             f"However, your messages resulted in {sizes[1]} tokens."
         )
+    if error.code == "invalid_encrypted_content":
+        message = "The encrypted content of a reasoning item could not be verified."
     param = re.match(r"([\w.]+): ", message)
     details = {
         "message": message,

@@ -14,8 +14,16 @@ from mock_model.wire.shapes import CONTENT, NUMBER, Shape, at_least, each, field
 NAME = "responses"
 MIN_OUTPUT = 16
 OPTIONS: Shape = {
-    **{"instructions": str, "tools": list, "tool_choice": (str, dict), "stream": bool, "reasoning": dict},
-    **{"max_output_tokens": int, "temperature": NUMBER, "top_p": NUMBER, "store": bool, "include": list},
+    "instructions": str,
+    "tools": list,
+    "tool_choice": (str, dict),
+    "stream": bool,
+    "reasoning": dict,
+    "max_output_tokens": int,
+    "temperature": NUMBER,
+    "top_p": NUMBER,
+    "store": bool,
+    "include": list,
     **unchecked(
         "access_programs background background_options client_metadata context_management conversation "
         "image max_tool_calls metadata moderation parallel_tool_calls previous_response_id prompt "
