@@ -51,7 +51,8 @@ def check_model(request: Json, model: Model) -> None:
     if model.strict and (request.get("tool_choice") or {}).get("type") in ("any", "tool"):
         raise invalid('tool_choice: type "tool" and "any" are not supported for this model.')
     refused = {
-        "enabled": model.version >= (4, 7),
+        # An agent that does not know the name cannot know this rule, and may well send a budget.
+        "enabled": model.version >= (4, 7) and NAME.search(request["model"]) is not None,
         "adaptive": model.version <= (4, 5),
         "disabled": model.strict or model.family == "fable",
     }

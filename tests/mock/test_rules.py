@@ -64,10 +64,11 @@ BAD_OPTIONS = [
     ({"max_tokens": True}, "max_tokens"),
     ({"max_tokens": 128_001}, "maximum allowed"),
     ({"thinking": {"type": "disabled"}}, "not supported"),
-    ({"thinking": {"type": "enabled", "budget_tokens": 1024}}, "not supported"),
+    ({"thinking": {"type": "enabled", "budget_tokens": 1024}, "model": "claude-opus-4-7"}, "not supported"),
     ({"thinking": {"type": "adaptive"}, "model": "claude-haiku-4-5-20251001"}, "not supported"),
 ]
 GOOD = [
+    {"thinking": {"type": "enabled", "budget_tokens": 1024}},
     {"messages": [HI, HI, assistant(use(), use("b")), user(result("b")), user(result(), text())]},
     {"messages": [HI, assistant(use()), user(result(content="")), SYSTEM]},
     {
