@@ -23,6 +23,10 @@ class Budget:
     prices: Mapping[str, Price] = field(default_factory=lambda: PRICES)
     used: dict[str, Usage] = field(default_factory=dict)  # by model
 
+    def require_price(self, model: str) -> None:
+        if self.max_usd is not None and model not in self.prices:
+            raise ValueError(f"The price of {model} is unknown, so a money budget cannot be kept.")
+
     def charge(self, model: str, usage: Usage) -> None:
         self.used[model] = Usage(
             *map(add, vars(self.used.get(model, Usage())).values(), vars(usage).values())

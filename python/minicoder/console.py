@@ -22,12 +22,12 @@ def say(words: str, end: str = "\n") -> None:
     print(visible(words).encode(encoding, "replace").decode(encoding), end=end, flush=True)
 
 
-def show_result(result: Result, indent: str = "") -> None:
+def show_result(result: Result) -> None:
     lines = (result.diff or ("Error: " * result.is_error + result.text)).splitlines()
     if not result.diff and len(lines) > RESULT_LINES:
         lines[3:-2] = [f"... {len(lines) - 5} more lines"]
     for line in lines:
-        say(f"{indent}  | {line[:200]}".rstrip())
+        say(f"  | {line[:200]}".rstrip())
 
 
 def ask(question: str) -> str:

@@ -32,7 +32,7 @@ def parse_fields(source: str) -> Json:
     # People write `description: Use when: ...`, `paths: **/*.py` and `hint: [a] [b]`, which YAML rejects.
     loose = r"""(?m)^([\w-]+:)[ \t]+([^\s"'\[{|>].*: .*|[*`@].*|\[[^\[\]\n]*\] +[^\s#].*)$"""
     try:
-        fields = yaml.safe_load(re.sub(loose, quote, source)) or {}
+        fields = yaml.safe_load(re.sub(loose, quote, source.replace("\xa0", " "))) or {}
     except (yaml.YAMLError, RecursionError) as error:
         raise ValueError(f"the header is not valid YAML: {' '.join(str(error).split())}") from error
     if not isinstance(fields, dict):

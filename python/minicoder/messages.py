@@ -1,7 +1,9 @@
 """A conversation is a list of these dictionaries: plain JSON, in the Messages API's own shape."""
 
 from collections.abc import Iterable
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal
+
+from typing_extensions import TypedDict  # before Python 3.12, pydantic can check only this one
 
 Json = dict[str, Any]
 Role = Literal["user", "assistant"]
@@ -17,12 +19,16 @@ class Image(TypedDict):
     source: Json
 
 
-class Thinking(TypedDict, total=False):
+class Thinking(TypedDict):
     """The model's reasoning, signed by the provider. It goes back exactly as it came."""
 
-    type: Literal["thinking", "redacted_thinking"]
+    type: Literal["thinking"]
     thinking: str
     signature: str
+
+
+class RedactedThinking(TypedDict):
+    type: Literal["redacted_thinking"]
     data: str
 
 
@@ -40,7 +46,7 @@ class ToolResult(TypedDict):
     is_error: bool
 
 
-Block = Text | Image | Thinking | ToolUse | ToolResult
+Block = Text | Image | Thinking | RedactedThinking | ToolUse | ToolResult
 
 
 class Message(TypedDict):

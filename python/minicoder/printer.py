@@ -1,6 +1,6 @@
 """Events as plain lines of text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from minicoder.console import say, show_result
 from minicoder.events import (
@@ -20,6 +20,8 @@ from minicoder.events import (
 class Printer:
     thinking: bool = False
     streaming: type | None = None  # the kind of delta that the cursor is in the middle of
+    titles: dict[str, str] = field(default_factory=dict)  # of running calls
+    last: str = ""
 
     def show(self, event: Event) -> None:
         match event:
@@ -28,10 +30,13 @@ class Printer:
                     self.line("(thinking) " * isinstance(event, ThinkingDelta), end="")
                 say(event.text, end="")
                 self.streaming = type(event)
-            case ToolStarted(_, title):
+            case ToolStarted(call, title):
+                self.titles[call.id] = title
                 self.line(f"* {title}")
-            case ToolFinished(_, result):
-                self.line(end="")
+            case ToolFinished(call, result):
+                title = self.titles.pop(call.id, call.name)
+                if self.streaming or self.last != f"* {title}":  # other lines came between: say whose it is
+                    self.line(f"  {title} gave")
                 show_result(result)
             case Retrying(error, seconds):
                 self.line(f"[retrying in {seconds:.1f} s] {error}")
@@ -44,4 +49,4 @@ class Printer:
 
     def line(self, words: str = "", end: str = "\n") -> None:
         say("\n" * bool(self.streaming) + words, end)
-        self.streaming = None
+        self.streaming, self.last = None, words

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-PROVIDER_VARIABLES = ("ANTHROPIC_", "OPENAI_")
+PROVIDER_VARIABLES = ("ANTHROPIC_", "OPENAI_", "MINICODER_API_KEY")
 UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat", "GIT_EDITOR": "true", "GIT_TERMINAL_PROMPT": "0"}
 
 

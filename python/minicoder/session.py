@@ -51,7 +51,7 @@ class Session:
                     case Reply():
                         replies += 1
                         rounds.append(0)
-                    case ToolFinished(call, result):
+                    case ToolFinished(call, result) if rounds:
                         rounds[-1] = hash((rounds[-1], call.name, repr(call.input), result.text))
                     case Again() if stop := self.over_limit(replies, rounds):
                         yield stop

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 from platformdirs import user_state_path
+from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json
 
 from minicoder.history import History, without_thinking
-from minicoder.messages import Json, text
+from minicoder.messages import Json, Message, text
 
 VERSION = 1
 
@@ -47,25 +48,25 @@ def choose(root: Path, resume: str | None) -> Path:
 def replay(lines: Iterable[bytes], damaged: Callable[[int], None]) -> tuple[Json, History]:
     """The latest header, and the history that these records add up to."""
     header: Json = {}
-    history = History()
+    history, shape = History(), TypeAdapter(list[Message])
     for number, line in enumerate(lines, 1):
         try:
-            match from_json(line):
-                case {"type": "header", "version": int(), "model": str(), "system": str()} as record:
-                    header = dict(record)
-                case {"type": "add", "role": "user" | "assistant" as role, "content": list(content)}:
-                    history.add(role, content)
-                case {"type": "rewrite", "messages": list(messages)}:
-                    fresh = History()
-                    fresh.rewrite(messages)
-                    history = fresh
+            match record := from_json(line):
+                case {"type": "header", "version": int(version)} if version > VERSION:
+                    break
+                case {"type": "header", "model": str(), "system": str()}:
+                    header = record
+                case {"type": "add"}:
+                    history.add(**shape.validate_python([record])[0])
+                case {"type": "rewrite", "messages": messages}:
+                    history.rewrite(shape.validate_python(messages))
                 case _:
                     damaged(number)
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except ValueError:
             damaged(number)
-        if header.get("version", VERSION) > VERSION:
-            raise ValueError("This conversation was saved by a newer Minicoder. Upgrade to open it.")
-    return header, history
+    else:
+        return header, history
+    raise ValueError("This conversation was saved by a newer Minicoder. Upgrade to open it.")
 
 
 class Transcript:

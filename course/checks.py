@@ -1,0 +1,32 @@
+"""`run.py test` and `run.py lint`."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from course.chapters import PACKAGE, ROOT, chapters
+
+
+def python(*arguments: str, cwd: Path = ROOT, path: Path = PACKAGE.parent) -> int:
+    env = {**os.environ, "PYTHONPATH": str(path), "MYPYPATH": str(path)}
+    return subprocess.run([sys.executable, *arguments], cwd=cwd, env=env).returncode
+
+
+def test(arguments: list[str]) -> int:
+    """With no arguments, everything on every core. Otherwise the arguments are pytest's."""
+    return python("-m", "pytest", *(arguments or ["-q", "-n", "auto", "--dist", "worksteal"]))
+
+
+def lint(arguments: list[str]) -> int:
+    codes = [
+        python("-m", "ruff", "check", "."),
+        python("-m", "ruff", "format", "--check", "."),
+        python("-c", "from importlinter.cli import lint_imports_command as lint; lint()"),
+        python("-m", "mypy"),
+    ]
+    for each in chapters():  # one at a time, since each has its own `minicoder`
+        scripts = [path.name for path in each.folder.glob("*.py") if path.name != "notebook.py"]
+        options = ["--strict", "--config-file=", f"--cache-dir={ROOT / '.mypy_cache'}"]
+        codes.append(python("-m", "mypy", *options, *scripts, cwd=each.folder, path=each.folder))
+    return int(any(codes))

@@ -1,0 +1,66 @@
+"""`python run.py ...`: find the command, get what it needs, and hand over."""
+
+import io
+import sys
+from importlib import import_module
+from typing import NamedTuple
+
+from course.chapters import IN_CHECKOUT, PACKAGE, chapters
+
+
+class Command(NamedTuple):
+    function: str  # "module:name", imported only when it is the one asked for
+    help: str
+    needs: tuple[str, ...] = ()
+    anywhere: bool = False  # does it work from an installed wheel too?
+
+
+COMMANDS = {
+    "test": Command("course.checks:test", "run the tests", ("*", "[test]")),
+    "lint": Command("course.checks:lint", "run ruff, mypy and import-linter", ("*", "[test]", "[lint]")),
+    "sync": Command("course.sync:main", "copy python/minicoder/ into the chapters"),
+}
+
+USAGE = """
+  python run.py 3                  run chapter 3's demo on the mock model (`full` is the finished agent)
+  python run.py 3 "your prompt"    or --chat, --diff, --before, --trace, --live; see `run.py 3 --help`
+"""
+
+
+def overview() -> int:
+    print("Minicoder: build a coding agent from a while loop.\n")
+    for each in chapters():
+        print(f"  {each.number:>2}  {each.title:<31}{each.summary}")
+    print(USAGE)
+    for name, command in COMMANDS.items():
+        if IN_CHECKOUT or command.anywhere:
+            print(f"  python run.py {name:<19}{command.help}")
+    return 0
+
+
+def dispatch(name: str, arguments: list[str]) -> int:
+    if name == "full" or name.isdecimal():
+        return import_module("course.play").main([name, *arguments])  # type: ignore[no-any-return]
+    if (command := COMMANDS.get(name)) is None:
+        raise ValueError(f"{name!r} is neither a chapter nor a command. `python run.py` lists both.")
+    if not (IN_CHECKOUT or command.anywhere):
+        raise ValueError(f"`{name}` needs a clone of the repository: run `python run.py {name}` there.")
+    import_module("course.bootstrap").ensure(command.needs)
+    module, function = command.function.split(":")
+    return int(getattr(import_module(module), function)(arguments))
+
+
+def main() -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # our lines and a chapter's must come out in order
+        sys.stdout.reconfigure(errors="replace", line_buffering=True)
+    if IN_CHECKOUT:
+        sys.path.insert(1, str(PACKAGE.parent))
+    if sys.argv[1:] in ([], ["-h"], ["--help"]):
+        return overview()
+    try:
+        return dispatch(sys.argv[1], sys.argv[2:])
+    except ValueError as error:
+        print(f"run.py: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

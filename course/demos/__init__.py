@@ -1,0 +1,1 @@
+"""One demo for each chapter, named after its folder."""

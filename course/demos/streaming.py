@@ -1,0 +1,21 @@
+"""Several reads and a write in one reply, at a pace slow enough to watch."""
+
+from course.demo import Demo, Outcome, Run
+
+PROMPT = (
+    "Search for divmod, search for Counter, read README.md, "
+    'and create TODO.md with "Check how odd cents are shared out."'
+)
+
+
+def check(outcome: Outcome) -> dict[str, bool]:
+    ended = {block.get("id"): each.ended for each in outcome.exchanges for block in each.content}
+    early = {note["title"] for note in outcome.noted("tool") if note["start"] < ended.get(note["id"], 0)}
+    return {
+        "A tool started before the reply that called it had ended": bool(early),
+        "The write waited for the whole reply": not any(title.startswith("Write") for title in early),
+        "TODO.md was written": "odd cents" in outcome.text("TODO.md"),
+    }
+
+
+DEMO = Demo((Run(PROMPT),), check, pace=200)

@@ -1,0 +1,99 @@
+"""`run.py N`: a chapter's demo, your own prompt on it, or a look at what it changed."""
+
+import argparse
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from course.chapters import chapter, chapters
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser("run.py", epilog="Whatever follows `--` goes to the agent itself.")
+    add = parser.add_argument
+    add("chapter", help="a number, or `full` for the finished agent")
+    add("prompt", nargs="?", help="your own task, instead of the demo's")
+    add("--chat", action="store_true", help="talk to it; an empty line ends the chat")
+    add("--diff", action="store_true", help="show what the chapter adds, and run nothing")
+    add("--before", action="store_true", help="give the task to the previous chapter")
+    add("--trace", nargs="?", const="", metavar="FILE", help="show each request and a timeline")
+    add("--demo", metavar="N", help="use another chapter's demo")
+    add("--twin", action="store_true", help="chapter 1 on the openai SDK")
+    add("--dir", type=Path, help="keep the project here, so that you can change it and come back")
+    add("--pace", type=float, help="the mock's tokens a second; 0 for no delay")
+    add("--live", action="store_true", help="use a real model")
+    add("--model", help="with --live")
+    add("--base-url", help="with --live: any compatible server")
+    add("--protocol", choices=["messages", "responses", "chat"], help="with --live, if the guess is wrong")
+    split = arguments.index("--") if "--" in arguments else len(arguments)
+    options = parser.parse_intermixed_args(arguments[:split])
+    options.extra = arguments[split + 1 :]
+    if not options.live and (options.model or options.base_url or options.protocol):
+        parser.error("--model, --base-url and --protocol need --live")
+    if options.twin and (options.chapter != "1" or options.before):
+        parser.error("only chapter 1 has a twin")
+    if options.chat and options.prompt:
+        parser.error("give a prompt or --chat, not both")
+    if options.trace and not options.trace.endswith(".html"):
+        parser.error("--trace takes a file name that ends in .html; put a prompt before it")
+    return options
+
+
+def pick_script(options: argparse.Namespace) -> Path:
+    from course.stage import FULL
+
+    if options.chapter == "full":
+        return chapters()[-1].main if options.before else FULL
+    this = chapter(options.chapter)
+    if options.before:
+        return chapter(this.number - 1).main if this.number > 1 else this.folder / "chatbot.py"
+    return this.folder / "openai_twin.py" if options.twin else this.main
+
+
+def needs(options: argparse.Namespace) -> tuple[str, ...]:
+    if options.chapter == "full" or options.live:
+        return ("*",)
+    return chapter(options.chapter).needs + ("openai",) * options.twin
+
+
+def main(arguments: list[str]) -> int:
+    options = parse(arguments)
+    if options.diff:
+        from course.diff import show_diff
+
+        return show_diff(options.chapter)
+    from course.bootstrap import ensure
+
+    ensure(needs(options))
+    return play(options)
+
+
+def play(options: argparse.Namespace) -> int:
+    from course.demo import Run, demo_for
+    from course.live import go_live
+    from course.stage import perform
+    from course.trace import show_trace
+
+    script, own = pick_script(options), options.chat or options.prompt
+    demo = demo_for(chapter(options.demo or ("3" if options.chapter == "full" else options.chapter)).folder)
+    if own:  # the demo's project and settings, but your words
+        first = demo.runs[0]
+        demo = replace(demo, runs=(Run(options.prompt, first.options, first.answers, keyboard=True),))
+    if options.pace is not None:
+        demo = replace(demo, pace=options.pace)
+    live = go_live(options.model, options.base_url, options.protocol) if options.live else None
+    name = "the full agent" if script.name == "__main__.py" else f"steps/{script.parent.name}/{script.name}"
+    print(f"Running {name} on {live.model if live else 'the mock model'}, in a copy of the sample project.")
+    with tempfile.TemporaryDirectory(prefix="minicoder-", ignore_cleanup_errors=True) as scratch:
+        outcome = perform(script, demo, options.dir or Path(scratch), live, options.extra)
+        if options.trace is not None:
+            show_trace(outcome, options.trace)
+        if own:
+            return outcome.codes[-1]
+        claims = {"The agent ended without an error": outcome.codes[-1] == 0, **demo.check(outcome)}
+    print()
+    for claim, holds in claims.items():
+        print(f"{'ok  ' if holds else 'FAIL'}  {claim}")
+    if options.before and not all(claims.values()):
+        print(f"\nThat is the gap. `python run.py {options.chapter}` closes it.")
+    return int(not all(claims.values()))

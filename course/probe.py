@@ -1,0 +1,95 @@
+"""Run an agent's script with a stopwatch on it, so that the taught code needs no tracing of its own.
+
+    python probe.py LOG INTERRUPT SCRIPT [ARGUMENT ...]
+
+The model server sees requests. This adds what it cannot see: when each tool ran, each question put to the
+user, and why the loop went on or stopped. INTERRUPT, such as "Bash:2", presses Ctrl+C during that call.
+"""
+
+import gc
+import json
+import runpy
+import signal
+import sys
+import time
+import traceback
+from collections import Counter
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+
+def log(**record: object) -> None:
+    with open(LOG, "a", encoding="utf-8") as file:
+        file.write(json.dumps(record, default=str) + "\n")
+
+
+def time_tools(tool_class: Any, interrupt: str) -> None:
+    attempt, running, counts = tool_class.attempt, set(), Counter[str]()
+
+    async def timed(tool: Any, call: Any) -> Any:
+        if call.id in running:  # a wrapper is handing the same call on
+            return await attempt(tool, call)
+        running.add(call.id)
+        counts[call.name] += 1
+        if interrupt == f"{call.name}:{counts[call.name]}":
+            print("^C", flush=True)
+            signal.raise_signal(signal.SIGINT)
+        start, failed = time.time(), True
+        try:
+            result = await attempt(tool, call)
+            failed = result.is_error
+            return result
+        finally:
+            running.discard(call.id)
+            log(kind="tool", id=call.id, title=tool.title(call), start=start, end=time.time(), failed=failed)
+
+    tool_class.attempt = timed
+
+
+def note_events(event_class: Any) -> None:
+    initialise = event_class.__init__
+
+    def noted(event: Any, *arguments: Any, **named: Any) -> None:
+        initialise(event, *arguments, **named)
+        log(kind=event_class.__name__.lower(), start=time.time(), **vars(event))
+
+    event_class.__init__ = noted
+
+
+def note_questions(console: Any) -> None:
+    ask = console.ask
+
+    def noted(question: str) -> Any:
+        log(kind="question", start=time.time(), text=question)
+        return ask(question)
+
+    console.ask = noted
+
+
+def attach(package: Path, interrupt: str) -> None:
+    if package.is_dir():
+        time_tools(import_module("minicoder.tool").Tool, interrupt)
+        note_questions(import_module("minicoder.console"))
+    if (package / "session.py").exists():
+        import_module("minicoder.session")  # first, because it makes a Stopped that is not an event yet
+        for name in ("Again", "Retrying", "Notice", "Stopped"):
+            note_events(getattr(import_module("minicoder.events"), name))
+
+
+def explain_crash(kind: type[BaseException], error: BaseException, stack: Any) -> None:
+    """Only the agent's own frames: the probe's and asyncio's would bury them."""
+    frames = [frame for frame in traceback.extract_tb(stack) if frame.filename.startswith(sys.path[0])]
+    lines = [*traceback.format_list(frames), *traceback.format_exception_only(error)]
+    print("Traceback (most recent call last):\n", *lines, sep="", end="", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    gc.set_threshold(100_000)  # importing an SDK makes many objects and no garbage
+    _, LOG, INTERRUPT, *sys.argv = sys.argv
+    script = Path(sys.argv[0])
+    home = script.parent.parent if script.name == "__main__.py" else script.parent
+    sys.path[0] = str(home)
+    sys.excepthook = explain_crash
+    attach(home / "minicoder", INTERRUPT)
+    runpy.run_path(str(script), run_name="__main__")

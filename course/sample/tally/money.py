@@ -1,0 +1,11 @@
+"""Amounts as whole cents."""
+
+from decimal import Decimal
+
+
+def parse_cents(amount):
+    return int(Decimal(amount) * 100)
+
+
+def format_cents(cents):
+    return f"{Decimal(cents) / 100:.2f}"

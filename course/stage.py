@@ -1,0 +1,120 @@
+"""Put an agent, a scratch project and a model server together, and let the agent run."""
+
+import json
+import os
+import secrets
+import shutil
+import signal
+import site
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from course.chapters import COURSE, PACKAGE
+from course.demo import SAMPLE, Demo, Outcome, Run
+from mock_model.backend import Backend
+from mock_model.mock import Mock
+
+FULL = PACKAGE / "__main__.py"
+NOT_INHERITED = ("ANTHROPIC_", "OPENAI_", "CLAUDE_", "MINICODER_", "XDG_", "OTEL_", "PYTHONPATH")
+
+
+@dataclass(frozen=True)
+class Live:
+    backend: Backend
+    model: str
+
+
+def prepare(folder: Path, demo: Demo) -> tuple[Path, Path]:
+    """The project and a home folder of its own. What is already there is kept."""
+    project, home = folder.resolve() / "tally", folder.resolve() / "home"
+    fresh = not project.exists()
+    if fresh:
+        shutil.copytree(SAMPLE, project, ignore=shutil.ignore_patterns("__pycache__"))
+    for name, content in demo.files.items():
+        if fresh or not (project / name).exists():
+            (project / name).parent.mkdir(parents=True, exist_ok=True)
+            (project / name).write_text(content, "utf-8", newline="\n")
+    home.mkdir(exist_ok=True)
+    return project, home
+
+
+def environment(home: Path, url: str, key: str) -> dict[str, str]:
+    """The agent learns of one server, on loopback. Even with --live, the real key stays in this process."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(NOT_INHERITED)}
+    return kept | {
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": key,
+        "OPENAI_BASE_URL": f"{url}/v1",
+        "OPENAI_API_KEY": key,
+        "NO_PROXY": "127.0.0.1",
+        "no_proxy": "127.0.0.1",
+        "HOME": str(home),
+        "USERPROFILE": str(home),
+        "MINICODER_HOME": str(home / "state"),
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]),
+        "PYTHONUSERBASE": site.getuserbase(),
+        "PYTHONIOENCODING": f"{sys.stdout.encoding}:replace",
+    }
+
+
+def arguments(script: Path, run: Run, live: bool) -> list[str]:
+    source = (PACKAGE / "options.py" if script == FULL else script).read_text("utf-8")
+    options = list(run.options)
+    if (
+        run.answers is None and not live
+    ):  # the mock does only what the prompt says, so there is no need to ask
+        options += [("--yes",), ("--allowedTools", "Edit", "Write", "Bash")]
+    known = [word for option in options if f'"{option[0]}"' in source for word in option]
+    if run.prompt is None:
+        return known
+    headless = ["--print", "--verbose"] if script == FULL and not (live and sys.stdin.isatty()) else []
+    return [run.prompt, *headless, *known]
+
+
+@contextmanager
+def leaving_ctrl_c_to_the_agent() -> Iterator[None]:
+    previous = signal.signal(signal.SIGINT, lambda *_: None)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+def perform(
+    script: Path, demo: Demo, folder: Path, live: Live | None = None, extra: Sequence[str] = ()
+) -> Outcome:
+    project, home = prepare(folder, demo)
+    mock, key, log = Mock(window=demo.window, pace=demo.pace), secrets.token_hex(16), home / "probe.jsonl"
+    log.write_text("")
+    codes, server = [], None
+    with socket.create_server(("127.0.0.1", 0)) as listener, ExitStack() as stack:
+        env = environment(home, f"http://127.0.0.1:{listener.getsockname()[1]}", key)
+        env |= {"MINICODER_MODEL": live.model, "MINICODER_PROTOCOL": "messages"} if live else {}
+        stack.enter_context(leaving_ctrl_c_to_the_agent())
+        for run in demo.runs:
+            mock.faults = list(run.faults)
+            if run.prompt is not None:
+                print(f"\n> {run.prompt}", flush=True)
+            typed = None if run.keyboard or live else run.answers or ""
+            argv = [sys.executable, COURSE / "probe.py", log, run.interrupt, script]
+            agent = subprocess.Popen(
+                [*argv, *arguments(script, run, bool(live)), *extra],
+                cwd=project,
+                env=env,
+                stdin=None if typed is None else subprocess.PIPE,
+                text=True,
+            )
+            stack.callback(agent.kill)
+            if server is None:  # only now, so that it loads while the agent does
+                from mock_model.server import serve
+
+                server = stack.enter_context(serve(live.backend if live else mock, sock=listener))
+            agent.communicate(typed)
+            codes.append(agent.returncode)
+    notes = [json.loads(line) for line in log.read_text("utf-8").splitlines()]
+    return Outcome(project, home, codes, server.exchanges if server else [], notes)

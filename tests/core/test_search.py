@@ -1,0 +1,66 @@
+import os
+import sys
+
+import pytest
+
+from minicoder.tools.search import search_tools
+from tests.support import use
+
+
+@pytest.fixture
+def tools(root):
+    content = {
+        ".gitignore": "build/\n",
+        "a.py": "one\r\nneedle\r\nthree\r\n",
+        "src/b.py": "Needle\nneedle --flag\n",
+        "src/c.txt": "hay\n",
+        "build/d.py": "needle\n",
+        ".git/e.py": "needle\n",
+    }
+    for name, words in content.items():
+        (root / name).parent.mkdir(exist_ok=True)
+        (root / name).write_bytes(words.encode())
+    return search_tools(root)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "lines"),
+    [
+        ("Glob", {"pattern": "**/*.py"}, ["a.py", "src/b.py"]),
+        ("Glob", {"pattern": "**/*"}, [".gitignore", "a.py", "src/b.py", "src/c.txt"]),
+        ("Glob", {"pattern": "./src/*.{py,txt}"}, ["src/b.py", "src/c.txt"]),
+        ("Glob", {"pattern": "*.txt", "path": "src"}, ["src/c.txt"]),
+        ("Glob", {"pattern": "*.rs"}, ["No matches."]),
+        ("Grep", {"pattern": "needle"}, ["a.py", "src/b.py"]),
+        ("Grep", {"pattern": "--flag"}, ["src/b.py"]),
+        ("Grep", {"pattern": "needle$", "output_mode": "content"}, ["a.py:2:needle"]),
+        ("Grep", {"pattern": "needle", "output_mode": "count", "-i": True}, ["a.py:1", "src/b.py:2"]),
+        ("Grep", {"pattern": "one", "output_mode": "content", "-A": 1}, ["a.py:1:one", "a.py:2-needle"]),
+        ("Grep", {"pattern": "Needle.needle", "multiline": True}, ["src/b.py"]),
+        ("Grep", {"pattern": "needle", "offset": 1, "type": "py"}, ["src/b.py"]),
+        ("Grep", {"pattern": "hay", "path": "src/c.txt", "output_mode": "content"}, ["src/c.txt:1:hay"]),
+    ],
+)
+async def test_search(tools, name, arguments, lines):
+    assert (await use(tools, name, **arguments)).text.split("\n") == lines
+
+
+async def test_a_cut_list_says_so(tools):
+    assert "There are more" in (await use(tools, "Grep", pattern="needle", head_limit=1)).text
+
+
+async def test_mistakes_are_named(tools):
+    assert "regex" in (await use(tools, "Grep", pattern="(")).text
+    assert "does not exist" in (await use(tools, "Grep", pattern="x", path="nowhere")).text
+
+
+async def test_files_that_are_not_visible_never_show(root, tools):
+    tools = search_tools(root, visible=lambda path: path.name != "a.py")
+    assert (await use(tools, "Grep", pattern="needle")).text == "src/b.py"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a file name that is not UTF-8")
+async def test_a_name_that_is_not_utf8_can_still_be_sent(root, tools):
+    (root / os.fsdecode(b"caf\xe9.md")).touch()
+    block = (await use(tools, "Glob", pattern="*.md")).block("id")
+    assert block["content"][0]["text"].encode().startswith(b"caf")
