@@ -2,6 +2,7 @@
 
 import asyncio
 import heapq
+import os
 import re
 import time
 from collections.abc import AsyncGenerator, Callable, Iterator, Mapping
@@ -10,22 +11,23 @@ from pathlib import Path
 
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
-from prompt_toolkit.history import FileHistory, History, InMemoryHistory, ThreadedHistory
+from prompt_toolkit.history import FileHistory
 
 MAX_COMPLETIONS = 50
 FRESH_SECONDS = 10  # how long one listing of the project is reused
 MENTION = re.compile(r"(?<!\S)@(\S*)$")
 
 
-def private_history(path: Path) -> History:
+class PrivateHistory(FileHistory):
     """Prompts can hold secrets, so only their owner may read the file."""
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        path.touch(mode=0o600)
-        path.chmod(0o600)
-    except OSError:
-        return InMemoryHistory()
-    return ThreadedHistory(FileHistory(path))
+
+    def store_string(self, string: str) -> None:
+        path = Path(os.fsdecode(self.filename))
+        with suppress(OSError):  # a full disk must not stop the prompt from being sent
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path.touch(mode=0o600)
+            path.chmod(0o600)
+            super().store_string(string)
 
 
 def best(paths: list[str], typed: str) -> list[str]:

@@ -50,6 +50,7 @@ def for_control(screen: Screen) -> KeyBindings:
     @keys.add("c-d", filter=Condition(lambda: not screen.app.current_buffer.text))
     def leave(event: KeyPressEvent) -> None:
         driver.leave()
+        screen.decline()
 
     @keys.add("c-z")
     def suspend(event: KeyPressEvent) -> None:

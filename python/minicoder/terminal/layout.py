@@ -9,6 +9,7 @@ from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.formatted_text import AnyFormattedText, StyleAndTextTuples
 from prompt_toolkit.layout import (
+    AnyContainer,
     BufferControl,
     CompletionsMenu,
     ConditionalContainer,
@@ -65,7 +66,7 @@ def arrange(
             get_line_prefix=lambda line, wraps: [("bold ansicyan", "  " if line or wraps else mark)],
         )
 
-    parts = [
+    parts: list[AnyContainer] = [
         text(live, wrap=False),
         ConditionalContainer(text(rows, wrap=True, most=MENU_ROWS), Condition(lambda: bool(rows()))),
         ConditionalContainer(editor(draft, "> "), ~Condition(asking)),

@@ -8,9 +8,6 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from markdown_it import MarkdownIt
-from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_by_name
-from pygments.util import ClassNotFound
 from rich import box
 from rich.console import Console
 from rich.syntax import Syntax
@@ -28,7 +25,6 @@ RULE = re.compile(r" *([-*_])( *\1){2,} *")
 DIVIDER = re.compile(r" *\|[ :|-]*-[ :|-]*")
 STYLES = {"strong": "bold", "em": "italic", "s": "strike", "link": "underline"}
 PARSER = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")  # so List<T> stays as it is
-THEME = Syntax.get_theme("ansi_dark")  # the terminal's own sixteen colours suit any background
 
 
 def inline(source: str, style: str = "") -> Text:
@@ -53,11 +49,13 @@ def inline(source: str, style: str = "") -> Text:
 
 
 @lru_cache(maxsize=32)
-def find_lexer(language: str) -> Lexer | None:
-    try:
-        return get_lexer_by_name(language, stripnl=False) if language else None
-    except ClassNotFound:
-        return None
+def find_syntax(language: str) -> Syntax | None:
+    lexer = Syntax("", language).lexer if language else None
+    return lexer and Syntax("", lexer, theme="ansi_dark")  # the terminal's own colours suit any background
+
+
+def closes(opening: re.Match[str], fence: re.Match[str]) -> bool:
+    return fence[2].startswith(opening[2]) and not fence[3] and len(fence[1]) < len(opening[1]) + 4
 
 
 def balanced(source: str) -> bool:
@@ -111,7 +109,7 @@ class Stream:
         if fence and not self.fence:
             self.fence, self.closer = fence, ""
             self.emit(Text(visible(line), "dim"))
-        elif fence and self.fence and fence[2].startswith(self.fence[2]) and not fence[3]:
+        elif fence and self.fence and closes(self.fence, fence):
             self.fence = None
             self.emit(Text(line, "dim"))
         elif self.fence:
@@ -166,8 +164,8 @@ class Stream:
 
     def highlight(self, line: str, language: str) -> Text:
         """The lexer sees one line at a time, so the usual things that span lines are followed here."""
-        lexer = find_lexer(language)
-        if lexer is None:
+        syntax = find_syntax(language)
+        if syntax is None:
             return Text(line)
         if closer := self.closer:
             self.closer = "" if closer in line else closer
@@ -177,10 +175,9 @@ class Stream:
         elif line.lstrip().startswith("/*") and "*/" not in line:
             self.closer = "*/"
             return Text(line, "dim")
-        parts = ((words, THEME.get_style_for_token(kind)) for kind, words in lexer.get_tokens(line))
-        text = Text.assemble(*parts)
-        text.rstrip()
-        return text if text.plain == line.rstrip() else Text(line)
+        text = syntax.highlight(line)
+        text.remove_suffix("\n")
+        return text
 
     def end_table(self) -> None:
         lines, self.table = self.table, []

@@ -16,9 +16,10 @@ from prompt_toolkit import ANSI, Application
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.document import Document
 from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.history import ThreadedHistory
 from prompt_toolkit.renderer import CPR_Support
 
-from minicoder.terminal.completion import Suggestions, private_history
+from minicoder.terminal.completion import PrivateHistory, Suggestions
 from minicoder.terminal.driver import Driver, Front
 from minicoder.terminal.keys import bindings
 from minicoder.terminal.layout import STYLE, arrange, menu_rows, status_line
@@ -51,7 +52,7 @@ class Screen(Front):
         self.hint = ""
         self.draft = Buffer(
             completer=Suggestions(root, lambda: driver.chat.commands() if driver.chat else {}),
-            history=private_history(history_file),
+            history=ThreadedHistory(PrivateHistory(history_file)),
             complete_while_typing=True,
         )
         self.words = Buffer()  # an answer has its own buffer, so the half-typed prompt survives it
@@ -70,7 +71,8 @@ class Screen(Front):
 
     async def run(self) -> None:
         drawing = asyncio.create_task(self.app.run_async(set_exception_handler=False, handle_sigint=False))
-        drawing.add_done_callback(lambda _: (self.painted.set(), self.driver.leave()))
+        drawing.add_done_callback(lambda _: self.driver.leave())  # as when the window is closed
+        drawing.add_done_callback(lambda _: self.painted.set())
         spinning = asyncio.create_task(self.spin())
         try:
             await self.painted.wait()
@@ -177,7 +179,7 @@ class Screen(Front):
             if self.driver.leaving:
                 return Answer()
             self.view.pose(question)
-            self.reply = reply = asyncio.get_running_loop().create_future()
+            self.reply = reply = asyncio.Future[Answer]()
             try:
                 await self.wait_for_quiet(reply)
                 self.menu = Menu(question)
