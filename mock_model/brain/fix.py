@@ -17,9 +17,9 @@ from mock_model.brain.toolbox import do, listed_paths
 from mock_model.brain.trial import Bench, Edit
 from mock_model.brain.wording import counted, quotation
 
-MAX_TRIES = 40
+MAX_TRIES = 80
 MAX_FILES = 20
-FIRST_RUN_MS = 60_000
+FIRST_RUN_MS = 30_000
 SPARE_MS = 5_000  # a try may loop for ever, so it gets this plus ten times what the first run took
 OTHER_COMMANDS = ("python -B -m pytest -q", "python -B -m unittest discover -s tests")
 
@@ -35,6 +35,8 @@ def fix_tests(job: Job) -> Procedure[str]:
     kept: list[str] = []
     ending = yield from attempt(_search(bench, command, sources, outcome, kept))
     if isinstance(ending, Stuck):
+        if "Changed: " in job.talk.summary:
+            kept.append("I made edits before the history was compacted, and they may still be there.")
         return "\n".join(filter(None, [*kept, str(ending), (yield from bench.undo())]))
     return "\n".join([*kept, f"The tests pass now ({ending.verdict or 'exit code 0'})."])
 
@@ -47,7 +49,7 @@ def _first_run(job: Job) -> Procedure[tuple[str, Outcome]]:
         )
         [result] = yield Step(say, (job.tools.shell(command, FIRST_RUN_MS),))
         outcome = Outcome.of(result)
-        if outcome.refused or outcome.timed_out:
+        if outcome.refused:
             raise Stuck(f"I could not run the tests:\n{quotation(outcome.output)}")
         if not outcome.found_no_tests and (command == named or outcome.verdict):
             return command, outcome
@@ -57,12 +59,14 @@ def _first_run(job: Job) -> Procedure[tuple[str, Outcome]]:
 def _open_sources(job: Job, outcome: Outcome) -> Procedure[dict[str, str]]:
     """The files in the tracebacks, and whatever they import from the project."""
     failing = ", ".join(list(dict.fromkeys(map(test_name, outcome.failures)))[:3]) or "the test run"
-    say = f"I see a failure in {failing}. I'll look for the code behind it."
+    symptom = "The tests ran out of time" if outcome.timed_out else f"I see a failure in {failing}"
+    say = f"{symptom}. I'll look for the code behind it."
     paths, more = listed_paths((yield from do(job.tools.listing(".", "**/*.py"), "list the files", say)))
     frames = {f"/{path}" for path, _ in outcome.frames}
     if more:  # too many to list, so ask for the files by name
         paths += yield from _named(job, frames)
     wanted = [path for path in paths if any(frame.endswith(f"/{path}") for frame in frames)]
+    wanted = wanted or [path for path in paths if is_test(path) and outcome.timed_out]
     sources: dict[str, str] = {}
     while wanted := sorted(set(wanted) - set(sources))[: MAX_FILES - len(sources)]:
         texts = yield from together([job.tools.read(path) for path in wanted])
@@ -89,12 +93,10 @@ def _search(
 ) -> Procedure[Outcome]:
     """Try repairs, likeliest first, until the tests pass. Each result changes the odds on its line."""
     scores, blamed = suspects(sources, now)
-    untried, sizes = list(_candidates(bench.job, sources, now)), set[int]()
+    untried, sizes = list(_candidates(bench.job, sources, now, scores)), set[int]()
     for tries in range(MAX_TRIES + 1):
-        repair = max(
-            untried, key=lambda each: each.odds * scores.get((each.path, each.line), 0), default=None
-        )
-        if tries == MAX_TRIES or not repair or (repair.path, repair.line) not in scores:
+        repair = max(untried, key=lambda each: each.odds * scores[each.path, each.line], default=None)
+        if tries == MAX_TRIES or not repair:
             break
         untried.remove(repair)
         place, source = (repair.path, repair.line), sources[repair.path]
@@ -104,7 +106,7 @@ def _search(
         say += f" try {_described(repair, source)}."
         after = yield from bench.trial(_edit(padded, source), say)
         if not _helped(now, after, blamed.get(place)):
-            _learn(scores, place, now, after)
+            scores[place] *= _evidence(repair, now, after)
             continue
         if padded != repair:
             say = "That helped. I'll drop the extra space, which kept Python from using stale bytecode."
@@ -115,17 +117,19 @@ def _search(
             return after
         sources[repair.path], now = repair.applied_to(source), after
         scores, blamed = suspects(sources, now)
-        untried = list(_candidates(bench.job, sources, now))
+        untried = list(_candidates(bench.job, sources, now, scores))
     tried = f"I tried {counted(tries, 'small repair')}" if tries else "I found no small repair that I may try"
     raise Stuck(f"I could not fix the tests. {tried}, and they still fail:\n{quotation(now.output)}")
 
 
-def _candidates(job: Job, sources: dict[str, str], outcome: Outcome) -> Iterator[Repair]:
+def _candidates(
+    job: Job, sources: dict[str, str], outcome: Outcome, scores: dict[Place, float]
+) -> Iterator[Repair]:
     pairs = re.findall(r"(?:Error:|assert) (-?[\d.]*\d) [!=]= (-?\d+(?:\.\d+)?)\b", outcome.output)
     mismatches = [(float(one), float(other)) for one, other in pairs[:1]]
     for path, source in sources.items():
         if job.may_edit(path) and not is_test(path):
-            yield from repairs(path, source, mismatches)
+            yield from (each for each in repairs(path, source, mismatches) if (path, each.line) in scores)
 
 
 def _helped(before: Outcome, after: Outcome, blamed: set[str] | None) -> bool:
@@ -137,14 +141,18 @@ def _helped(before: Outcome, after: Outcome, blamed: set[str] | None) -> bool:
     return fewer and bool(after.verdict) and blamed is not None and not blamed & still_failing
 
 
-def _learn(scores: dict[Place, float], place: Place, before: Outcome, after: Outcome) -> None:
-    """A line is more suspect if changing it moves the failing tests, and less if it breaks passing ones."""
+def _evidence(repair: Repair, before: Outcome, after: Outcome) -> float:
+    """How much more suspect a failed try makes its line: more if it moves only the failing tests."""
+    if before.timed_out or after.timed_out:
+        return 0.7 if after.timed_out else 1
     was, now = before.failures, after.failures
-    moved = sum(now.get(test) != message for test, message in was.items()) / max(len(was), 1)
-    if now.keys() - was.keys() or not now:
-        scores[place] *= 0.3 + 0.4 * moved
-    else:
-        scores[place] *= 0.3 + 1.2 * moved
+    broke_others = not now or bool(now.keys() - was.keys())
+    if any(now.get(test) != message for test, message in was.items()):
+        return (0.85 if broke_others else 1) * (1.5 if now and was.keys() - now.keys() else 1)
+    only_the_boundary = repair.old.rstrip("=") == repair.new.rstrip(
+        "="
+    )  # rarely shows, even on the right line
+    return 0.2 if broke_others else 0.8 if only_the_boundary else 0.35
 
 
 def _of_a_new_size(repair: Repair, taken: set[int]) -> Repair:

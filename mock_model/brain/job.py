@@ -45,7 +45,8 @@ class Job:
     def may_edit(self, path: str) -> bool:
         path = "/" + path.replace("\\", "/")
         names = [name.removeprefix("./").strip("/") for name in self.rules(PROTECTED)]
-        return not any(fnmatch(path, f"*/{name}") or fnmatch(path, f"*/{name}/*") for name in names)
+        inside = any(fnmatch(path, f"*/{name}") or fnmatch(path, f"*/{name}/*") for name in names)
+        return not inside and not any(f"/{name}".startswith(f"{path.rstrip('/')}/") for name in names)
 
     def check_editable(self, path: str) -> None:
         if not self.may_edit(path):

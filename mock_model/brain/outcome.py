@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from mock_model.brain.conversation import Result
 from mock_model.brain.toolbox import EXIT_CODE, unwrapped
@@ -49,7 +50,7 @@ class Outcome:
     def seconds(self) -> float:
         return max(map(float, re.findall(r" in (\d+\.\d+)s", self.output)), default=0)
 
-    @property
+    @cached_property
     def failures(self) -> dict[str, str]:
         """Each failing test's heading, and its message without the addresses that differ on every run."""
         parts = HEADING.split(self.output)[1:]

@@ -43,8 +43,12 @@ def forget(job: Job, text: str) -> Procedure[str]:
 
 
 def answer(job: Job, question: str) -> str:
-    needed = max(1, (len(keywords(question)) + 1) // 3 + (len(keywords(question)) == 3))
+    needed = 1 if len(keywords(question)) < 3 else 2  # one shared word in a long question is chance
     scored = [(_overlap(question, f"{title} {line}"), source, line) for source, title, line in _held(job)]
+    # The agent has already judged a recalled note to be relevant, so one shared word is enough there.
+    scored = [
+        (score + (score > 0 and source.startswith("My note")), source, line) for score, source, line in scored
+    ]
     top = max([needed, *(score for score, _, _ in scored)])
     quotes = {line: source for score, source, line in reversed(scored) if score == top}
     best = list(reversed(quotes.items()))[:MAX_QUOTES]

@@ -38,7 +38,8 @@ SWAPS = {
 }
 OPPOSITES = [("True", "False"), ("min", "max"), ("any", "all"), ("break", "continue")]
 WORDS = dict(OPPOSITES) | {second: first for first, second in OPPOSITES}
-EACH_LATER_SWAP = 0.45  # how much less likely than the one before it
+COMPARISON = 1.2  # a little likelier to be wrong than other operators
+EACH_LATER_SWAP = 0.6  # how much less likely than the one before it
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,8 @@ def repairs(path: str, source: str, mismatches: list[tuple[float, float]]) -> It
 
 def _for_word(word: str, left: str, right: str, after_value: bool) -> Iterator[tuple[str, str, float]]:
     if word in SWAPS and after_value:
-        yield from ((word, new, EACH_LATER_SWAP**rank) for rank, new in enumerate(SWAPS[word].split()))
+        odds = COMPARISON if word in ("<", "<=", ">", ">=") else 1
+        yield from ((word, new, odds * EACH_LATER_SWAP**rank) for rank, new in enumerate(SWAPS[word].split()))
         if word in "+-" and (by_one := re.match(r". ?1(?![\w.])", right)):
             yield by_one[0], "", 0.3
     elif word in WORDS:

@@ -20,6 +20,8 @@ PATHS = rf"{THE_FILE}(?P<paths>{WORDS})"
 FOLDER = rf"(?P<folder>(?:the |this |my )?(?:current )?{WORDS}(?: folder| directory)?)"
 IN_FOLDER = rf"(?: (?:in|under|inside|of) {FOLDER})?"
 TEXT = r"(?:the (?:line|text|word|words|content|contents):? )?(?P<text>.+?)"
+# "Add a docstring to x.py" describes text. The brain can only copy text, so that must not match.
+LITERAL = rf"(?!(?:an?|some) ){TEXT}"
 SWAP = r"(?:replace|change) (?P<every>every |all )?(?P<old>.+?) (?:with|to|by) (?P<new>.+?)"
 LISTING = r"(?:list|show(?: me)?|find|what|which)(?: all)?(?: the)?(?: (?P<kind>[\w.*]+))?? files"
 REPORT = r"(?:and )?report(?:ing)? (?:every|each|all)(?: the)? lines? (?:with|containing|that contains?)"
@@ -34,7 +36,7 @@ RULES: list[Rule] = [
     (rf"(?:use|call) (?:the )?(?P<name>{WORD})(?: tool)?(?: with (?P<arguments>.+))?", foreign.use),
     (r"(?:ask|use|have|get) an? (?:sub-?)?agent (?:to )?(?P<task>.+)", investigate.delegate),
     (
-        r"remember(?P<scope>,? (?:for|in) [\w ]+?|,? everywhere)?[,:]?(?: that)? (?P<text>(?!for ).+)",
+        r"remember(?P<scope>,? (?:for|in) [\w ]+?(?=[,:]| that)|,? everywhere)?[,:]?(?: that)? (?P<text>.+)",
         recall.remember,
     ),
     (r"forget (?:that |about |the note (?:about )?)?(?P<text>.+)", recall.forget),
@@ -42,7 +44,7 @@ RULES: list[Rule] = [
         rf"(?:find out|investigate) (?P<question>.+?)(?: (?:in|under) (?P<folder>{WORD}/))?",
         investigate.find_out,
     ),
-    (r"(?:find )?(?P<question>(?:where|which files?) .*`.*)", investigate.find_out),
+    (r"(?:find )?(?P<question>(?:where|which files?) .*[`_].*)", investigate.find_out),
     (rf"explore {FOLDER} for {TEXT}", investigate.explore),
     (
         r"(?:re-?)?run (?:all |the |all the )?(?:unit )?(?:tests|test suite)(?: again| with .+)?",
@@ -63,16 +65,16 @@ RULES: list[Rule] = [
     (rf"(?:tell me )?what (?:does |do )?{PATHS} (?:says?|contains?)", plain.read),
     (rf"what(?: is|'s) in {PATHS}", plain.read),
     (
-        rf"(?:create|write|make) {PATH},? (?:with|containing|saying|that (?:says|contains)):? {TEXT}",
+        rf"(?:create|write|make) {PATH},? (?:with|containing|saying|that (?:says|contains)):? {LITERAL}",
         plain.create,
     ),
-    (rf"(?P<overwrite>overwrite) {PATH} with {TEXT}", plain.create),
-    (rf"(?:write|save) {TEXT} (?:to|into|in) {THE_FILE}(?P<path>`_+`|\S*\.\w+)", plain.create),
+    (rf"(?P<overwrite>overwrite) {PATH} with {LITERAL}", plain.create),
+    (rf"(?:write|save) {LITERAL} (?:to|into|in) {THE_FILE}(?P<path>`_+`|\S*\.\w+)", plain.create),
     (rf"create {PATH}", plain.create),
     (rf"{SWAP} in {PATH}", plain.replace),
     (rf"in {PATH},? {SWAP}", plain.replace),
     (
-        rf"(?:append|add) (?:a line )?{TEXT} to (?:the end of )?{THE_FILE}(?P<path>`_+`|\S*[./]\w+)",
+        rf"(?:append|add) (?:a line (?=`))?{LITERAL} to (?:the end of )?{THE_FILE}(?P<path>`_+`|\S*[./]\w+)",
         plain.append,
     ),
     (rf"(?:delete|remove) (?P<folder>the (?:folder|directory) )?{PATHS}", plain.delete),
@@ -83,9 +85,11 @@ REDUNDANT = re.compile(
     r"(tell|show) me (what|the (result|output))\b.*|summari[sz]e (it|them|each).*|thanks?( you)?", re.I
 )
 TESTS_FAIL = re.compile(r"^(?=.*test)(?=.*(fail|not pass|must pass))", re.I | re.S)
+GREETING = re.compile(r"(hello|hi|hey|help|what can you do|who are you)\??", re.I)
+HINT = "Try “Read README.md”, “Search for `TODO`” or “Fix the failing tests”."
+HELLO = f"I am a mock model with a few fixed rules. {HINT}"
 CANNOT = (
-    "I cannot follow “{}”. I am a mock model with a few fixed rules, and none of my tools fits it. "
-    "Try “Read README.md”, “Search for `TODO`” or “Fix the failing tests”."
+    "I cannot follow “{}”. I am a mock model with a few fixed rules, and none of my tools fits it. " + HINT
 )
 
 
@@ -119,7 +123,7 @@ def follow(job: Job) -> Procedure[str]:
             plain.add_line(job, changelog, "- " + " ".join(job.changes).replace("\n", " "))
         )
         reports.append(stuck or f"I added a line to {changelog}, as the project's instructions ask.")
-    return "\n\n".join(dict.fromkeys(map(str, reports))) or "Noted."
+    return "\n\n".join(dict.fromkeys(map(str, reports))) or "Noted. I saw nothing in that for me to do."
 
 
 def _asked(request: str) -> list[str]:
@@ -127,12 +131,15 @@ def _asked(request: str) -> list[str]:
         return ["Fix the tests"]  # the rest is the hook's output, not a list of things to do
     asked = clauses(request.removeprefix(STOP_FEEDBACK))
     if re.search(r"\btests?\b", request):
-        return [re.sub(r"(?i)^fix (it|them|that|those|what fails)$", "Fix the tests", each) for each in asked]
+        return [
+            re.sub(r"(?i)^(if \w+ fails?,? )?fix (it|them|that|what fails)$", "Fix tests", each)
+            for each in asked
+        ]
     return asked
 
 
 def _task(job: Job, clause: str, alone: bool) -> Task | None:
-    score, tool = foreign.best_tool(job, clause)
+    score, _ = foreign.best_tool(job, clause)
     names_a_file = FILE_NAME.findall(clause)
     for pattern, procedure in RULES:
         if (parts := match(pattern, clause)) is None:
@@ -149,6 +156,14 @@ def _task(job: Job, clause: str, alone: bool) -> Task | None:
             return None
         creates = unquoted(parts["path"]) if procedure is plain.create else ""
         return Task(clause, procedure(job, **parts), procedure in LOOKING, creates)
+    return _without_a_rule(job, clause, alone)
+
+
+def _without_a_rule(job: Job, clause: str, alone: bool) -> Task | None:
+    score, tool = foreign.best_tool(job, clause)
+    names_a_file = FILE_NAME.findall(clause)
+    if GREETING.fullmatch(clause):
+        return Task(clause, _say(HELLO)) if alone else None
     if not alone and REDUNDANT.fullmatch(clause):
         return None
     if is_statement(clause) or re.match(r"(never|do not|don't|always)\b", clause, re.I):

@@ -7,12 +7,15 @@ import ast
 import re
 import warnings
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from mock_model.brain.outcome import Outcome, test_name
 
 EACH_CALL_DEEPER = 0.8
 IN_TRACEBACK = 3.0
+IN_ENDLESS_LOOP = 5.0
 
 Place = tuple[str, int]
 
@@ -29,6 +32,7 @@ def is_test(path: str) -> bool:
     return bool(re.search(r"(^|/)(tests?/|test[^/]*\.py$|conftest\.py$)|_test\.py$", path))
 
 
+@lru_cache(maxsize=32)  # every request replays the search from its start
 def parsed(source: str) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -55,8 +59,8 @@ def suspects(sources: dict[str, str], outcome: Outcome) -> tuple[dict[Place, flo
     by_name = defaultdict(list)
     for definition in everything:
         by_name[definition.name].append(definition)
-    failing = {test_name(heading) for heading in outcome.failures}
     tests = {each.name for each in everything if is_test(each.path) and each.name.startswith("test")}
+    failing = tests if outcome.timed_out else {test_name(heading) for heading in outcome.failures}
     reach = {test: _reach(test, by_name) for test in tests}
     scores: dict[Place, float] = {}
     blamed: dict[Place, set[str]] = {}
@@ -73,15 +77,33 @@ def suspects(sources: dict[str, str], outcome: Outcome) -> tuple[dict[Place, flo
                 if each.path == path and line in each.lines:
                     scores |= {(path, near): scores.get((path, near), 0.1) for near in each.lines}
             scores[path, line] = scores.get((path, line), 0.1) * IN_TRACEBACK
+    if outcome.timed_out:
+        looping = {(path, line) for path, text in sources.items() for line in _while_loops(text)}
+        scores = {
+            place: score * (IN_ENDLESS_LOOP if place in looping else 1) for place, score in scores.items()
+        }
     return scores, blamed
 
 
-def _definitions(path: str, body: list[ast.stmt], owner: str = "") -> list[Definition]:
+def _while_loops(source: str) -> list[int]:
+    loops = [node for node in ast.walk(parsed(source)) if isinstance(node, ast.While)]
+    return [line for loop in loops for line in _lines(loop)]
+
+
+def _lines(node: ast.AST) -> range:
+    return range(getattr(node, "lineno", 0), getattr(node, "end_lineno", 0) + 1)
+
+
+def _definitions(path: str, body: Sequence[ast.AST], owner: str = "") -> list[Definition]:
     found = []
     for node in body:
         if isinstance(node, ast.ClassDef):
             found += _definitions(path, node.body, node.name)
             found.append(Definition(path, node.name, range(0), _names(*node.bases)))
+            continue
+        if isinstance(node, ast.Try | ast.If | ast.ExceptHandler):
+            inside = [each for each in ast.iter_child_nodes(node) if not isinstance(each, ast.expr)]
+            found += _definitions(path, inside, owner)
             continue
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
             # Nobody calls __init__ or __eq__ by name: using the class is what reaches them.
@@ -90,9 +112,8 @@ def _definitions(path: str, body: list[ast.stmt], owner: str = "") -> list[Defin
             stored = [each for each in ast.walk(node) if isinstance(each, ast.Name)]
             names = {each.id for each in stored if isinstance(each.ctx, ast.Store)}
             names |= {owner} if names and owner else set()
-        lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
         uses = _names(node) | ({"setUp", "setUpClass"} if is_test(path) else set())
-        found += [Definition(path, name, lines, uses) for name in sorted(names)]
+        found += [Definition(path, name, _lines(node), uses) for name in sorted(names)]
     return found
 
 

@@ -168,5 +168,5 @@ def listed_paths(output: str) -> tuple[list[str], bool]:
     """The paths in a listing, and whether the tool said that there are more."""
     lines = [line for line in output.splitlines() if line.strip()]
     remarks = [line for line in lines if re.match(r"\[.*\]$|\(.*\)$|No (files|match)|Found \d", line)]
-    more = any(re.search(r"more|truncated|offset|showing", remark, re.I) for remark in remarks)
+    more = any(re.search(r"more|truncated|offset|showing|not shown", remark, re.I) for remark in remarks)
     return [line.removeprefix("./") for line in lines if line not in remarks], more

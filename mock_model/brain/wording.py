@@ -12,13 +12,20 @@ VERBS = (
     "read|show|open|print|list|search|grep|find|look|create|write|make|overwrite|replace|change|append|add|"
     "delete|remove|run|execute|use|call|fix|explore|remember|forget|convert|tell|what|ask|summari[sz]e"
 )
-BREAK = re.compile(
-    rf"(?<=[.?!])(?<!\s\.)(?<!\.\.)\s+|\s*\n\s*|(?:[,;]|,? and|,? then|,? and then|,? and also)\s+"
-    rf"(?=(?:then |also |finally )?(?:{VERBS})\s)",
+SENTENCE_END = re.compile(r"(?<=[.?!])(?<!\s\.)(?<!\.\.)\s+|\n")
+CLAUSE_END = re.compile(
+    rf"(?:[,;]|,? and|,? then|,? and then|,? and also)\s+(?=(?:then |also |finally )?(?:{VERBS})\s)", re.I
+)
+# In such a sentence a later verb is no order of its own: "Remember that we lint and run the tests".
+ONE_PIECE = re.compile(
+    r"(remember|forget|never|always|do not|don't|if|unless|we|i|\w+ an? (sub-?)?agent)\b"
+    r"|in \S+ (replace|change) ",
     re.I,
 )
 POLITE = re.compile(
-    r"(?:(?:please|now|then|also|first|next|finally|and|(?:can|could) you|-|\d+\)),? )*", re.I
+    r"(?:(?:please|now|then|also|first|next|finally|and|(?:can|could) you"
+    r"|I(?: want|'d like) you to|-|\d+\)),? )*",
+    re.I,
 )
 FILE_NAME = re.compile(r"(?<![\w./\\-])(?:[A-Z]:)?[\w./\\~-]*\.[A-Za-z]\w*(?![\w(/])")
 COMMON = (
@@ -48,7 +55,11 @@ def split(text: str, separator: re.Pattern[str] | str) -> list[str]:
 
 
 def clauses(text: str) -> list[str]:
-    parts = [POLITE.sub("", part, count=1) for part in split(text, BREAK)]
+    parts = []
+    for sentence in split(text, SENTENCE_END):
+        whole = ONE_PIECE.match(POLITE.sub("", sentence, count=1))
+        pieces = [sentence] if whole else split(sentence, CLAUSE_END)
+        parts += [POLITE.sub("", piece, count=1) for piece in pieces]
     return [re.sub(r"(?<=[^\s.])(,? please)?[.!]$", "", part) for part in parts if re.search(r"[^\d.]", part)]
 
 
@@ -79,7 +90,7 @@ def is_statement(clause: str) -> bool:
     verb = r"^(i|we|my|our|the|this|it)\b|\b(is|are|was|were|has|have|uses|prefers?|must)\b"
     return (
         not is_question(clause)
-        and not re.match(rf"({VERBS}|go)\b", clause, re.I)
+        and not re.match(rf"({VERBS}|go|if|unless)\b", clause, re.I)
         and bool(re.search(verb, clause, re.I))
     )
 

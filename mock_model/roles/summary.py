@@ -10,19 +10,21 @@ from mock_model.brain.conversation import SUMMARY, Json, own_words, text_of
 from mock_model.brain.wording import clauses, is_statement, shortened
 
 MAX_LINE = 240
-# Characters for each kind of line, in the order they are written. When they run out, the oldest lines go.
-BUDGETS = {
-    "Request": 600,
-    "Fact": 800,
-    "Changed": 300,
-    "Said": 400,
-    "Skipped": 300,
-    "Found": 3000,
-    "Progress": MAX_LINE + 20,
+MAX_WORDS = 1500  # unless the system prompt asks for fewer
+CHARACTERS_PER_WORD = 8
+# The most of the summary that each kind of line may take. When room runs out, the oldest lines of a kind go.
+SHARES = {
+    "Progress": 1,
+    "Request": 0.2,
+    "Fact": 0.3,
+    "Changed": 0.1,
+    "Said": 0.15,
+    "Skipped": 0.1,
+    "Found": 1,
 }
 
 ENTRY = re.compile(r"^(User|Assistant|Call|Result): ", re.M)
-LABELLED = re.compile(rf"^({'|'.join(BUDGETS)}): (.+)", re.M)
+LABELLED = re.compile(rf"^({'|'.join(SHARES)}): (.+)", re.M)
 
 
 def summarise(request: Json) -> str | None:
@@ -31,14 +33,18 @@ def summarise(request: Json) -> str | None:
     sent = "\n".join(text_of(message["content"]) for message in request.get("messages", []))
     if not (conversation := re.search(r"<conversation>(.*)</conversation>", sent, re.S)):
         return None
-    kept: dict[str, dict[str, None]] = {label: {} for label in BUDGETS}
+    kept: dict[str, dict[str, None]] = {label: {} for label in SHARES}
     for label, text in _extract(conversation[1]):
         line = f"{label}: {shortened(' '.join(text.splitlines()), MAX_LINE)}"
         if label == "Progress":
             kept[label].clear()
         kept[label].pop(line, None)
         kept[label][line] = None
-    lines = [line for label, budget in BUDGETS.items() for line in _latest(list(kept[label]), budget)]
+    asked = re.findall(r"at most (\d+) words", text_of(request["system"]))
+    size = min([MAX_WORDS, *map(int, asked)]) * CHARACTERS_PER_WORD
+    lines: list[str] = []
+    for label, share in SHARES.items():
+        lines += _latest(list(kept[label]), min(size * share, size - len("\n".join(lines))))
     return "\n".join(lines) or "This part of the conversation holds no request, fact or finding."
 
 
@@ -68,7 +74,7 @@ def _from_user(text: str) -> Iterator[tuple[str, str]]:
         yield "Request", words
 
 
-def _latest(lines: list[str], budget: int) -> list[str]:
+def _latest(lines: list[str], budget: float) -> list[str]:
     kept: list[str] = []
     for line in reversed(lines):
         budget -= len(line) + 1

@@ -70,7 +70,7 @@ class Agent:
         tools = [*file_tools(self.root), *search_tools(self.root), bash_tool(self.root)]
         self.tools = {tool.name: tool for tool in tools}
 
-    def offer(self, name, run, description="", required=(), **properties):
+    def offer(self, name, run, description="", required=(), /, **properties):
         properties = {
             key: {"type": kind} if isinstance(kind, str) else kind for key, kind in properties.items()
         }

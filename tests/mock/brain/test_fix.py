@@ -20,7 +20,7 @@ def runs(agent):
 
 @pytest.mark.parametrize(
     ("old", "new", "tries"),
-    [(">=", ">", 1), ("price * count", "price + count", 2), ("else 5", "else 8", 1), ("= 50", "= 51", 8)],
+    [(">=", ">", 1), ("price * count", "price + count", 2), ("else 5", "else 8", 6), ("= 50", "= 51", 8)],
 )
 def test_a_planted_bug_falls_within_a_few_tries(agent, old, new, tries):
     clean = plant(agent, old, new)
