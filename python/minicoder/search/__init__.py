@@ -1,0 +1,1 @@
+"""Search by meaning as well as by words, and search over code."""
