@@ -35,11 +35,12 @@ WORD = rf"([{UNSPACED}]+)|((?:[^\W_{UNSPACED}]|[\u0900-\u0dff])+)"  # \w lacks t
 COMMON = frozenset(
     re.findall(
         r"\w+",
-        """a about after again all also am an and any are as at be been before but by can could d did do does
-        doesn don for from get go had has have hello here hi how i if in into is isn it its just know let
-        like ll m make many may me more much must my need no not now of ok on one only or our out please
-        re s should so some t tell than thank thanks that the their them then there these they this to too
-        up us use ve want was we were what when where which who why will with would yes you your
+        """a about after again all also always am an and any are as at be been before but by can could d did
+        do does doesn don explain for from get give go had has have hello here hi how i if in into is isn
+        it its just know let like ll m make many may me more much must my need never no not now of ok on
+        one only or our out please re s should show so some t tell than thank thanks that the their them
+        then there these they this to too try up us use ve want was we were what when where which who why
+        will with would yes you your
         我们 你们 什么 怎么 如何 可以 这个 那个 一个 一下 是否 需要 应该 没有 谢谢 你好 帮我""",
     )
 )
