@@ -101,7 +101,8 @@ class Context:
         if all(block in request for message in cleared[:cut] for block in message["content"]):
             raise ModelError("There is nothing to summarise yet.")
         summary = await summarise(self.summariser, full[:cut], self.window, focus)
-        opening = reminder(f"Earlier messages were replaced by this.\n<summary>\n{summary}\n</summary>")
+        covers = " It covers the work already done on the request that follows." * bool(request)
+        opening = reminder(f"This replaces the earlier messages.{covers}\n<summary>\n{summary}\n</summary>")
         messages: list[Message] = [{"role": "user", "content": [opening, *request]}, *cleared[cut:]]
         if estimate(messages) >= estimate(full):
             raise ModelError("It would be no shorter than what it replaces.")

@@ -42,7 +42,7 @@ def choose_cut(messages: list[Message], room: float) -> int:
     for index in turns:
         if replies and index > replies[0] and estimate(messages[index:]) <= room:
             return index
-    cut, room = len(messages), min(room, estimate(messages) / 2)
+    cut, room = len(messages), min(room, estimate(messages) / 4)
     for index in reversed(replies):
         if (room := room - estimate(messages[index:cut])) < 0:
             break
