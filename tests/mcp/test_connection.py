@@ -1,0 +1,158 @@
+"""One suite for both connections: the chapter's, written by hand, and the full agent's, on the SDK."""
+
+import asyncio
+import importlib.util
+from contextlib import asynccontextmanager
+
+import pytest
+
+from minicoder.history import History
+from minicoder.loop import Agent, run
+from minicoder.mcp import connection
+from minicoder.mcp.config import Server
+from minicoder.mcp.tools import as_tool, server_tools
+from minicoder.messages import text, text_of
+from minicoder.model import DEFAULT_MODEL
+from minicoder.process import Output
+from minicoder.providers.anthropic import anthropic_model
+from minicoder.tool import Access, find
+from tests.mcp.peers import CHAPTER, RATES, alive, awkward, picture, pids, until
+from tests.support import call, collect, use
+
+spec = importlib.util.spec_from_file_location("by_hand", CHAPTER / "minicoder" / "mcp" / "connection.py")
+by_hand = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(by_hand)
+
+
+@pytest.fixture
+def log():
+    return Output(4000)
+
+
+@pytest.fixture(params=[by_hand, connection], ids=["by hand", "sdk"])
+def connect(request, root, log):
+    return lambda server: request.param.connect(server, root, log)
+
+
+@pytest.fixture
+def tools_of(connect):
+    @asynccontextmanager
+    async def opened(server):
+        async with connect(server) as connection:
+            yield await server_tools(server, connection)
+
+    return opened
+
+
+async def test_the_mock_finds_and_uses_the_chapters_server(tools_of, mock_model):
+    async with tools_of(RATES) as tools:
+        agent, history = Agent(anthropic_model(DEFAULT_MODEL), "You are a coding agent.", tools), History()
+        await collect(run(agent, history, [text("Convert 20 EUR to USD")]))
+        wrong = await use(tools, "mcp__rates__convert", amount=1, source="EUR", target="XXX")
+    assert "20.00 EUR is 22.00 USD at the sample rates" in text_of(history.messages[-1]["content"])
+    assert wrong.is_error and "GBP" in wrong.text
+
+
+async def test_the_official_client_uses_the_chapters_server_in_both_eras():
+    from mcp import Client, StdioServerParameters
+
+    for mode, version in (("auto", "2026-07-28"), ("legacy", "2025-11-25")):
+        async with Client(StdioServerParameters(command=RATES.command, args=RATES.args), mode=mode) as client:
+            result = await client.call_tool("convert", {"amount": 2, "source": "EUR", "target": "JPY"})
+            assert (client.protocol_version, "320.00 JPY" in result.content[0].text) == (version, True)
+
+
+@pytest.mark.parametrize(("era", "version"), [("modern", "2026-07-28"), ("legacy", "2025-06-18")])
+async def test_each_era_with_pages_noise_and_a_long_reply(connect, log, era, version):
+    server = awkward(era, "noisy")
+    async with connect(server) as connection:
+        tools = await server_tools(server, connection)
+        result = await use(tools, "mcp__odd__say", content=[text("é" * 100_000)])
+        with pytest.raises(Exception, match="Method not found"):
+            await connection.request("prompts/list", {})
+    assert (connection.version, len(tools), result.text) == (version, 11, "é" * 100_000)
+    assert len(str(log)) < 4100
+
+
+async def test_awkward_names_schemas_and_images_pass_the_strict_api(tools_of, mock_model):
+    async with tools_of(awkward()) as tools:
+        long = next(tool.name for tool in tools if "xxx" in tool.name)
+        assert (await use(tools, long)).text == f"ran {'x' * 70}"
+        assert (await use(tools, "mcp__odd__admin_delete")).text == "ran admin.delete"
+        assert find(tools, "mcp__odd__bare").access(call("bare")) == Access("external")
+        agent, history = Agent(anthropic_model(DEFAULT_MODEL), "You are a coding agent.", tools), History()
+        ask = f'Use say with {{"content": [{picture()}]}}'.replace("'", '"')
+        await collect(run(agent, history, [text(ask)]))
+    assert history.messages[2]["content"][0]["content"][1]["source"]["data"] == picture()["data"]
+    assert [exchange.status for exchange in mock_model.exchanges] == [200, 200]
+
+
+async def test_a_malformed_or_oversized_answer_fails_the_call_at_once(tools_of, log, monkeypatch):
+    monkeypatch.setattr("minicoder.mcp.stdio.MAX_MESSAGE_BYTES", 10_000)
+    async with tools_of(awkward("legacy")) as tools:
+        assert "malformed" in (await use(tools, "mcp__odd__say", raw=[1])).text
+        assert (await use(tools, "mcp__odd__say", content=[text("x" * 20_000)])).is_error
+    assert "over 10,000 bytes" in str(log)
+
+
+async def test_a_legacy_servers_ping_is_answered(tools_of):
+    async with tools_of(awkward("legacy")) as tools:
+        assert (await use(tools, "mcp__odd__ping_back")).text == "{}"
+
+
+async def test_provider_keys_stay_behind_unless_named(tools_of, monkeypatch):
+    for name in ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "COLOUR"):
+        monkeypatch.setenv(name, "ours")
+    async with tools_of(awkward(env={"OPENAI_API_KEY": "named"})) as tools:
+        for name, value in {
+            "ANTHROPIC_API_KEY": "unset",
+            "OPENAI_API_KEY": "named",
+            "COLOUR": "ours",
+        }.items():
+            assert (await use(tools, "mcp__odd__variable", name=name)).text == value
+
+
+async def test_death_fails_every_call_even_if_a_child_holds_the_pipe(tools_of, log):
+    async with tools_of(awkward()) as tools:
+        await use(tools, "mcp__odd__fork")
+        results = await asyncio.gather(use(tools, "mcp__odd__hang"), use(tools, "mcp__odd__die"))
+        results.append(await use(tools, "mcp__odd__bare"))
+    assert all(result.is_error and "closed the connection" in result.text for result in results)
+    assert "out of cheese" in str(log)
+
+
+async def test_a_call_that_times_out_tells_the_server(connect):
+    async with connect(awkward()) as connection:
+        hang = as_tool("hang", {"name": "hang"}, awkward(callSeconds=0.2), connection)
+        result = await use([hang], "hang")
+        assert result.is_error and "no answer in 0.2 seconds" in result.text
+        assert (await use(await server_tools(awkward(), connection), "mcp__odd__cancelled")).text == "1"
+
+
+async def test_a_missing_program_is_named(connect):
+    with pytest.raises(FileNotFoundError):
+        async with connect(Server(name="gone", command="no-such-program")):
+            pass
+
+
+async def test_a_servers_children_end_with_it(tools_of, root):
+    async with tools_of(awkward()) as tools:
+        child = int((await use(tools, "mcp__odd__fork")).text)
+        assert alive(child)
+    await until(lambda: not any(map(alive, [child, *pids(root)])))
+
+
+@pytest.mark.parametrize("habit", ["silent", "modern"])
+async def test_cancelling_leaves_no_process(tools_of, root, monkeypatch, habit):
+    monkeypatch.setattr("minicoder.mcp.stdio.GRACE_SECONDS", 0.05)
+
+    async def work():
+        async with tools_of(awkward(habit, "stubborn")) as tools:
+            await use(tools, "mcp__odd__hang")
+
+    task = asyncio.create_task(work())
+    await until(lambda: pids(root) if habit == "silent" else (root / "hanging").exists())
+    task.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await task
+    await until(lambda: not any(map(alive, pids(root))))
