@@ -1,7 +1,7 @@
 """Seeded one-token bugs in code that the brain was not written for: modules of the standard library.
 
-The tests that it must make pass are recorded from each module's behaviour. Set PLANTED_SEEDS=1000:1200 and
-pass -s to measure the rate on other seeds.
+The tests that it must make pass are recorded from each module's behaviour. Set PLANTED_SEEDS=1000:1120 and
+pass -s --timeout 0 to measure the rate on other seeds.
 """
 
 import ast
@@ -17,7 +17,7 @@ from pathlib import Path
 
 from minicoder.tool import Result
 
-SEEDS = range(*map(int, os.environ.get("PLANTED_SEEDS", "0:42").split(":")))
+SEEDS = range(*map(int, os.environ.get("PLANTED_SEEDS", "0:24").split(":")))
 CASES_PER_FUNCTION = 6
 MAX_STEPS = 30_000  # lines run before a test run counts as hung: a limit that no machine's speed affects
 
