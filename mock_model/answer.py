@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import math
+import secrets
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -51,8 +52,8 @@ class Endpoint:
             self.log.append(exchange)
         try:
             request = Request(scope, receive)
-            exchange.raw = await read_body(request)
             check_key(request)
+            exchange.raw = await read_body(request)
             exchange.body = parse(exchange.raw)
             exchange.request = self.wire.read(exchange.body, request.headers)
             async with asyncio.timeout(None) as interruption:
@@ -132,9 +133,13 @@ async def read_body(request: Request) -> bytes:
 
 
 def check_key(request: Request) -> None:
-    """Any key will do, but there must be one."""
+    """There must be a key. Any will do, unless the app was given one."""
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    if not request.headers.get("x-api-key") and not (scheme.lower() == "bearer" and token):
+    sent = (scheme.lower() == "bearer" and token) or request.headers.get("x-api-key", "")
+    if (key := request.app.state.key) is not None:
+        if not sent or not secrets.compare_digest(sent.encode(), key.encode()):
+            raise ApiError(401, "authentication_error", "That is not this server's API key.")
+    elif not sent:
         problem = "No API key: send `Authorization: Bearer KEY` or `x-api-key: KEY`. Any key will do."
         raise ApiError(401, "authentication_error", problem)
 

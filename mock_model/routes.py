@@ -16,8 +16,11 @@ from mock_model.wire import chat, messages, responses
 from mock_model.wire.shapes import fields, parse
 
 
-def create_app(backend: Backend, log: list[Exchange] | None = None) -> Starlette:
-    """The server as an ASGI app. Each request for a reply is appended to `log` as it arrives."""
+def create_app(backend: Backend, log: list[Exchange] | None = None, key: str | None = None) -> Starlette:
+    """The server as an ASGI app. Each request for a reply is appended to `log` as it arrives.
+
+    With `key`, a request that carries any other is refused.
+    """
     routes = [
         Route("/v1/messages", Endpoint(messages, backend, log), methods=["POST"]),
         Route("/v1/chat/completions", Endpoint(chat, backend, log), methods=["POST"]),
@@ -31,7 +34,7 @@ def create_app(backend: Backend, log: list[Exchange] | None = None) -> Starlette
     app = Starlette(routes=routes)
     for kind in (ApiError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, report)
-    app.state.backend = backend
+    app.state.backend, app.state.key = backend, key
     return app
 
 
@@ -65,6 +68,8 @@ def describe(name: str, backend: Backend) -> Json:
 
 
 async def set_faults(request: Request) -> Response:
+    if request.app.state.key is not None:
+        check_key(request)
     body = parse(await read_body(request))
     fields(body, "", {"faults": list}, closed=True)
     for fault in body["faults"]:

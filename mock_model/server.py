@@ -32,10 +32,12 @@ class Server:
 
 
 @contextmanager
-def serve(backend: Backend, port: int = 0, sock: socket.socket | None = None) -> Iterator[Server]:
+def serve(
+    backend: Backend, port: int = 0, sock: socket.socket | None = None, key: str | None = None
+) -> Iterator[Server]:
     """Serve on a loopback port (0 for any free one), or on a listening socket, which is closed after."""
     exchanges: list[Exchange] = []
-    with running(create_app(backend, exchanges), sock or listen(port)) as url:
+    with running(create_app(backend, exchanges, key), sock or listen(port)) as url:
         yield Server(url, exchanges)
 
 

@@ -1,0 +1,159 @@
+"""Chat Completions, streamed. Most servers speak it, each in a dialect of its own."""
+
+import re
+from collections.abc import AsyncIterable, Iterator
+from contextlib import aclosing
+from itertools import groupby
+
+import openai
+
+from minicoder.events import Events, Reply, TextDelta, ThinkingDelta
+from minicoder.messages import Block, Image, Json, Text, text, text_of
+from minicoder.model import Model, ModelError, Request
+from minicoder.providers import openai_common as common
+from minicoder.providers.chat_calls import Calls
+from minicoder.providers.choose import OPENAI_NAME
+
+PROTOCOL = "chat"
+TOOLS_NEED_NO_REASONING = re.compile(r"gpt-(5\.[4-9]|6-(sol|luna))")
+CAP_REFUSED = re.compile(r"max_(completion_)?tokens|in the completion|output tokens")
+STOP_REASONS = {"length": "max_tokens", "content_filter": "refusal"}
+
+
+def chat_model(name: str, client: openai.AsyncOpenAI | None = None) -> Model:
+    api = client or openai.AsyncOpenAI(max_retries=0)
+    wants_reasoning = False
+
+    async def stream(request: Request) -> Events:
+        nonlocal wants_reasoning
+        capped = True
+
+        def read(raw: AsyncIterable[Json]) -> Events:
+            return accumulate(raw, name, Calls(common.call_ids(request.messages)))
+
+        while True:  # two demands can be learnt only from a refusal, and each is met once
+            fields, begun, padded = body(name, request, capped, wants_reasoning), False, wants_reasoning
+            try:
+                async with aclosing(common.exchange(api, "/chat/completions", fields, read)) as events:
+                    async for event in events:
+                        begun = True
+                        yield event
+                return
+            except ModelError as error:
+                if begun or error.status != 400:
+                    raise
+                if not padded and "reasoning_content" in str(error):
+                    wants_reasoning = True  # DeepSeek: on every assistant message, even if it is empty
+                elif capped and CAP_REFUSED.search(str(error)):
+                    capped = False  # vLLM: the prompt and the cap together must fit the window
+                else:
+                    raise
+
+    return stream
+
+
+def body(name: str, request: Request, capped: bool = True, wants_reasoning: bool = False) -> Json:
+    messages = [{"role": "system", "content": request.system}] if request.system else []
+    padding = {"reasoning_content": ""} if wants_reasoning else {}
+    for message in request.messages:
+        if message["role"] == "assistant":
+            messages.append(padding | assistant_message(message["content"]))
+        else:
+            messages += user_messages(message["content"])
+    fields = {
+        "model": name,
+        "messages": messages,
+        "tools": [{"type": "function", "function": common.function(tool)} for tool in request.tools],
+        # OpenAI's reasoning models refuse the old name, and Ollama ignores the new one.
+        "max_completion_tokens" if OPENAI_NAME.match(name) else "max_tokens": capped and request.max_tokens,
+        "reasoning_effort": request.tools and TOOLS_NEED_NO_REASONING.match(name) and "none",
+        "stream": True,
+        "stream_options": {"include_usage": True},
+    }
+    return {key: value for key, value in fields.items() if value}
+
+
+def user_messages(content: list[Block]) -> Iterator[Json]:
+    parts: list[Text | Image] = []
+    for block in content:
+        if block["type"] == "tool_result":
+            yield {"role": "tool", "tool_call_id": block["tool_use_id"], "content": common.result_text(block)}
+            if images := common.images_of(block):  # a tool message holds only text
+                parts += [text(f"From the result of {block['tool_use_id']}:"), *images]
+        elif block["type"] == "text" or block["type"] == "image":
+            parts.append(block)
+    if any(part["type"] == "image" for part in parts):
+        yield {"role": "user", "content": [content_part(part) for part in parts]}
+    elif parts:
+        yield {"role": "user", "content": text_of(parts)}  # not every server takes a list
+
+
+def content_part(block: Text | Image) -> Json:
+    if block["type"] == "image":
+        return {"type": "image_url", "image_url": {"url": common.image_url(block)}}
+    return {"type": "text", "text": block["text"]}
+
+
+def assistant_message(content: list[Block]) -> Json:
+    message: Json = {"role": "assistant", "content": text_of(content)}
+    extras: Json = {}
+    for block in content:
+        if block["type"] == "thinking" and (kept := common.carried(PROTOCOL, block)):
+            message |= kept["message"] | ({kept["field"]: block["thinking"]} if kept["field"] else {})
+            extras |= kept["calls"]
+        elif block["type"] == "tool_use":
+            call = {"id": block["id"], "type": "function", "function": common.invocation(block)}
+            extra = {"extra_content": extras[block["id"]]} if block["id"] in extras else {}
+            message.setdefault("tool_calls", []).append(call | extra)
+    return message
+
+
+async def accumulate(raw: AsyncIterable[Json], name: str, calls: Calls) -> Events:
+    words: list[str] = []
+    thought: list[str] = []
+    details: list[Json] = []
+    opaque: Json = {}
+    counts: Json = {}
+    field, finish, refused = "", "", False
+    async for chunk in raw:
+        counts = chunk.get("usage") or counts
+        choice = (chunk.get("choices") or [{}])[0]
+        delta, finish = choice.get("delta") or {}, choice.get("finish_reason") or finish
+        if key := next((key for key in ("reasoning_content", "reasoning") if delta.get(key)), None):
+            field = key
+            thought.append(common.clean(delta[key]))
+            yield ThinkingDelta(thought[-1])
+        if piece := delta.get("content") or delta.get("refusal"):
+            refused |= bool(delta.get("refusal"))
+            words.append(common.clean(piece))
+            yield TextDelta(words[-1])
+        details += delta.get("reasoning_details") or ()
+        if delta.get("extra_content"):
+            opaque["extra_content"] = delta["extra_content"]
+        for fragment in delta.get("tool_calls") or ():
+            calls.add(fragment)
+        for ready in calls.ready():
+            yield ready
+    if finish in ("", "error", "insufficient_system_resource"):  # an early close raises nothing by itself
+        raise ModelError(common.UNFINISHED)
+    for ready in calls.ready(ended=True):
+        yield ready
+    opaque |= {"reasoning_details": list(joined(details))} if details else {}
+    kept = {"field": field, "message": opaque, "calls": calls.extras()}
+    content: list[Block] = [common.signed(PROTOCOL, "".join(thought), kept)] if any(kept.values()) else []
+    content += [text(said)] if (said := "".join(words)).strip() else []
+    # Go by the calls: some servers say "stop" although they made some.
+    reason = "refusal" if refused else STOP_REASONS.get(finish, "tool_use" if calls.blocks else "end_turn")
+    used = common.usage(*map(counts.get, ("prompt_tokens", "completion_tokens", "prompt_tokens_details")))
+    yield Reply([*content, *calls.blocks], reason, used, name)
+
+
+def joined(details: list[Json]) -> Iterator[Json]:
+    """OpenRouter streams each entry of its reasoning in pieces, and the signature is for the whole."""
+    for (kind, _), group in groupby(details, key=lambda each: (each.get("type", ""), each.get("index"))):
+        pieces, key = list(group), kind.removeprefix("reasoning.")
+        if key in ("text", "summary"):
+            merged = {name: value for piece in pieces for name, value in piece.items() if value or value == 0}
+            yield merged | {key: "".join(piece.get(key) or "" for piece in pieces)}
+        else:
+            yield from pieces
