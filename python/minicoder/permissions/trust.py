@@ -1,0 +1,51 @@
+"""Whether the user trusts a folder. Until they do, nothing that came with it may run or grant rights."""
+
+import json
+from pathlib import Path
+
+from minicoder.atomic import save
+from minicoder.permissions import git
+from minicoder.question import Ask, Question
+from minicoder.settings import load_settings, project_file
+
+MAX_SHOWN_CHARS = 2_000
+
+
+def repository_root(folder: Path) -> Path:
+    """A repository of dotfiles at home does not count: trusting it would trust every download."""
+    folder = folder.resolve()
+    too_wide = (home := Path.home().resolve(), *home.parents)
+    return next((f for f in (folder, *folder.parents) if f not in too_wide and (f / ".git").exists()), folder)
+
+
+def is_trusted(root: Path, state: Path) -> bool:
+    return project_file(state, repository_root(root), "trusted.json").is_file()
+
+
+def trust(root: Path, state: Path) -> None:
+    top = repository_root(root)
+    save(project_file(state, top, "trusted.json"), json.dumps({"version": 1, "folder": str(top)}).encode())
+
+
+def needing_trust(root: Path) -> list[str]:
+    """What trusting this folder would switch on. Raises ValueError if its settings are broken."""
+    found = load_settings(root, trusted=False).held_back
+    if (servers := root / ".mcp.json").is_file():
+        with servers.open(encoding="utf-8-sig", errors="replace") as file:
+            found.append(f".mcp.json: {' '.join(file.read(100 * MAX_SHOWN_CHARS).split())}")
+    if (top := git.repository(str(root.resolve()))) and git.runs_programs(top):
+        found.append("git: this repository's own config, which can make `git status` run programs")
+    return found
+
+
+async def ask_trust(root: Path, state: Path, ask: Ask, also: tuple[str, ...] = ()) -> bool:
+    """Asks only if trust would change something. `also` is what other features are holding back."""
+    if is_trusted(root, state):
+        return True
+    if not (found := [*needing_trust(root), *also]):
+        return False
+    lines = [each[:MAX_SHOWN_CHARS] + " [and more]" * (len(each) > MAX_SHOWN_CHARS) for each in found]
+    title = f"Do you trust {repository_root(root)}? It could then run programs as you, through:"
+    if agreed := "Yes" in (await ask(Question(title, "\n".join(lines), ("No", "Yes")))).chosen:
+        trust(root, state)
+    return agreed

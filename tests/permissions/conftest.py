@@ -1,0 +1,36 @@
+import subprocess
+
+import pytest
+
+from minicoder.permissions.policy import Policy
+from minicoder.settings import Settings, parse_rule
+from minicoder.tool import Access, Call
+
+
+@pytest.fixture
+def policy(root):
+    """Makes a Policy. Its `on(tool, target)` gives the name of the decision."""
+
+    def make(mode="default", trusted=False, **rules):
+        parsed = {kind: [parse_rule(text) for text in texts] for kind, texts in rules.items()}
+        made = Policy(root, Settings(trusted, mode=mode, **parsed))
+
+        def on(tool, target="", verdict="", using=made):
+            kind = {"Bash": "run", "Read": "read", "Grep": "read", "Write": "write", "Edit": "write"}[tool]
+            access = Access(kind, target if kind == "run" else str(root / target))
+            return type(using.decide(tool, access, Call("id", tool, {}, verdict))).__name__
+
+        made.on = on
+        return made
+
+    return make
+
+
+@pytest.fixture
+def git(root):
+    def run(*arguments, cwd=root):
+        who = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+        subprocess.run(["git", *who, *arguments], cwd=cwd, check=True, capture_output=True)
+
+    run("init")
+    return run
