@@ -93,8 +93,8 @@ async def test_the_browser_recipe(modules, root, page):
     browser = shutil.which("chromium") or shutil.which("google-chrome") or pytest.skip("needs Chromium")
     flags = QUIET + (["no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else [])
     here = ["--headless", f"--executablePath={browser}", *(f"--chromeArg=--{flag}" for flag in flags)]
-    args = ["--offline", "--prefix", str(modules.parent), *recipe().args, *here]
-    async with connected([recipe().model_copy(update={"args": args})], root, nobody) as mcp:
+    args = ["--offline", *recipe().args, *here]
+    async with connected([recipe().model_copy(update={"args": args})], modules.parent, nobody) as mcp:
         assert not mcp.problems()
         tools = deferred(mcp.tools)
 

@@ -1,6 +1,7 @@
 import base64
 import io
 import json
+import random
 import re
 from dataclasses import replace
 
@@ -19,6 +20,15 @@ from tests.mcp.peers import picture, through_the_loop
 from tests.support import call, use
 
 NAMES = st.text("a._ é", max_size=4) | st.text("ab_", min_size=60, max_size=80)
+PNG = base64.b64decode(picture()["data"])
+BAD_CHECKSUM = PNG[:33] + b"\0\0\0\3tEXta\0b\0\0\0\0" + PNG[33:]
+PIL.Image.frombytes("RGB", (600, 600), random.Random(0).randbytes(3 * 600**2)).save(
+    noise := io.BytesIO(), "PNG"
+)
+
+
+def encoded(data):
+    return {**picture(), "data": base64.b64encode(data).decode()}
 
 
 @given(NAMES, st.sets(NAMES))
@@ -51,8 +61,10 @@ def test_what_an_api_would_refuse_is_said_in_words():
 @pytest.mark.parametrize(
     ("item", "kind", "size"),
     [
-        (picture(format="JPEG", claimed="image/png"), "image/jpeg", (4, 4)),
-        (picture((100, 10_000)), "image/jpeg", (20, 2000)),
+        (picture(format="JPEG", claimed="image/gif"), "image/png", (4, 4)),
+        (picture((100, 10_000)), "image/png", (20, 2000)),
+        (encoded(noise.getvalue()), "image/jpeg", (600, 600)),
+        (encoded(BAD_CHECKSUM), "image/png", (4, 4)),
         ({"resource": {"mimeType": "image/png", "blob": picture()["data"]}}, "image/png", (4, 4)),
     ],
 )
@@ -64,7 +76,7 @@ def test_images_are_made_to_fit(item, kind, size):
 
 def test_other_content_becomes_text():
     content = [
-        {**picture(), "data": picture()["data"][:60]},
+        {**picture(), "data": picture()["data"][:20]},
         {"type": "audio", "mimeType": "audio/wav", "data": "AAAA"},
         {"type": "resource_link", "uri": "note://a"},
         {"type": "resource", "resource": {"uri": "note://b", "text": "inside"}},

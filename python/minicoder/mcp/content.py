@@ -10,7 +10,7 @@ from minicoder.tool import Result
 
 MAX_TEXT_BYTES = 1_000_000
 MAX_IMAGES = 8
-MAX_IMAGE_BYTES = 1_000_000  # a larger one is compressed
+MAX_PNG_BYTES = 500_000  # a larger picture goes as JPEG
 MAX_IMAGE_PIXELS = 2_000  # each way
 FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 
@@ -37,21 +37,23 @@ def as_result(reply: Json) -> Result:
 
 
 def as_image(encoded: str) -> Image | None:
-    """One image that the API refuses would fail every later request, so we look instead of trusting."""
+    """One image that the API refuses would fail every later request, so each is drawn afresh."""
     import PIL.Image
+    import PIL.ImageFile
+    import PIL.ImageOps
 
+    PIL.ImageFile.LOAD_TRUNCATED_IMAGES = True  # forgive a bad checksum, as a browser does
     try:
-        data = base64.b64decode(encoded)
-        picture = PIL.Image.open(io.BytesIO(data), formats=FORMATS)
-        picture.load()
-        kind = "jpeg" if picture.format == "MPO" else str(picture.format).lower()  # MPO is a camera's JPEG
-        if len(data) > MAX_IMAGE_BYTES or max(picture.size) > MAX_IMAGE_PIXELS:
-            picture.thumbnail((MAX_IMAGE_PIXELS, MAX_IMAGE_PIXELS))
-            paper = PIL.Image.new("RGBA", picture.size, "white")  # JPEG has no transparency
-            paper.alpha_composite(picture.convert("RGBA"))
-            paper.convert("RGB").save(smaller := io.BytesIO(), "JPEG", quality=80)
-            data, kind = smaller.getvalue(), "jpeg"
+        original = PIL.Image.open(io.BytesIO(base64.b64decode(encoded)), formats=FORMATS)
+        picture = PIL.ImageOps.exif_transpose(original).convert("RGBA")
     except (OSError, ValueError, SyntaxError, PIL.Image.DecompressionBombError):
         return None
-    source = {"type": "base64", "media_type": f"image/{kind}", "data": base64.b64encode(data).decode()}
-    return {"type": "image", "source": source}
+    picture.thumbnail((MAX_IMAGE_PIXELS, MAX_IMAGE_PIXELS))
+    paper = PIL.Image.new("RGB", picture.size, "white")  # JPEG has no transparency
+    paper.paste(picture, mask=picture)
+    for kind in ("png", "jpeg"):
+        paper.save(file := io.BytesIO(), kind)
+        if file.tell() <= MAX_PNG_BYTES:
+            break
+    data = base64.b64encode(file.getvalue()).decode()
+    return {"type": "image", "source": {"type": "base64", "media_type": f"image/{kind}", "data": data}}
