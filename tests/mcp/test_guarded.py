@@ -1,0 +1,41 @@
+"""Rules, modes and hooks treat a server's tools like any other, also behind ToolCall."""
+
+from pathlib import Path
+
+import pytest
+
+from minicoder.hooks.calls import hooked
+from minicoder.hooks.command import command_runner
+from minicoder.hooks.config import read_hooks
+from minicoder.hooks.dispatch import Hooks
+from minicoder.mcp.deferred import deferred
+from minicoder.mcp.servers import connected
+from minicoder.permissions.guard import guarded
+from minicoder.permissions.policy import Policy
+from minicoder.question import nobody
+from minicoder.settings import Settings, parse_rules
+from minicoder.tools.shell import find_shell
+from tests.mcp.peers import awkward, through_the_loop
+from tests.support import call
+
+BLOCK = {"matcher": "mcp__odd__say", "hooks": [{"type": "command", "command": "echo hush >&2; exit 2"}]}
+
+
+@pytest.mark.parametrize("behind", [False, True])
+async def test_rules_modes_and_hooks_see_the_real_name(root, behind):
+    configured = read_hooks({"PreToolUse": [BLOCK]}, Path("settings.json"))
+    hooks = Hooks(configured, {"command": command_runner(root, find_shell())}, dict, lambda *_: True, print)
+    rules = {"allow": parse_rules("mcp__odd"), "deny": parse_rules("mcp__odd__admin_delete")}
+    policy = Policy(root, Settings(True, **rules))
+
+    def order(name):
+        return call("ToolCall", name=f"mcp__odd__{name}") if behind else call(f"mcp__odd__{name}")
+
+    async with connected([awkward()], root, nobody) as mcp:
+        tools = [hooked(guarded(tool, policy, nobody), hooks) for tool in mcp.tools]
+        tools = deferred(tools, limit=0) if behind else tools
+        ran, denied, blocked = await through_the_loop(tools, *map(order, ("bare", "admin_delete", "say")))
+        policy.mode = "plan"
+        (planning,) = await through_the_loop(tools, order("bare"))  # which claims to be read-only
+    assert ran.text == "ran bare" and "hush" in blocked.text
+    assert "Permission denied" in denied.text and "Permission denied" in planning.text
