@@ -1,0 +1,232 @@
+"""Take files and conversation back to an earlier prompt. It knows which calls write, and nothing of git.
+
+A folder holds `log.jsonl`, only ever appended, and each saved version of a file under its SHA-256.
+"""
+
+import hashlib
+import json
+import os
+import stat
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from pathlib import Path
+
+from minicoder.atomic import save
+from minicoder.history import without_thinking
+from minicoder.messages import Json
+from minicoder.question import Ask, Question
+from minicoder.tool import Access, Call, Result, Tool
+from minicoder.transcript import Transcript, replay
+
+VERSION = 1
+MAX_SAVED_BYTES = 256_000_000
+MAX_LISTED = 20
+ABSENT, OTHER = "absent", "other"  # in place of a hash: no file, or nothing that can be saved
+OVERWRITE, KEEP, CANCEL = "Restore them too", "Leave them as they are", "Cancel"
+
+
+@dataclass(frozen=True)
+class Change:
+    path: Path
+    before: str
+    after: str
+    mode: int
+
+
+@dataclass(frozen=True)
+class Point:
+    """A prompt, and what was done between it and the next."""
+
+    prompt: str
+    offset: int  # the transcript's size in bytes when the prompt was sent
+    changes: list[Change] = field(default_factory=list)
+    effects: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Rewound:
+    report: str
+    prompt: str | None = None  # the prompt that was taken back; None if the conversation is unchanged
+
+
+@dataclass(frozen=True)
+class Checkpoints:
+    folder: Path
+    transcript: Transcript
+
+    def mark(self, prompt: str) -> None:
+        """Call this before the prompt joins the history."""
+        path = self.transcript.path
+        self.append(type="prompt", prompt=prompt, offset=path.stat().st_size if path.exists() else 0)
+
+    def watched(self, tool: Tool, read_only: Callable[[Access], bool] = lambda a: a.read_only) -> Tool:
+        """The same tool, but what it writes can be undone, and what cannot be undone is noted."""
+
+        async def run(call: Call) -> Result:
+            access = tool.access(call)
+            if access.kind in ("run", "external") and not read_only(access):
+                self.append(type="effect", what=tool.title(call)[:200])
+            if access.kind != "write":
+                return await tool.run(call)
+            path = Path(access.target).resolve()
+            if ".git" in path.parts or (before := self.store(path)) == OTHER:
+                self.append(type="effect", what=f"{tool.name}({path})")
+                return await tool.run(call)
+            mode = 0 if before == ABSENT else stat.S_IMODE(path.stat().st_mode)
+            try:
+                return await tool.run(call)
+            finally:
+                if (after := state(path)) != before:
+                    self.append(type="change", path=str(path), before=before, after=after, mode=mode)
+
+        return replace(tool, run=run)
+
+    def store(self, path: Path) -> str:
+        digest = state(path)
+        if digest not in (ABSENT, OTHER) and not (self.folder / digest).exists():
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            save(self.folder / digest, path.read_bytes())
+            (self.folder / digest).chmod(0o600)
+        return digest
+
+    def append(self, **record: object) -> None:
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with open(self.folder / "log.jsonl", "ab", opener=lambda p, flags: os.open(p, flags, 0o600)) as log:
+            log.write(b"\n" + json.dumps({"version": VERSION, **record}).encode())  # never joins a torn line
+
+    def records(self) -> list[Json]:
+        log, records = self.folder / "log.jsonl", []
+        for line in log.read_bytes().splitlines() if log.exists() else []:
+            with suppress(ValueError):  # a lost change shows up as an edit that someone else made
+                records.append(json.loads(line))
+        return records
+
+    def points(self) -> list[Point]:
+        """Oldest first. The user knows them by number, from 1."""
+        points: list[Point] = []
+        for record in self.records():
+            match record:
+                case {"version": int(version)} if version > VERSION:
+                    raise ValueError(
+                        "These checkpoints were saved by a newer Minicoder. Upgrade to use them."
+                    )
+                case {"type": "prompt", "prompt": str(prompt), "offset": int(offset)}:
+                    points.append(Point(prompt, offset))
+                case {"type": "change", "path": path, "before": old, "after": new, "mode": mode} if points:
+                    points[-1].changes.append(Change(Path(path), old, new, mode))
+                case {"type": "effect", "what": str(what)} if points:
+                    points[-1].effects.append(what)
+                case {"type": "rewound", "keep": int(count)}:
+                    del points[count:]
+        return points
+
+    async def rewind(self, ask: Ask, number: str = "") -> Rewound:
+        """Go back to just before a prompt: the one with this number, or else the one that the user picks."""
+        if not (points := self.points()):
+            return Rewound("There is no prompt to go back to.")
+        if not (number := number.strip() or await pick(ask, points)):
+            return Rewound("Nothing was changed.")
+        if number not in map(str, range(1, len(points) + 1)):
+            return Rewound(f"There is no prompt {number}. Choose from 1 to {len(points)}.")
+        undone = points[int(number) - 1 :]
+        files: dict[Path, list[Change]] = {}
+        for change in (change for point in undone for change in point.changes):
+            files.setdefault(change.path, []).append(change)
+        choice, edited = KEEP, list[Path]()
+        while choice != CANCEL and (found := [p for p in files if disturbed(files[p])]) != edited:
+            edited = found  # look again after asking: the user may have saved another file meanwhile
+            choice = await warn(ask, edited) if edited else KEEP
+        if choice == CANCEL:
+            return Rewound("Nothing was changed.")
+        left = edited if choice == KEEP else []
+        lines, whole = self.restore([changes[0] for path, changes in files.items() if path not in left])
+        lines += [f"Left {path} as it is." for path in left]
+        if not whole:
+            return Rewound("\n".join([*lines, "The conversation is unchanged, so you can try again."]))
+        self.take_back(undone[0].offset)
+        self.append(type="rewound", keep=int(number) - 1)
+        if effects := list(dict.fromkeys(effect for point in undone for effect in point.effects)):
+            lines += ["Whatever these calls did is not undone:", *listed(effects)]
+        return Rewound("\n".join([f"Went back to before prompt {number}.", *lines]), undone[0].prompt)
+
+    def restore(self, changes: Sequence[Change]) -> tuple[list[str], bool]:
+        """A report, and whether every file could be put back."""
+        lines, whole, copies = list[str](), True, None
+        for index, change in enumerate(changes, 1):
+            path = change.path
+            try:
+                if (now := state(path)) == change.before:
+                    continue
+                if now == OTHER:
+                    raise OSError("it is now a link, a folder or too large to copy")
+                if change.before != ABSENT and state(self.folder.resolve() / change.before) != change.before:
+                    raise OSError("its saved copy is missing or damaged")
+                if now != ABSENT:
+                    copies = copies or Path(tempfile.mkdtemp(prefix="overwritten-", dir=self.folder))
+                    save(copies / f"{index}-{path.name[-60:]}", path.read_bytes())
+                lines.append(self.put_back(change))
+            except OSError as error:
+                lines.append(f"Could not restore {path}: {error}")
+                whole = False
+        return [*lines, *([f"Copies of what was replaced are in {copies}"] if copies else [])], whole
+
+    def put_back(self, change: Change) -> str:
+        if change.before == ABSENT:
+            change.path.unlink()
+            return f"Removed {change.path}"
+        if not change.path.exists():  # `save` keeps the mode that it finds
+            change.path.parent.mkdir(parents=True, exist_ok=True)
+            change.path.touch(change.mode | stat.S_IWUSR)
+        save(change.path, (self.folder / change.before).read_bytes())
+        return f"Restored {change.path}"
+
+    def take_back(self, offset: int) -> None:
+        """The transcript is append-only, so its start still tells the past, whatever was compacted since."""
+        past = self.transcript.path.read_bytes()[:offset] if offset else b""
+        header, history = replay(past.splitlines(), lambda _: None)
+        same_model = header.get("model") == self.transcript.model
+        self.transcript.history.rewrite(
+            history.messages if same_model else without_thinking(history.messages)
+        )
+
+
+def state(path: Path) -> str:
+    if path.resolve() != path:  # a link has appeared, and it could lead anywhere
+        return OTHER
+    if not path.exists():
+        return ABSENT
+    if not path.is_file() or path.stat().st_size > MAX_SAVED_BYTES or not os.access(path, os.R_OK):
+        return OTHER
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def disturbed(changes: Sequence[Change]) -> bool:
+    """Whether restoring would lose what someone else did to a file, after or between the agent's changes."""
+    now = state(changes[0].path)
+    between = any(one.after != following.before for one, following in pairwise(changes))
+    return now != changes[0].before and (between or now != changes[-1].after)
+
+
+async def pick(ask: Ask, points: Sequence[Point]) -> str:
+    """Newest first, so the menu's own numbers count back. Those beyond it are reached by `/rewind N`."""
+    labels = {f"#{n} {' '.join(point.prompt.split())[:70]}": str(n) for n, point in enumerate(points, 1)}
+    options = tuple(reversed(labels))[:MAX_LISTED]
+    answer = await ask(
+        Question("Go back to before which prompt?", "For an older one, type #NUMBER.", options)
+    )
+    return labels[answer.chosen[0]] if answer.chosen else answer.text.strip().removeprefix("#")
+
+
+async def warn(ask: Ask, edited: Sequence[Path]) -> str:
+    title = "You, or a command, also changed these files. Restoring drops those edits, but keeps a copy."
+    answer = await ask(Question(title, "\n".join(map(str, edited)), (OVERWRITE, KEEP, CANCEL)))
+    return answer.chosen[0] if answer.chosen else CANCEL
+
+
+def listed(items: Sequence[str]) -> list[str]:
+    more = [f"  and {len(items) - MAX_LISTED} more"] if len(items) > MAX_LISTED else []
+    return [*(f"  {' '.join(item.split())}" for item in items[:MAX_LISTED]), *more]

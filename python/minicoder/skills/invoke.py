@@ -1,0 +1,92 @@
+"""Use a skill, for the model (the Skill tool) or the user (`/NAME`). Shell, permissions and sub-agents
+are somebody else's, and arrive as callbacks."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+
+from minicoder.frontmatter import read_markdown
+from minicoder.skills import listing
+from minicoder.skills.template import fill
+from minicoder.tool import Access, Arguments, Result, Tool, define
+
+
+class Skill(Arguments):
+    """Load a listed skill's instructions when the task fits it, then follow them."""
+
+    skill: str
+    args: str = ""
+
+
+def field(skill: listing.Skill, name: str) -> str:
+    """A header field as text. YAML makes a list of `[a, b]`, and a boolean of `false`."""
+    value = skill.fields.get(name)
+    return (
+        ", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value).strip()
+    )
+
+
+@dataclass(frozen=True)
+class Skills:
+    found: Mapping[str, listing.Skill]
+    shell: Callable[[str], Awaitable[Result]]
+    preapprove: Callable[[listing.Skill, str], None]
+    fork: Callable[[str, str, str], Awaitable[Result]]  # agent, prompt, and a model or ""
+
+    def tools(self) -> list[Tool]:
+        """No tool at all when the model has no skill to use."""
+        offered = [
+            name for name, each in self.found.items() if not each.fields.get("disable-model-invocation")
+        ]
+
+        def name_in(args: Skill) -> str:
+            return args.skill.strip().removeprefix("/")
+
+        async def run(args: Skill) -> Result:
+            if (name := name_in(args)) not in offered:
+                return Result.error(f"You have no skill named {name}. Yours are: {', '.join(offered)}.")
+            outcome = await self.use(self.found[name], args.args)
+            return Result(outcome) if isinstance(outcome, str) else outcome
+
+        return [define(Skill, run, lambda args: Access("internal", name_in(args)))] if offered else []
+
+    def commands(self) -> dict[str, str]:
+        """The names that the user can type, each with a line of help."""
+        return {
+            name: f"{hint(skill)} {skill.description}".strip()
+            for name, skill in self.found.items()
+            if field(skill, "user-invocable").lower() != "false"
+        }
+
+    async def command(self, name: str, arguments: str) -> str | Result:
+        """For `/NAME arguments`: a prompt to send, or a Result to show (a fork's report, or a failure)."""
+        if name not in self.commands():
+            return Result.error(f"There is no command named /{name}.")
+        return await self.use(self.found[name], arguments)
+
+    async def use(self, skill: listing.Skill, arguments: str) -> str | Result:
+        try:
+            prompt = await self.load(skill, arguments.strip())
+        except ValueError as error:
+            return Result.error(f"Cannot use {skill.name}. {error}")
+        if field(skill, "context") != "fork":
+            return prompt
+        return await self.fork(field(skill, "agent") or "general", prompt, field(skill, "model"))
+
+    async def load(self, skill: listing.Skill, arguments: str) -> str:
+        if not (body := read_markdown(skill.path)[1].strip()):
+            raise ValueError(f"{skill.path} holds no instructions.")
+        names = field(skill, "arguments").replace(",", " ").split()
+        parts = fill(body, arguments, names, skill.path.parent)
+        if rules := field(skill, "allowed-tools"):
+            self.preapprove(skill, rules)
+        for index in range(1, len(parts), 2):
+            if (result := await self.shell(parts[index])).is_error:
+                raise ValueError(f"Its command `{parts[index]}` failed:\n{result.text}")
+            parts[index] = result.text.rstrip()
+        where = f"This skill's files are in {skill.path.parent}.\n\n" if skill.path.name == "SKILL.md" else ""
+        return where + "".join(parts)
+
+
+def hint(skill: listing.Skill) -> str:
+    words = field(skill, "argument-hint")
+    return f"[{words}]" if isinstance(skill.fields.get("argument-hint"), list) else words

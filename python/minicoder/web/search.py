@@ -1,0 +1,79 @@
+"""WebSearch, through the keyless ddgs library or the user's own SearXNG."""
+
+import asyncio
+from collections.abc import Sequence
+from urllib.parse import urlsplit
+
+from pydantic import Field
+
+from minicoder.messages import Json
+from minicoder.tool import Access, Arguments, Result, Tool, define
+
+MAX_HITS = 10
+MAX_SECONDS = 30
+MAX_SNIPPET_CHARS = 400
+
+
+class WebSearch(Arguments):
+    """Search the web, for titles, URLs and snippets."""
+
+    query: str = Field(min_length=1)
+    allowed_domains: list[str] = Field(default_factory=list)
+    blocked_domains: list[str] = Field(default_factory=list)
+
+
+def search_tool(searxng: str = "") -> Tool:
+    async def run(args: WebSearch) -> Result:
+        sites = " OR ".join(f"site:{host(domain)}" for domain in args.allowed_domains)
+        query = f"{args.query} {sites}".strip()
+        try:
+            async with asyncio.timeout(MAX_SECONDS):
+                hits = await (ask_searxng(searxng, query) if searxng else asyncio.to_thread(ask_ddgs, query))
+        except TimeoutError:
+            return Result.error(f"The search took more than {MAX_SECONDS} seconds.")
+        wanted = [  # engines take `site:` as a hint at best
+            f"{hit.get('title', '')}\n{hit['url']}\n{(hit.get('content') or '')[:MAX_SNIPPET_CHARS]}".strip()
+            for hit in hits
+            if hit.get("url") and not within(hit["url"], args.blocked_domains)
+            if not args.allowed_domains or within(hit["url"], args.allowed_domains)
+        ]
+        return Result("\n\n".join(wanted[:MAX_HITS]) or "No results.")
+
+    return define(WebSearch, run, lambda _: Access("external", read_only=True))
+
+
+def host(address: str) -> str:
+    """Of a URL or a bare domain."""
+    try:
+        return (urlsplit(address if "://" in address else f"//{address.strip()}").hostname or "").strip("*.")
+    except ValueError:
+        return ""
+
+
+def within(url: str, domains: Sequence[str]) -> bool:
+    return any(f".{host(url)}".endswith(f".{host(domain)}") for domain in domains)
+
+
+def ask_ddgs(query: str) -> list[Json]:
+    from ddgs import DDGS
+
+    hits = DDGS().text(query, max_results=2 * MAX_HITS)
+    return [{**hit, "url": hit.get("href"), "content": hit.get("body")} for hit in hits]
+
+
+async def ask_searxng(base: str, query: str) -> list[Json]:
+    import httpx2
+
+    url = base.rstrip("/").removesuffix("/search") + "/search"
+    try:
+        async with httpx2.AsyncClient(timeout=None) as client:
+            response = await client.get(url, params={"q": query, "format": "json"})
+    except httpx2.HTTPError as error:
+        raise ValueError(f"Cannot reach SearXNG at {host(base)}: {error}") from error
+    try:
+        return list(response.json()["results"])
+    except (ValueError, LookupError, TypeError):
+        hint = "Its settings must list json under search.formats."
+        raise ValueError(
+            f"SearXNG answered with status {response.status_code} and no results. {hint}"
+        ) from None
