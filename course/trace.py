@@ -3,8 +3,11 @@
 import json
 from collections.abc import Iterator
 from itertools import takewhile
+from pathlib import Path
 
 from course.demo import Outcome
+from course.viewer.page import page
+from course.viewer.record import lanes, record
 from mock_model.backend import Json, as_blocks
 from mock_model.exchange import Exchange
 
@@ -43,7 +46,7 @@ def describe(block: Json) -> str:
 
 
 def requests(outcome: Outcome) -> Iterator[str]:
-    reasons = outcome.noted("again")
+    reasons, senders = outcome.noted("again"), list(lanes(outcome.exchanges))
     for number, (exchange, (kept, _)) in enumerate(
         zip(outcome.exchanges, lineage(outcome.exchanges), strict=True), 1
     ):
@@ -55,7 +58,8 @@ def requests(outcome: Outcome) -> Iterator[str]:
         size = (
             f"{len(messages)} message{'s' * (len(messages) != 1)}, {sent} tokens in, {cached} from the cache"
         )
-        yield f"Request {number}{f' (again: {why[-1]})' if why else ''}: {size}"
+        sender = "" if senders[number - 1] == "Agent" else f", {senders[number - 1].lower()}"
+        yield f"Request {number}{sender}{f' (again: {why[-1]})' if why else ''}: {size}"
         for index, message in enumerate(messages[kept:], kept + 1):
             for place, block in enumerate(as_blocks(message["content"])):
                 head = f"+ {index} {message['role']}" if place == 0 else ""
@@ -84,3 +88,9 @@ def timeline(outcome: Outcome) -> Iterator[str]:
 
 def show_trace(outcome: Outcome, file: str) -> None:
     print("", *requests(outcome), *timeline(outcome), sep="\n")
+    if file:
+        try:
+            Path(file).write_text(page(record(outcome)), "utf-8", newline="\n")
+        except OSError as error:
+            raise ValueError(f"Could not write the trace to {file}: {error.strerror}.") from error
+        print(f"\nWrote {file}. Open it in a browser.")

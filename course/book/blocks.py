@@ -1,0 +1,160 @@
+"""What a page can call between `<!-- [[[cog` and `]]] -->`. CONTRIBUTING.md describes each function."""
+
+import difflib
+import os
+import re
+import sys
+from dataclasses import dataclass, field
+from html import unescape
+from importlib import import_module
+from pathlib import Path
+from textwrap import dedent
+from typing import Any
+
+from course.book import drawing, runs
+from course.book.excerpt import definition, select
+from course.chapters import PACKAGE, ROOT, Chapter, chapters
+from course.diff import lines_added, sides
+from course.viewer import page as viewer
+
+DOCS = ROOT / "docs"
+ASSETS = DOCS / "assets"
+LANGUAGES = {".py": "python", ".md": "markdown", ".json": "json", ".toml": "toml"}
+
+
+def page_of(chapter: Chapter) -> Path:
+    return DOCS / "chapters" / f"{chapter.folder.name.replace('_', '-')}.md"
+
+
+def on_disk(path: Path) -> str:
+    return path.read_text("utf-8") if path.is_file() else ""
+
+
+def fenced(language: str, body: str) -> str:
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", body))])
+    return f"{fence}{language}\n{body}\n{fence}"
+
+
+def slug(words: str) -> str:
+    return "-".join(re.findall("[a-z0-9]+", words.lower()))[:60]
+
+
+def previous() -> str:
+    return str(sys.modules["cog"].previous).strip("\n")
+
+
+def text(markdown: str) -> None:
+    sys.modules["cog"].out(f"\n{markdown}\n\n")
+
+
+@dataclass
+class Blocks:
+    page: Path
+    fresh: bool = False  # record again even what still holds
+    files: dict[Path, str] = field(default_factory=dict)  # the pictures and traces that the page needs
+
+    @property
+    def chapter(self) -> Chapter | None:
+        return next((each for each in chapters() if page_of(each) == self.page), None)
+
+    def locate(self, file: str) -> Path:
+        own = [self.chapter.folder, self.chapter.folder / "minicoder"] if self.chapter else []
+        for folder in [*own, ROOT, PACKAGE]:
+            if (folder / file).is_file():
+                return folder / file
+        raise ValueError(f"There is no file {file}.")
+
+    def link(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self.page.parent)).as_posix()
+
+    def code(self, file: str, *symbols: str, **part: str) -> None:
+        path = self.locate(file)
+        source = path.read_text("utf-8")
+        whole = "\n\n\n".join(definition(source, symbol) for symbol in symbols) or source
+        body = dedent("\n".join(select(whole, **part)))
+        where = path.relative_to(ROOT).as_posix() + (f", part of {', '.join(symbols) or 'it'}" * bool(part))
+        text(f'<p class="source">{where}</p>\n\n{fenced(LANGUAGES.get(path.suffix, "text"), body)}')
+
+    def diff(self, file: str, *symbols: str, chapter: int | str = "", context: int = 2, **part: str) -> None:
+        before, after = sides(str(chapter or (self.chapter.number if self.chapter else "full")))
+        name = file if file in after else f"minicoder/{file}"
+        old, new = (
+            ("\n\n\n".join(definition(source, symbol) for symbol in symbols) or source).splitlines()
+            for source in (before.get(name, ""), after[name])
+        )
+        changes = list(difflib.unified_diff(old, new, n=context, lineterm=""))[3:]
+        body = "\n".join(" ..." if line.startswith("@@") else line.rstrip() for line in changes)
+        body = "\n".join(select(body, **part))
+        text(f'<p class="source">{name}, since the chapter before</p>\n\n{fenced("diff", body)}')
+
+    def transcript(self, command: str, fails: bool, part: dict[str, str]) -> list[str]:
+        return [f"$ {command}", *(line.rstrip() for line in select(runs.run(command, fails).text, **part))]
+
+    def output(self, command: str, fails: bool = False, **part: str) -> None:
+        new = fenced("text", "\n".join(self.transcript(command, fails, part)))
+        text(previous() if not self.fresh and runs.alike(previous().split("\n"), new.split("\n")) else new)
+
+    def usage(self, program: str) -> None:
+        new = fenced("text", runs.run(f"{program} --help").text.strip())
+        words = [set(re.findall(r"[\w-]+", each)) for each in (previous(), new)]  # Pythons lay it out apart
+        text(previous() if not self.fresh and words[0] == words[1] else new)
+
+    def trace(self, command: str, fails: bool = False) -> None:
+        path = ASSETS / "traces" / f"{slug(command.removeprefix('python run.py'))}.html"
+        old, new = on_disk(path), runs.run(command, fails).trace
+        if new is None:
+            raise ValueError(f"`{command}` is not a demo, so it leaves no trace.")
+        holds = old and not self.fresh and runs.alike(runs.outline(viewer.run_in(old)), runs.outline(new))
+        self.files[path] = viewer.page(viewer.run_in(old) if holds else new)
+        own = f"`{command} --trace out.html`"
+        text(f"[Step through this run]({self.link(path)}), or record your own with {own}.")
+
+    def picture(self, alt: str, svg: str) -> None:
+        self.files[self.picture_path(alt)] = svg
+        text(f"![{alt}]({self.link(self.picture_path(alt))})")
+
+    def picture_path(self, alt: str) -> Path:
+        return ASSETS / "pictures" / f"{slug(f'{self.page.stem} {alt}')}.svg"
+
+    def sequence(self, alt: str, source: str) -> None:
+        self.picture(alt, drawing.sequence(source))
+
+    def boxes(self, alt: str, source: str) -> None:
+        self.picture(alt, drawing.boxes(source))
+
+    def screenshot(self, command: str, alt: str, fails: bool = False, **part: str) -> None:
+        old = [unescape(line) for line in re.findall(">(.*)</text>", on_disk(self.picture_path(alt)))]
+        new = [line.expandtabs(4) for line in self.transcript(command, fails, part)]
+        self.picture(alt, drawing.terminal(old if not self.fresh and runs.alike(old, new) else new))
+
+    def chapter_table(self) -> None:
+        rows = [
+            f"| {each.number} | [{each.title}]({self.link(page_of(each))}) | {each.summary} "
+            f"| {lines_added(str(each.number))} |"
+            for each in chapters()
+        ]
+        text("\n".join(["| | Chapter | What changes | Lines added |", "|--:|---|---|--:|", *rows]))
+
+    def value(self, file: str, name: str) -> Any:
+        path = self.locate(file)
+        if path.is_relative_to(ROOT / "steps"):  # its package has the name of the full agent's
+            scope: dict[str, Any] = {}
+            exec(definition(path.read_text("utf-8"), name), scope)
+            return scope[name]
+        parts = path.relative_to(PACKAGE.parent if path.is_relative_to(PACKAGE) else ROOT).with_suffix("")
+        return getattr(import_module(".".join(parts.parts)), name)
+
+    def limits(self, *rows: tuple[str, str, str]) -> None:
+        lines = ["| Limit | Value | Set by |", "|---|--:|---|"]
+        for meaning, file, name in rows:
+            value = self.value(file, name)
+            shown = f"{value:,}" if isinstance(value, int | float) else f"`{value}`"
+            lines.append(f"| {meaning} | {shown} | `{name}` in `{file}` |")
+        text("\n".join(lines))
+
+    def functions(self) -> dict[str, Any]:
+        names = "code diff output usage trace sequence boxes screenshot chapter_table value limits"
+        return {name: getattr(self, name) for name in names.split()} | {
+            "text": text,
+            "lines_added": lambda number: lines_added(str(number)),
+        }

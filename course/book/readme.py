@@ -1,0 +1,58 @@
+"""The README.md of a chapter's folder."""
+
+import ast
+
+from course.book.blocks import page_of
+from course.chapters import ROOT, Chapter
+from course.diff import lines_added, sides
+
+TEMPLATE = """\
+<!-- Made by `python run.py docs --update`. -->
+
+# {number}. {title}
+
+{summary} **[Read the chapter]({page}).**
+
+From the top of the repository, with no key:
+
+```sh
+python run.py {number} --before    # fails: the same task, without this chapter
+python run.py {number}             # the demo, on the mock model
+python run.py {number} --diff      # the code that is new
+```
+
+This folder stands alone. To use a copy of it on a real project, install {needs}, \
+set `ANTHROPIC_API_KEY`, and run its `main.py` from that project's folder.
+
+## What is new
+
+{lines} lines, not counting blank ones.
+
+| File | | What it is |
+|---|---|---|
+{rows}
+"""
+
+
+def readme(chapter: Chapter) -> str:
+    before, after = sides(str(chapter.number))
+    rows = [
+        f"| [{name}]({name}) | {'changed' if name in before else 'new'} | {purpose(source)} |"
+        for name, source in after.items()
+        if source != before.get(name) and not name.endswith("__init__.py")
+    ]
+    needs = [f"`{need}`" for need in chapter.needs if need not in ("starlette", "uvicorn")]  # the mock's
+    return TEMPLATE.format(
+        number=chapter.number,
+        title=chapter.title,
+        summary=chapter.summary,
+        page=f"../../{page_of(chapter).relative_to(ROOT).as_posix()}",
+        needs=", ".join(needs),
+        lines=lines_added(str(chapter.number)),
+        rows="\n".join(rows),
+    )
+
+
+def purpose(source: str) -> str:
+    first_paragraph = (ast.get_docstring(ast.parse(source)) or "").split("\n\n")[0]
+    return " ".join(first_paragraph.split()).replace("|", "\\|")

@@ -1,0 +1,1 @@
+"""The trace viewer: a run, as one HTML file that needs nothing else."""

@@ -1,0 +1,76 @@
+# Only what both mkdocs-material and Zensical build, and nothing that a browser would fetch from elsewhere.
+site_name: Minicoder
+site_description: Build a coding agent from a while loop, in eleven chapters.
+use_directory_urls: false  # so that the built site also opens from a folder
+
+theme:
+  name: material
+  font: false
+  favicon: assets/icon.svg
+  logo: assets/icon.svg
+  features: [content.code.copy, navigation.footer, navigation.sections, search.highlight]
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: indigo
+      toggle: {icon: material/weather-night, name: Switch to dark}
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: indigo
+      toggle: {icon: material/weather-sunny, name: Switch to light}
+
+extra_css: [assets/book.css]
+extra_javascript: [assets/book.js]
+
+markdown_extensions:
+  - md_in_html
+  - tables
+  - toc: {permalink: true}
+  - pymdownx.highlight
+  - pymdownx.superfences
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+nav:
+  - Introduction: index.md
+  - Chapters:
+      - chapters/01-loop.md
+      - chapters/02-tools.md
+      - chapters/03-prompt.md
+      - chapters/04-streaming.md
+      - chapters/05-stopping.md
+      - chapters/06-permissions.md
+      - chapters/07-subagents.md
+      - chapters/08-memory.md
+      - chapters/09-compaction.md
+      - chapters/10-hooks.md
+      - chapters/11-mcp.md
+      - tour.md
+  - Guides:
+      - live.md
+      - mock.md
+      - exercises.md
+      - notebooks.md
+      - workshop.md
+      - classroom.md
+      - performance.md
+      - glossary.md
+  - Reference:
+      - reference/cli.md
+      - reference/terminal.md
+      - reference/settings.md
+      - reference/permissions.md
+      - reference/tools.md
+      - reference/skills.md
+      - reference/agents.md
+      - reference/memory.md
+      - reference/compaction.md
+      - reference/hooks.md
+      - reference/mcp.md
+      - reference/library.md
+      - reference/mock-server.md
+      - reference/limits.md

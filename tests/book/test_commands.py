@@ -1,0 +1,127 @@
+"""Every documented command of ours parses, and those in shell blocks run unless a comment says why not."""
+
+import argparse
+import importlib.util
+import os
+import re
+import runpy
+import shlex
+import shutil
+import subprocess
+import sys
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+from course import cli
+from course.book.runs import argv, without_trace
+from course.book.site import commands_in
+from course.chapters import ROOT, chapter
+from tests.book import reading
+from tests.book.reading import PAGES, label
+
+OURS = re.compile(r"(python run\.py|minicoder|python -m (mock_model|minicoder|benchmarks)\S*)( |$)")
+PLACEHOLDER = re.compile(r"\.\.\.|…|[<\[]\w|\bN\b")
+EXCUSED = re.compile(r"#.*\b(needs|until)\b")
+RUN_ELSEWHERE = re.compile(r"python run\.py ((test|lint|sync|docs)\b.*|\d+( --before| --twin| --diff)?|full)")
+ENDLESS_OR_ONLINE = re.compile(r"--live|--chat|-m (mock_model|benchmarks)(?!.*--help)")
+
+
+class Parsed(BaseException):
+    """Stops a program as soon as it has accepted its arguments."""
+
+
+def words_of(line):
+    """Without variables set before the command, and pipes or redirections after it."""
+    words = shlex.split(re.sub(r"^(\$ )?(\w+=\S* +)*", "", line), comments=True)
+    return words[: next((n for n, word in enumerate(words) if word in ("|", ">", "<", "&", "&&")), None)]
+
+
+def shell_lines(text):
+    blocks = reading.fences(text, "sh", "bash", "shell", "console")
+    lines = [line.strip() for block in blocks for line in block.replace("\\\n", " ").split("\n")]
+    return [line for line in lines if OURS.match(re.sub(r"^(\$ )?(\w+=\S* +)*", "", line))]
+
+
+def parse(words, monkeypatch):
+    def stopping(original):
+        def method(*arguments, **named):
+            original(*arguments, **named)
+            raise Parsed
+
+        return method
+
+    def parses(module):
+        return "argparse" in Path(importlib.util.find_spec(module).origin).read_text("utf-8")
+
+    with monkeypatch.context() as patch:
+        for name in ("parse_args", "parse_intermixed_args"):
+            patch.setattr(argparse.ArgumentParser, name, stopping(getattr(argparse.ArgumentParser, name)))
+        try:
+            match words:
+                case ["python", "run.py", name, *rest] if name == "full" or name.isdecimal():
+                    assert name == "full" or chapter(name)
+                    import_module("course.play").parse([name, *rest])
+                case ["python", "run.py", name, *rest] if name[0] != "-":
+                    module, function = cli.COMMANDS[name].function.split(":")
+                    if parses(module):
+                        getattr(import_module(module), function)(rest)
+                case ["minicoder", *rest] | ["python", "-m", "minicoder", *rest]:
+                    patch.setattr(sys, "argv", ["minicoder", *rest])
+                    import_module("minicoder.cli").main()
+                case ["python", "-m", module, *rest] if module == "mock_model" or parses(module):
+                    patch.setattr(sys, "argv", [module, *rest])
+                    runpy.run_module(module, run_name="__main__")
+        except Parsed:
+            pass
+        except SystemExit as stop:
+            assert not stop.code, f"`{shlex.join(words)}` is refused by its parser."
+
+
+@cache
+def run_by_blocks():
+    return {shlex.join(shlex.split(command)) for page in PAGES for command in commands_in(page)}
+
+
+def to_run(text):
+    for line in shell_lines(text):
+        command = shlex.join(words_of(line))
+        plain = without_trace(command)
+        if not (EXCUSED.search(line) or RUN_ELSEWHERE.fullmatch(plain) or plain in run_by_blocks()):
+            assert not ENDLESS_OR_ONLINE.search(command), f"`{line}` wants a comment: `# needs ...`."
+            yield command, bool(re.search(r"#.*\bfails\b", line))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=label)
+def test_commands_parse(page, monkeypatch):
+    text = page.read_text("utf-8")
+    spans = [each.content for each in reading.inline(reading.typed(text), "code_inline")]
+    for line in shell_lines(text) + [span for span in spans if OURS.match(span)]:
+        if not PLACEHOLDER.search(line.partition(" #")[0]) and len(words_of(line)) > 1:
+            parse(words_of(line), monkeypatch)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=label)
+def test_commands_run(page, tmp_path, request):
+    if not (commands := list(to_run(page.read_text("utf-8")))):
+        return
+    copy = tmp_path / "checkout"  # in order and in one place, as a reader would
+    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "docs", "site", "work", "dist", "wheels"))
+    url = request.getfixturevalue("mock_model").url
+    env = os.environ | {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "any", "OPENAI_BASE_URL": f"{url}/v1"}
+    env["PYTHONPATH"] = os.pathsep.join([str(copy), str(copy / "python")])
+    for command, fails in commands:
+        done = subprocess.run(argv(command, copy), cwd=copy, env=env, input=b"", capture_output=True)
+        assert done.returncode == fails, f"{command}\n{(done.stdout + done.stderr).decode(errors='replace')}"
+        assert b"Traceback" not in done.stderr or fails
+
+
+def test_the_checks_catch_what_they_are_for(monkeypatch):
+    with pytest.raises(AssertionError, match="refused by its parser"):
+        parse(words_of("A=b python run.py 1 --trase | less"), monkeypatch)
+    with pytest.raises(AssertionError, match="wants a comment"):
+        list(to_run("```sh\npython run.py 1 --live\n```"))
+    page = "```sh\npython run.py 1 --live # needs a key\npython run.py 2\npython run.py 2 Hi # fails\n```"
+    assert list(to_run(page)) == [("python run.py 2 Hi", True)]
