@@ -1,7 +1,75 @@
 """`--live`: a real provider behind the same loopback server that the mock stands behind."""
 
+import io
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from course.chapters import ROOT
 from course.stage import Live
+from minicoder.providers.choose import ANTHROPIC, OPENAI, NoKey, connect, resolve
+
+CHOICES = ("MINICODER_MODEL", "MINICODER_PROTOCOL")
+SERVERS = {  # an address, and the keys that go to it
+    ANTHROPIC.url_variable: ANTHROPIC.key_variables,
+    OPENAI.url_variable: OPENAI.key_variables,
+    "MINICODER_BASE_URL": ("MINICODER_API_KEY",),
+}
+NAMES = (*CHOICES, *SERVERS, *(key for keys in SERVERS.values() for key in keys))
 
 
 def go_live(model: str | None, base_url: str | None, protocol: str | None) -> Live:
-    raise NotImplementedError
+    from mock_model.gateway import gateway  # a run on the mock need not load it
+
+    endpoint = resolve(model, base_url, protocol, variables())
+    try:
+        connection = connect(endpoint)
+    except NoKey as error:
+        raise NoKey(f"{error} Keys can also go in {ROOT / '.env'}, one NAME=value a line.") from error
+    print(f"Requests go to {endpoint.base_url}, over the {endpoint.protocol} protocol.")
+    return Live(gateway(connection, endpoint.model), endpoint.model)
+
+
+def variables() -> dict[str, str]:
+    """From the environment, then this folder's .env, then the checkout's. os.environ is left as it is."""
+    files = {str(path): read_env(path) for path in (Path.cwd() / ".env", ROOT / ".env") if path.is_file()}
+    sources = {"the environment": ours(os.environ), **files}
+    found = {name: each[name] for each in reversed(sources.values()) for name in CHOICES if name in each}
+    for address, keys in SERVERS.items():
+        found |= server(address, keys, sources)
+    return found
+
+
+def server(address: str, keys: tuple[str, ...], sources: dict[str, dict[str, str]]) -> dict[str, str]:
+    """An address and its key come from one place, so that a stray .env cannot redirect your key."""
+    parts = {where: {n: each[n] for n in (address, *keys) if n in each} for where, each in sources.items()}
+    first = next((where for where, part in parts.items() if part), None)
+    if first is None:
+        return {}
+    keyless = next((where for where, part in parts.items() if list(part) == [address]), None)
+    if keyless and address not in parts[first]:
+        key = next(iter(parts[first]))
+        raise ValueError(f"{key} is set in {first}, but {address} in {keyless}. Set both in one place.")
+    return parts[first]
+
+
+def read_env(path: Path) -> dict[str, str]:
+    from dotenv.parser import parse_stream  # unlike dotenv_values, it says which lines it could not read
+
+    try:
+        content = path.read_text("utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise ValueError(f"Cannot read {path} as UTF-8 text: {error}") from error
+    if "\0" in content:
+        raise ValueError(f"{path} looks like UTF-16. Save it as UTF-8.")
+    lines = list(parse_stream(io.StringIO(content)))
+    for line in lines:
+        written = line.original.string if line.error else line.key or ""
+        name = next((name for name in NAMES if name in written), None)
+        if name and (line.value is None or "${" in line.value):  # not quoted, since it may hold a key
+            raise ValueError(f"{path}: write the line for {name} as {name}=value, with no ${{...}} in it.")
+    return ours({line.key: line.value for line in lines if line.key and line.value})
+
+
+def ours(source: Mapping[str, str]) -> dict[str, str]:
+    return {name: source[name] for name in NAMES if source.get(name, "").strip()}
