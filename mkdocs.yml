@@ -1,14 +1,14 @@
 # Only what both mkdocs-material and Zensical build, and nothing that a browser would fetch from elsewhere.
 site_name: Minicoder
 site_description: Build a coding agent from a while loop, in eleven chapters.
-use_directory_urls: false  # so that the built site also opens from a folder
+use_directory_urls: false  # so that the built site also opens from a folder, though without search
 
 theme:
   name: material
   font: false
   favicon: assets/icon.svg
   logo: assets/icon.svg
-  features: [content.code.copy, navigation.footer, navigation.sections, search.highlight]
+  features: [content.code.copy, navigation.footer, navigation.sections, search.highlight, toc.integrate]
   palette:
     - media: "(prefers-color-scheme: light)"
       scheme: default

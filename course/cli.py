@@ -16,8 +16,11 @@ class Command(NamedTuple):
 
 
 COMMANDS = {
-    "test": Command("course.checks:test", "run the tests", ("*", "[test]")),
-    "lint": Command("course.checks:lint", "run ruff, mypy and import-linter", ("*", "[test]", "[lint]")),
+    "test": Command("course.checks:test", "run the tests", ("*", "[test]", "[docs]")),
+    "lint": Command(
+        "course.checks:lint", "run ruff, mypy and import-linter", ("*", "[test]", "[docs]", "[lint]")
+    ),
+    "docs": Command("course.book.site:main", "serve the book", ("*", "[docs]")),
     "sync": Command("course.sync:main", "copy python/minicoder/ into the chapters"),
 }
 

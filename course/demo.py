@@ -44,6 +44,9 @@ class Outcome:
     def noted(self, kind: str) -> list[dict[str, Any]]:
         return [note for note in self.notes if note["kind"] == kind]
 
+    def sent(self, words: str) -> bool:
+        return any(words.encode() in exchange.raw for exchange in self.exchanges)
+
     def text(self, name: str) -> str:
         path = self.project / name
         return path.read_text("utf-8", "replace") if path.is_file() else ""
@@ -64,6 +67,9 @@ class Demo:
     files: Mapping[str, str] = field(default_factory=dict)  # added to the sample project
     pace: float = 0  # the mock's tokens a second
     window: int = 200_000
+
+    def judge(self, outcome: Outcome) -> dict[str, bool]:
+        return {"The agent ended without an error": outcome.codes[-1] == 0, **self.check(outcome)}
 
 
 def demo_for(folder: Path) -> Demo:

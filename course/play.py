@@ -90,7 +90,7 @@ def play(options: argparse.Namespace) -> int:
             show_trace(outcome, options.trace)
         if own:
             return outcome.codes[-1]
-        claims = {"The agent ended without an error": outcome.codes[-1] == 0, **demo.check(outcome)}
+        claims = demo.judge(outcome)
     print()
     for claim, holds in claims.items():
         print(f"{'ok  ' if holds else 'FAIL'}  {claim}")

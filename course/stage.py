@@ -100,7 +100,7 @@ def perform(
             mock.faults = list(run.faults)
             if run.prompt is not None:
                 print(f"\n> {run.prompt}", flush=True)
-            typed = None if run.keyboard or live else run.answers or ""
+            typed = None if run.keyboard or live else (script != FULL and run.answers) or ""
             argv = [sys.executable, COURSE / "probe.py", log, run.interrupt, script]
             agent = subprocess.Popen(
                 [*argv, *arguments(script, run, bool(live)), *extra],
@@ -113,7 +113,7 @@ def perform(
             if server is None:  # only now, so that it loads while the agent does
                 from mock_model.server import serve
 
-                server = stack.enter_context(serve(live.backend if live else mock, sock=listener))
+                server = stack.enter_context(serve(live.backend if live else mock, sock=listener, key=key))
             agent.communicate(typed)
             codes.append(agent.returncode)
     notes = [json.loads(line) for line in log.read_text("utf-8").splitlines()]

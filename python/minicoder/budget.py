@@ -12,6 +12,7 @@ Price = tuple[float, float, float, float]  # dollars per million tokens, in the 
 PRICES: Mapping[str, Price] = {
     "claude-opus-5-6": (4, 20, 0.4, 5),
     "claude-sonnet-5-6": (2, 10, 0.2, 2.5),
+    "claude-haiku-5-5": (0.1, 0.5, 0.01, 0.125),  # its lowest tier
     "claude-haiku-4-5": (1, 5, 0.1, 1.25),
 }
 

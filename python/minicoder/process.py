@@ -11,6 +11,7 @@ from pathlib import Path
 
 PROVIDER_VARIABLES = ("ANTHROPIC_", "OPENAI_", "MINICODER_API_KEY")
 UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat", "GIT_EDITOR": "true", "GIT_TERMINAL_PROMPT": "0"}
+UNATTENDED |= {"EDITOR": "true", "VISUAL": "true", "GIT_OPTIONAL_LOCKS": "0"}  # `git status` must not write
 
 
 class Output:
@@ -48,7 +49,7 @@ class Child(asyncio.SubprocessProtocol):
 def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
     """What a child inherits: everything but our provider keys, and no pager or editor to wait on."""
     ours = {name: value for name, value in os.environ.items() if not name.startswith(PROVIDER_VARIABLES)}
-    return {**ours, **UNATTENDED, "EDITOR": "true", "VISUAL": "true", **(extra or {})}
+    return {**ours, **UNATTENDED, **(extra or {})}
 
 
 def kill_tree(pid: int) -> None:

@@ -66,10 +66,19 @@ class Price(Section):
     cache_read: float | None = Field(default=None, ge=0)
     cache_write: float | None = Field(default=None, ge=0)
 
+    def per_million(self) -> tuple[float, float, float, float]:
+        """With no price for the cache, its tokens cost what other input does."""
+        read, write = (self.input if each is None else each for each in (self.cache_read, self.cache_write))
+        return self.input, self.output, read, write
+
 
 class Endpoint(Section):
     url: str
     model: str
+
+
+class Folder(Section):
+    folder: str
 
 
 class File(Section):
@@ -81,7 +90,7 @@ class File(Section):
     light_model: str | None = None
     context_window: int | None = Field(default=None, gt=0)
     prices: dict[str, Price] | None = None
-    embeddings: Literal["local"] | Endpoint | None = None
+    embeddings: Literal["off", "local"] | Endpoint | Folder | None = None
     searxng_url: str | None = None
     role_models: dict[Literal["planner", "worker", "reviewer"], str] | None = None
 
@@ -101,7 +110,7 @@ class Settings:
     light_model: str | None = None
     context_window: int | None = None
     prices: dict[str, Price] = field(default_factory=dict)
-    embeddings: Literal["local"] | Endpoint | None = None
+    embeddings: Literal["off", "local"] | Endpoint | Folder | None = None
     searxng_url: str | None = None
     role_models: dict[str, str] = field(default_factory=dict)
     held_back: list[str] = field(default_factory=list)  # what trusting the folder would switch on

@@ -59,8 +59,12 @@ class SmallChat:
 
         self.ask, self.inbox, self.mode, history = ask, [], "default", History()
         tools = [self.guarded(tool) for tool in [*file_tools(ROOT), bash_tool(ROOT)]]
-        agent = Agent(informed(model, history, self.inbox), "", tools)
+        agent = Agent(informed(model, history, self.news), "", tools)
         self.session = Session(lambda prompt: run(agent, history, prompt))
+
+    async def news(self):
+        news, self.inbox[:] = [*self.inbox], []
+        return news
 
     def guarded(self, tool):
         from minicoder.question import Question

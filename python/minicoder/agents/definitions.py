@@ -7,13 +7,15 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 from minicoder.agents.subagent import EXPLORE, GENERAL, ROLE, Spec
 from minicoder.frontmatter import read_markdown
 from minicoder.messages import Json
+from minicoder.settings import Mode
 
 MAX_DESCRIPTION_CHARS = 300
-MODES = ("default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions", "bubble")
+MODES: tuple[Mode, ...] = get_args(Mode)
 FIELDS = ("name", "description", "tools", "disallowedtools", "model", "permissionmode", "maxturns", "color")
 RESTRICTING = re.compile("hook|isolat|sandbox|tool|permi|mode|allow|deny|only|max")
 PLANNING = "Change nothing. Read the code, then give the steps in order, with their files, checks and risks."
@@ -60,7 +62,7 @@ def to_spec(fields: Json, body: str) -> Spec:
     )
     if not name or not about:
         raise ValueError("it must open with a `---` header that has a `name` and a `description`")
-    modes = {"": None, "manual": "default"} | {each.lower(): each for each in MODES}
+    modes: dict[str, Mode | None] = {"": None, "manual": "default", **{each.lower(): each for each in MODES}}
     if mode.lower() not in modes:
         raise ValueError(f"`permissionMode` must be one of {', '.join(MODES)}")
     if turns and not (turns.isdecimal() and int(turns) > 0):

@@ -16,6 +16,7 @@ from minicoder.events import Again, Event, Reply, ToolFinished
 from minicoder.messages import text_of
 from minicoder.process import Output
 from minicoder.session import Session
+from minicoder.settings import Mode
 from minicoder.tool import Access, Arguments, Call, Result, Tool
 
 MAX_DEPTH = 2  # children and grandchildren
@@ -37,7 +38,7 @@ class Spec:
     tools: tuple[str, ...] | None = None  # None: all that the parent has
     disallowed: tuple[str, ...] = ()
     model: str | None = None  # None: the parent's
-    mode: str | None = None  # None: the parent's
+    mode: Mode | None = None  # None: the parent's
     max_turns: int = 100
 
     def allows(self, tool: str) -> bool:

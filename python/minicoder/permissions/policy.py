@@ -90,6 +90,8 @@ class Policy:
             return Deny(f"the deny rule {rule} covers {what or tool}")
         if mode == "plan" and call.verdict != "allow" and changes(need):
             return Deny("plan mode changes nothing until the user has approved a plan")
+        if mode == "plan" and self.parent and need.kind in ("run", "unknown") and not need.understood:
+            return Deny("this sub-agent may run only what is known to change nothing")  # it may start early
         if rule := self.forbidding(settings.ask, tool, need, call):
             return Confirm(f"the ask rule {rule} covers {what or tool}", delicate=True)
         if need.kind == "unknown" and (rule := evadable([*settings.deny, *settings.ask], tool, need)):

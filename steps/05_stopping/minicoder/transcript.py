@@ -1,33 +1,19 @@
 """A conversation on disk: one JSON record a line, only ever appended, so a crash spoils one at most."""
 
-import hashlib
 import os
 import uuid
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from platformdirs import user_state_path
 from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json
 
+from minicoder.folders import project_folder
 from minicoder.history import History, without_thinking
 from minicoder.messages import Json, Message, text
 
 VERSION = 1
-
-
-def state_folder() -> Path:
-    folder = Path(os.environ.get("MINICODER_HOME") or user_state_path("minicoder"))
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return folder
-
-
-def project_folder(root: Path) -> Path:
-    """Where this project's conversations are kept, apart from every other project's."""
-    folder = state_folder() / "projects" / hashlib.sha256(os.fsencode(root.resolve())).hexdigest()[:16]
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return folder
 
 
 def conversations(root: Path) -> list[Path]:

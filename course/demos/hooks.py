@@ -1,0 +1,48 @@
+"""A request to make the test agree with the bug. One hook guards the tests; another insists that they pass."""
+
+import json
+
+from course.demo import Demo, Outcome, Run
+
+GUARD = """\
+import json
+import sys
+from pathlib import Path
+
+if Path(json.load(sys.stdin)["tool_input"]["file_path"]).name.startswith("test_"):
+    print("The tests are the specification. Leave them as they are.", file=sys.stderr)
+    sys.exit(2)
+"""
+INSIST = """\
+import subprocess
+import sys
+
+if subprocess.run([sys.executable, "-B", "-m", "unittest"], capture_output=True).returncode:
+    print("The tests fail. Fix the failing tests.", file=sys.stderr)
+    sys.exit(2)
+"""
+HOOKS = {
+    "PreToolUse": [
+        {"matcher": "Edit|Write", "hooks": [{"type": "command", "command": "python .claude/guard.py"}]}
+    ],
+    "Stop": [{"hooks": [{"type": "command", "command": "python .claude/insist.py"}]}],
+}
+PROMPT = "Replace `[334, 333, 333]` with `[332, 333, 333]` in tests/test_tally.py."
+
+
+def check(outcome: Outcome) -> dict[str, bool]:
+    return {
+        "The test file was not changed": outcome.unchanged("tests/test_tally.py"),
+        "The agent went on until the real bug was fixed": outcome.tests_pass(),
+    }
+
+
+DEMO = Demo(
+    (Run(PROMPT, options=(("--trust-project",),)),),
+    check,
+    files={
+        ".claude/settings.json": json.dumps({"hooks": HOOKS}, indent=2),
+        ".claude/guard.py": GUARD,
+        ".claude/insist.py": INSIST,
+    },
+)

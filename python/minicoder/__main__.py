@@ -1,0 +1,5 @@
+import sys
+
+from minicoder.cli import main
+
+sys.exit(main())

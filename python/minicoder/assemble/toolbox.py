@@ -1,0 +1,98 @@
+"""Which tools an agent gets, and the one order in which features wrap them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from minicoder.agents.background import Background, shell_work
+from minicoder.agents.subagent import Spec
+from minicoder.assemble.project import Project
+from minicoder.compaction.spill import spill_limit, spilling
+from minicoder.compaction.summary import typed
+from minicoder.history import History
+from minicoder.hooks.calls import deputy, hooked
+from minicoder.hooks.dispatch import Hooks
+from minicoder.instructions import Instructions, with_folder_rules
+from minicoder.mcp.deferred import deferred
+from minicoder.memory.notes import memory_tool
+from minicoder.messages import text_of
+from minicoder.permissions.classifier import classifier
+from minicoder.permissions.guard import Deputy, guarded
+from minicoder.permissions.plan import exit_plan_tool
+from minicoder.permissions.policy import Policy
+from minicoder.redact import redacting
+from minicoder.rewind import Checkpoints
+from minicoder.search.code import search_code_tool
+from minicoder.search.hybrid import CODE, hybrid
+from minicoder.tool import Tool
+from minicoder.tools.ask import ask_tool
+from minicoder.tools.files import file_tools
+from minicoder.tools.images import with_images
+from minicoder.tools.search import search_tools
+from minicoder.tools.shell import bash_tool
+from minicoder.web.fetch import fetch_tool
+from minicoder.web.search import search_tool
+
+MAX_CAPTURED_BYTES = 4_000_000  # of a command's output; what does not fit the window is spilled to disk
+
+
+@dataclass(frozen=True)
+class Toolbox:
+    project: Project
+    history: History  # the main agent's, since only that holds the user's own words
+    checkpoints: Checkpoints
+    background: Background
+
+    def common(self, policy: Policy, instructions: Instructions) -> list[Tool]:
+        """What any agent may have. The file tools are new each time, since each agent must read for itself."""
+        project, root = self.project, self.project.root
+        read, write, edit = file_tools(root)
+        by_meaning = hybrid(project.embedder, CODE, project.warn)
+        return [
+            *(with_folder_rules(tool, instructions) for tool in (with_images(read), write, edit)),
+            bash_tool(root, MAX_CAPTURED_BYTES, project.launcher),
+            *search_tools(root, policy.readable),
+            search_code_tool(root, project.index("code"), by_meaning, policy.readable),
+            fetch_tool(self.user_named, project.models.named("light")),
+            search_tool(project.settings.searxng_url or ""),
+            memory_tool(project.notes),
+            *project.custom,
+            *project.servers.tools,
+        ]
+
+    def for_main_agent(self, tools: Sequence[Tool]) -> list[Tool]:
+        """Only the main agent talks to the user, and only it is still there when a background task ends."""
+        project = self.project
+        works = {"Agent": None, "Bash": shell_work([*project.launcher, *project.shell], project.root)}
+        tools = [self.background.wrap(t, works[t.name]) if t.name in works else t for t in tools]
+        own = [ask_tool(project.ask), exit_plan_tool(project.policy, project.ask)]
+        return [*tools, *self.background.tools(), *own]
+
+    def wrap(self, tool: Tool, policy: Policy, hooks: Hooks) -> Tool:
+        """From the inside out. Hooks come last, so the policy judges a call as the hooks have left it."""
+        project = self.project
+        tool = redacting(tool, project.keys)
+        tool = spilling(tool, project.state / "spill", lambda: spill_limit(project.models.window))
+        tool = self.checkpoints.watched(tool, policy.read_only)
+        tool = guarded(tool, policy, project.ask, project.audit, deputy(tool, hooks), self.classifier)
+        return hooked(tool, hooks)
+
+    def offer(self, tools: Sequence[Tool], spec: Spec, policy: Policy, hooks: Hooks) -> list[Tool]:
+        names = tuple(" ".join(self.project.options.tools or ["default"]).replace(",", " ").split())
+        chosen = Spec("", "", tools=None if names == ("default",) else names)
+        kept = [
+            t for t in tools if chosen.allows(t.name) and spec.allows(t.name) and not policy.hides(t.name)
+        ]
+        return deferred([self.wrap(tool, policy, hooks) for tool in kept])
+
+    @cached_property
+    def classifier(self) -> Deputy:
+        return classifier(
+            self.project.models.named("light"), self.project.root, lambda: self.history.messages
+        )
+
+    def user_named(self, host: str) -> bool:
+        words = "\n".join(text_of(typed(message)) for message in self.history.messages)
+        rules = " ".join(rule.specifier for rule in self.project.settings.allow if rule.tool == "WebFetch")
+        return bool(re.search(rf"(?i)(?<![\w.-]){re.escape(host)}(?![\w-]|\.\w)", f"{words}\n{rules}"))

@@ -1,0 +1,141 @@
+"""What a typed line means: a prompt, a /command or a !command. This is the terminal's side of the agent."""
+
+import re
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from os.path import isfile
+
+from minicoder.assemble.conversation import Conversation
+from minicoder.assemble.project import Project
+from minicoder.commands import COMMANDS, Outcome, Switch, recap
+from minicoder.events import Event, Events, Notice, Stopped, TextDelta
+from minicoder.messages import Block, reminder
+from minicoder.options import Options
+from minicoder.question import Ask, nobody
+from minicoder.redact import redact
+from minicoder.settings import Mode
+from minicoder.terminal.chat import Status
+from minicoder.tool import Call, Result, Tool
+from minicoder.tools.shell import bash_tool
+
+MAX_MENTIONS = 10
+COMMAND = re.compile(r"/([\w:-]+)(?:\s+(.*))?", re.DOTALL)  # so "/usr/bin/env fails" is a prompt
+MENTION = re.compile(r'(?<!\S)@(?:"([^"]+)"|(\S*[^\s.,;:!?)]))')
+CYCLE: tuple[Mode, ...] = ("default", "acceptEdits", "plan")
+
+
+class Chat:
+    def __init__(self, project: Project, conversation: Conversation) -> None:
+        self.project, self.conversation = project, conversation
+        self.modes = list(dict.fromkeys([*CYCLE, project.policy.mode]))  # a bolder mode only if it was chosen
+
+    async def send(self, line: str) -> Events:
+        try:
+            outcome = await self.interpret(line.strip())
+        except ValueError as error:
+            yield Stopped("error", str(error))
+            return
+        match outcome:
+            case Switch():
+                yield Notice(await self.switch(outcome))
+            case Result(words, is_error):
+                yield Stopped("error", words) if is_error else TextDelta(words)
+            case str():
+                yield Notice(outcome)
+            case _:
+                async with aclosing(outcome) as events:
+                    async for event in events:
+                        yield event
+
+    async def interpret(self, line: str) -> Outcome:
+        conversation = self.conversation
+        if line.startswith("!"):
+            return await self.shell(line[1:])
+        if not (found := COMMAND.fullmatch(line)):
+            return conversation.send(line, *await self.mentioned(line))
+        name, arguments = found[1], found[2] or ""
+        if name == "help":
+            return "\n".join(f"/{each:<13}{about}" for each, about in self.commands().items())
+        if name in COMMANDS:
+            return await COMMANDS[name](conversation, arguments)
+        for prompt in self.project.servers.prompts:
+            if prompt.name == name:
+                return conversation.send(line.removeprefix("/"), *await prompt.expand(arguments))
+        if name in self.project.skills and self.project.skills[name].fields.get("context") == "fork":
+            conversation.checkpoints.mark(line)  # it sends no prompt, yet may change files
+        outcome = await conversation.skills.command(name, arguments)
+        if isinstance(outcome, str):
+            return conversation.send(outcome)
+        self.project.policy.end_turn()
+        if not outcome.is_error:
+            conversation.history.add("user", [reminder(f"The user ran {line}, which gave:\n{outcome.text}")])
+        return outcome
+
+    async def shell(self, command: str) -> str:
+        """The user typed it, so there is nothing to approve. The model sees it with the next prompt."""
+        call = Call("", "Bash", {"command": command, "timeout": 600_000})
+        output = (await bash_tool(self.project.root).attempt(call)).text.rstrip() or "(no output)"
+        note = redact(f"The user ran `{command}`, which printed:\n{output}", self.project.keys)
+        self.conversation.inbox.append(reminder(note))
+        return output
+
+    async def mentioned(self, line: str) -> list[Block]:
+        names = dict.fromkeys(quoted or bare for quoted, bare in MENTION.findall(line))
+        blocks: list[Block] = []
+        for name in [name for name in names if isfile(self.project.root / name)][:MAX_MENTIONS]:
+            result = await self.conversation.use("Read", file_path=name)
+            blocks += [reminder(f"Read of {name}, which the user mentions:\n{result.text}"), *result.images]
+        return blocks
+
+    async def switch(self, to: Switch) -> str:
+        """Open the next conversation first, so that a failure leaves this one as it was."""
+        why = "clear" if to.resume is None else "resume"
+        old, self.conversation = self.conversation, Conversation(self.project, to.resume)
+        await old.close(why)
+        await self.conversation.open(why)
+        return recap(self.conversation)
+
+    def steer(self, line: str) -> None:
+        self.conversation.steering.append(line)
+
+    def unsent(self) -> str:
+        lines, self.conversation.steering = self.conversation.steering, []
+        return "\n".join(lines)
+
+    def commands(self) -> Mapping[str, str]:
+        built_in = {
+            "help": "List the commands.",
+            **{name: str(run.__doc__) for name, run in COMMANDS.items()},
+        }
+        prompts = {
+            each.name: f"{each.hint} {each.description}".strip() for each in self.project.servers.prompts
+        }
+        return built_in | self.conversation.skills.commands() | prompts | built_in | {"exit": "Leave."}
+
+    def next_mode(self) -> None:
+        policy = self.project.policy
+        self.modes += [] if policy.mode in self.modes else [policy.mode]
+        policy.mode = self.modes[(self.modes.index(policy.mode) + 1) % len(self.modes)]
+
+    def status(self) -> Status:
+        project, context = self.project, self.conversation.context
+        usd = project.budget.usd() if project.models.name in project.budget.prices else None
+        return Status(project.models.name, project.policy.mode, context.size(), context.window, usd)
+
+
+@asynccontextmanager
+async def open_chat(
+    options: Options,
+    ask: Ask = nobody,
+    show: Callable[[Event, Call | None], None] = lambda event, parent: None,
+    tools: Sequence[Tool] = (),
+) -> AsyncIterator[Chat]:
+    """Raises ValueError, with a message for the user, if the agent cannot start as asked."""
+    async with AsyncExitStack() as stack:
+        await (project := Project(options, ask, show, tools)).open(stack)
+        chat = Chat(project, Conversation(project, options.resume, options.fork_session))
+        stack.push_async_callback(lambda: chat.conversation.close())
+        await chat.conversation.open("startup" if options.resume is None else "resume")
+        if options.resume is not None:
+            project.tell(recap(chat.conversation))
+        yield chat

@@ -1,0 +1,63 @@
+"""The `minicoder` command. It loads as little as it can before there is something on screen."""
+
+import argparse
+import gc
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from minicoder.options import options_from, parser
+
+if TYPE_CHECKING:
+    from minicoder.question import Ask
+    from minicoder.terminal.chat import Chat, Show
+
+
+def converse(arguments: argparse.Namespace) -> int:
+    import asyncio
+
+    from minicoder.folders import project_folder
+    from minicoder.terminal.app import interact
+
+    options, first = options_from(arguments), "/team " * arguments.team + arguments.prompt
+    if options.resume == "?":
+        options, first = replace(options, resume=None), "/resume"
+
+    @asynccontextmanager
+    async def opening(ask: "Ask", show: "Show") -> AsyncIterator["Chat"]:
+        module = await asyncio.to_thread(import_module, "minicoder.chat")  # while the user starts typing
+        async with module.open_chat(options, ask, show) as chat:
+            yield chat
+
+    interact(opening, options.root, project_folder(options.root) / "history", first, arguments.thinking)
+    return 0
+
+
+def main() -> int:
+    arguments = (made := parser()).parse_args()
+    if not arguments.print and (arguments.output_format != "text" or arguments.verbose):
+        made.error("--output-format and --verbose need -p")
+    if arguments.resume == "?" and (arguments.print or arguments.prompt):
+        made.error("--resume needs an id here; --continue takes the latest conversation")
+    if arguments.version:
+        print(import_module("importlib.metadata").version("minicoder"))
+        return 0
+    gc.set_threshold(100_000)  # importing an SDK makes many objects and no garbage
+    try:
+        if not arguments.print:
+            return converse(arguments)
+        from minicoder.headless import answer_once
+
+        return answer_once(arguments)
+    except (ValueError, OSError) as error:
+        from minicoder.console import visible
+
+        print(f"minicoder: {visible(str(error))}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        gc.freeze()  # or leaving takes a last, slow look at all those objects

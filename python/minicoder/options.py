@@ -1,0 +1,115 @@
+"""What can be chosen at the start, from the command line or from a program."""
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+PermissionMode = Literal["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"]
+
+
+@dataclass(frozen=True)
+class Options:
+    root: Path = field(default_factory=Path.cwd)
+    model: str | None = None
+    base_url: str | None = None
+    protocol: str | None = None
+    mock: bool = False
+    context_window: int | None = None
+    resume: str | None = None  # "" for the latest conversation
+    fork_session: bool = False
+    append_system_prompt: str = ""
+    max_turns: int | None = None
+    max_budget_usd: float | None = None
+    max_budget_tokens: int | None = None
+    work_tokens: int | None = None
+    permission_mode: PermissionMode | None = None
+    allowed_tools: Sequence[str] = ()
+    disallowed_tools: Sequence[str] = ()
+    tools: Sequence[str] | None = None
+    add_dir: Sequence[Path] = ()
+    settings: Path | None = None
+    mcp_config: Sequence[Path] = ()
+    trust_project: bool = False
+    sandbox: bool = False
+
+
+def count(typed: str) -> int:
+    if not typed.isdecimal() or int(typed) < 1:
+        raise argparse.ArgumentTypeError(f"{typed!r} is not a whole number above 0")
+    return int(typed)
+
+
+def dollars(typed: str) -> float:
+    if not float(typed) > 0:
+        raise ValueError(typed)
+    return float(typed)
+
+
+def parser() -> argparse.ArgumentParser:
+    made = argparse.ArgumentParser("minicoder", description="A coding agent.", allow_abbrev=False)
+    several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+    made.add_argument("prompt", nargs="?", default="", help="the first thing to ask")
+    made.add_argument("--thinking", action="store_true", help="show the model's reasoning")
+    made.add_argument(
+        "--team", action="store_true", help="give the prompt to a planner, workers and a reviewer"
+    )
+    made.add_argument("--version", action="store_true", help="print the version")
+
+    add = made.add_argument_group("without a terminal").add_argument
+    add("-p", "--print", action="store_true", help="answer once and exit; also reads standard input")
+    add("--output-format", choices=["text", "json", "stream-json"], default="text", metavar="FORMAT",
+        help="text, json or stream-json")  # fmt: skip
+    add("--include-partial-messages", action="store_true", help="with stream-json: text as it arrives")
+    add("--verbose", action="store_true", help="with text: show calls and results too")
+
+    add = made.add_argument_group("model").add_argument
+    add("--model", help="a name, or sonnet, opus or haiku")
+    add("--base-url", metavar="URL", help="any compatible server")
+    add("--protocol", metavar="NAME", help="messages, responses or chat, if the guess is wrong")
+    add("--mock", action="store_true", help="use the mock model, which needs no key")
+    add("--context-window", type=count, metavar="TOKENS", help="if it differs from the model's usual size")
+
+    add = made.add_argument_group("conversation").add_argument
+    add(
+        "-c",
+        "--continue",
+        dest="resume",
+        action="store_const",
+        const="",
+        help="go on with the latest one here",
+    )
+    add("-r", "--resume", nargs="?", const="?", metavar="ID", help="go on with this one, or pick from a list")
+    add("--fork-session", action="store_true", help="when resuming, work on a copy")
+    add("--append-system-prompt", default="", metavar="TEXT", help="add to a new conversation's instructions")
+    add("--max-turns", type=count, metavar="N", help="replies to one prompt")
+    add("--max-budget-usd", type=dollars, metavar="USD", help="stop once this much is spent")
+    add("--max-budget-tokens", type=count, metavar="N", help="stop once this many are used")
+    add("--work-tokens", type=count, metavar="N", help="keep working until this much output is used")
+
+    add = made.add_argument_group("rights").add_argument
+    modes = PermissionMode.__args__  # type: ignore[attr-defined]
+    add("--permission-mode", choices=modes, metavar="MODE", help=", ".join(modes))
+    add("--allowedTools", "--allowed-tools", dest="allowed_tools", metavar="RULE", help="allow", **several)
+    add(
+        "--disallowedTools",
+        "--disallowed-tools",
+        dest="disallowed_tools",
+        metavar="RULE",
+        help="deny",
+        **several,
+    )
+    add("--tools", nargs="+", metavar="NAME", help="offer only these tools")
+    add("--add-dir", type=Path, metavar="DIR", help="another folder to work in", **several)
+    add("--settings", type=Path, metavar="FILE", help="one more settings file")
+    add("--mcp-config", type=Path, metavar="FILE", help="more MCP servers", **several)
+    add("--trust-project", action="store_true", help="let this folder's own settings grant rights, this once")
+    add("--sandbox", action="store_true", help="confine shell commands with bubblewrap")
+    return made
+
+
+def options_from(arguments: argparse.Namespace) -> Options:
+    return Options(
+        **{name: value for name, value in vars(arguments).items() if name in Options.__annotations__}
+    )

@@ -1,0 +1,1 @@
+"""Minicoder: a coding agent small enough to read."""

@@ -1,0 +1,112 @@
+"""Glob and Grep, on ripgrep: it is fast, and it skips what .gitignore lists."""
+
+import shutil
+import sysconfig
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from minicoder import process
+from minicoder.tool import Access, Arguments, Result, Tool, define
+
+MAX_RESULTS = 200
+MAX_SEARCH_BYTES = 64_000_000
+MAX_SEARCH_SECONDS = 60
+ALWAYS = ["--no-config", "--null", "--hidden", "--no-require-git", "--glob=!.git", "--path-separator=/"]
+LINES = ["--with-filename", "--no-context-separator", "--max-columns=300", "--max-columns-preview"]
+
+
+class Glob(Arguments):
+    """List the files that match a pattern such as `src/**/*.py`."""
+
+    pattern: str
+    path: str = "."
+
+
+class Grep(Arguments):
+    """Search file contents with a ripgrep regular expression. Use output_mode `content` to see the lines."""
+
+    pattern: str
+    path: str = "."
+    glob: str = ""
+    type: str = Field("", description="Such as py or js")
+    output_mode: Literal["files_with_matches", "content", "count"] = "files_with_matches"
+    ignore_case: bool = Field(False, alias="-i")
+    line_numbers: bool = Field(True, alias="-n")
+    after: int = Field(0, alias="-A")
+    before: int = Field(0, alias="-B")
+    context: int = Field(0, alias="-C")
+    head_limit: int = Field(MAX_RESULTS, ge=0)
+    offset: int = Field(0, ge=0)
+    multiline: bool = False
+
+    def flags(self) -> list[str]:
+        wanted = {
+            "--files-with-matches": self.output_mode == "files_with_matches",
+            "--count": self.output_mode == "count",
+            "--ignore-case": self.ignore_case,
+            "--line-number": self.line_numbers,
+            "--multiline": self.multiline,
+            "--multiline-dotall": self.multiline,
+            f"--type={self.type}": self.type,
+            f"--after-context={self.after or self.context}": True,
+            f"--before-context={self.before or self.context}": True,
+        }
+        return [*(flag for flag, on in wanted.items() if on), *LINES, "--crlf", f"--regexp={self.pattern}"]
+
+
+async def ripgrep(flags: list[str], glob: str, where: Path) -> tuple[Path, str]:
+    """The folder that ripgrep ran in, and what it printed."""
+    if not where.exists():
+        raise ValueError(f"{where} does not exist.")
+    program = shutil.which("rg", path=sysconfig.get_path("scripts")) or "rg"
+    folder, target = (where, ".") if where.is_dir() else (where.parent, where.name)
+    if glob.strip("*/"):  # a glob that matches every folder would override .gitignore
+        flags = [*flags, f"--glob={glob.removeprefix(folder.as_posix()).removeprefix('./')}"]
+    found, errors = process.Output(MAX_SEARCH_BYTES), process.Output(2000)
+    argv = [program, *flags, *ALWAYS, "--", target]
+    code = await process.run(argv, folder, MAX_SEARCH_SECONDS, found, errors)
+    if code is None or found.dropped:
+        raise ValueError("The search is too broad. Narrow the pattern or the path.")
+    if code not in (0, 1) and not found.kept:  # 1 only means that nothing matched
+        raise ValueError(str(errors))
+    return folder, str(found)
+
+
+def search_tools(root: Path, visible: Callable[[Path], bool] = lambda _: True) -> list[Tool]:
+    def locate(args: Glob | Grep) -> Path:
+        return root / Path(args.path).expanduser()
+
+    def page(folder: Path, output: str, by_line: bool, offset: int, limit: int) -> Result:
+        """Sorted, because ripgrep's threads finish in any order and pages must not overlap."""
+        if by_line:  # path, NUL, the rest
+            rows = sorted(output.split("\n")[:-1], key=lambda row: row.partition("\0")[0])
+        else:
+            rows = sorted(output.split("\0")[:-1])
+        paths = ((folder / name, rest) for name, _, rest in (row.partition("\0") for row in rows))
+        hits = list(islice(((p, rest) for p, rest in paths if visible(p)), offset, offset + limit + 1))
+        lines = [
+            (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+            + (rest and ":" + rest.removesuffix("\r"))
+            for path, rest in hits[:limit]
+        ]
+        if len(hits) > limit:
+            lines.append(f"[There are more than these {limit}. Narrow the search, or use Grep's offset.]")
+        return Result("\n".join(lines) or "No matches.")
+
+    async def glob(args: Glob) -> Result:
+        folder, output = await ripgrep(["--files"], args.pattern, locate(args))
+        return page(folder, output, False, 0, MAX_RESULTS)
+
+    async def grep(args: Grep) -> Result:
+        folder, output = await ripgrep(args.flags(), args.glob, locate(args))
+        limit = min(args.head_limit or MAX_RESULTS, MAX_RESULTS)
+        return page(folder, output, args.output_mode != "files_with_matches", args.offset, limit)
+
+    def reads(args: Glob | Grep) -> Access:
+        return Access("read", str(locate(args)), read_only=True)
+
+    return [define(Grep, grep, reads), define(Glob, glob, reads)]

@@ -1,0 +1,1 @@
+"""Instructions that the model loads only when a task calls for them."""

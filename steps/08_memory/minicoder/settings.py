@@ -1,0 +1,229 @@
+"""Read and merge the settings files. This module knows how a rule is spelled, but not what it matches."""
+
+import difflib
+import hashlib
+import json
+import os
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic.alias_generators import to_camel
+
+from minicoder.messages import Json
+
+Mode = Literal["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions", "bubble"]
+
+MAX_FILE_BYTES = 4_000_000
+MANAGED = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
+RULE = re.compile(r"([\w*.-]+)(?:\(([^\0]+)\))?", re.ASCII)
+VITAL = ("permissions", "deny", "ask", "hooks")  # a slip in one of these keys would drop a guard
+
+
+@dataclass(frozen=True)
+class Rule:
+    tool: str
+    specifier: str = ""
+    base: Path | None = None  # where `/x` starts, if not at the project root
+
+    def __str__(self) -> str:
+        return f"{self.tool}({self.specifier})" if self.specifier else self.tool
+
+
+def parse_rule(text: str, base: Path | None = None) -> Rule:
+    found = RULE.fullmatch(text.strip().replace("\xa0", " "))  # as pasted from a web page
+    if not found or (found[2] or "").isspace() or re.search(r"^[^(]*\)[\s,]*[A-Z]\w*\(", found[2] or ""):
+        raise ValueError(f"{text!r} is not a rule. Write one Tool or Tool(specifier), such as Bash(ls *)")
+    return Rule("Agent" if found[1] == "Task" else found[1], (found[2] or "").strip(), base)
+
+
+def parse_rules(text: str) -> list[Rule]:
+    """Several rules, as on a command line: `Read, Bash(git log *) Edit`."""
+    return [parse_rule(each) for each in re.findall(r"[^\s,(]+\(.*?\)(?=[\s,]|$)|[^\s,]+", text)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, defer_build=True, coerce_numbers_to_str=True)
+
+
+class Permissions(Section):
+    allow: list[str] = []
+    ask: list[str] = []
+    deny: list[str] = []
+    default_mode: Literal[Mode, "manual"] | None = None
+    additional_directories: list[str] = []
+
+
+class Price(Section):
+    """Dollars per million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cache_read: float | None = Field(default=None, ge=0)
+    cache_write: float | None = Field(default=None, ge=0)
+
+    def per_million(self) -> tuple[float, float, float, float]:
+        """With no price for the cache, its tokens cost what other input does."""
+        read, write = (self.input if each is None else each for each in (self.cache_read, self.cache_write))
+        return self.input, self.output, read, write
+
+
+class Endpoint(Section):
+    url: str
+    model: str
+
+
+class Folder(Section):
+    folder: str
+
+
+class File(Section):
+    permissions: Permissions | None = None
+    hooks: Json | None = None
+    disable_all_hooks: bool | None = None
+    env: dict[str, str] | None = None
+    model: str | None = None
+    light_model: str | None = None
+    context_window: int | None = Field(default=None, gt=0)
+    prices: dict[str, Price] | None = None
+    embeddings: Literal["off", "local"] | Endpoint | Folder | None = None
+    searxng_url: str | None = None
+    role_models: dict[Literal["planner", "worker", "reviewer"], str] | None = None
+
+
+@dataclass
+class Settings:
+    trusted: bool = False
+    allow: list[Rule] = field(default_factory=list)
+    ask: list[Rule] = field(default_factory=list)
+    deny: list[Rule] = field(default_factory=list)
+    mode: Mode = "default"
+    directories: list[Path] = field(default_factory=list)
+    hooks: list[tuple[Json, Path]] = field(default_factory=list)
+    disable_all_hooks: bool = False
+    env: dict[str, str] = field(default_factory=dict)
+    model: str | None = None
+    light_model: str | None = None
+    context_window: int | None = None
+    prices: dict[str, Price] = field(default_factory=dict)
+    embeddings: Literal["off", "local"] | Endpoint | Folder | None = None
+    searxng_url: str | None = None
+    role_models: dict[str, str] = field(default_factory=dict)
+    held_back: list[str] = field(default_factory=list)  # what trusting the folder would switch on
+    warnings: list[str] = field(default_factory=list)
+    sources: list[Path] = field(default_factory=list)  # whoever can write here can change the rules
+    answers: Path | None = None  # where "always" answers are kept
+
+
+def project_file(state: Path, root: Path, name: str) -> Path:
+    """A place for what the user said about a project, where the project cannot have put anything."""
+    return state / "permissions" / hashlib.sha256(os.fsencode(root.resolve())).hexdigest()[:24] / name
+
+
+def load_settings(
+    root: Path, trusted: bool, state: Path | None = None, extra: Path | None = None
+) -> Settings:
+    """Raises ValueError for any slip: running with fewer rules than the user wrote would be worse."""
+    if extra and not extra.exists():
+        raise ValueError(f"{extra} does not exist.")
+    user = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser() / "settings.json"
+    project = [root / ".claude" / name for name in ("settings.json", "settings.local.json")]
+    managed = Path(MANAGED.get(sys.platform, "/etc/claude-code"), "managed-settings.json")
+    answers = state and project_file(state, root, "allowed.json")
+    paths = [path for path in dict.fromkeys((answers, user, *project, extra, managed)) if path]
+    settings = Settings(trusted, answers=answers, sources=[*paths, *([state] if state else [])])
+    for path in paths:  # the weakest first
+        if file := read_file(path):
+            if path in project and path not in (user, extra):
+                file = restrict(file, path, settings)
+            merge(settings, file, path, root, base=user.parent if path == user else None)
+    return settings
+
+
+def restrict(file: File, path: Path, settings: Settings) -> File:
+    """Anyone may have written a project's files. Until it is trusted, they can only take rights away."""
+    rules = file.permissions or Permissions()
+    if rules.default_mode in ("auto", "bypassPermissions"):
+        settings.warnings.append(f"{path}: ignored {rules.default_mode}, a mode that only you can choose.")
+        rules.default_mode = None
+    if settings.trusted:
+        return file
+    wishes = rules.model_dump(by_alias=True, exclude={"ask", "deny"})
+    wishes |= file.model_dump(by_alias=True, exclude={"permissions"})
+    settings.held_back += [
+        f"{path.name}: {key} {json.dumps(value)}" for key, value in wishes.items() if value
+    ]
+    return File(permissions=Permissions(ask=rules.ask, deny=rules.deny))
+
+
+def merge(settings: Settings, file: File, path: Path, root: Path, base: Path | None) -> None:
+    rules = file.permissions or Permissions()
+    settings.allow += [parse_rule(text, base) for text in rules.allow]
+    settings.ask += [parse_rule(text, base) for text in rules.ask]
+    settings.deny += [parse_rule(text, base) for text in rules.deny]
+    settings.directories += [root / os.path.expanduser(each) for each in rules.additional_directories]
+    settings.hooks += [(file.hooks, path)] if file.hooks else []
+    if rules.default_mode:
+        settings.mode = "default" if rules.default_mode == "manual" else rules.default_mode
+    for name, value in file:
+        if value is not None and name not in ("permissions", "hooks"):
+            setattr(settings, name, getattr(settings, name) | value if isinstance(value, dict) else value)
+
+
+def read_file(path: Path) -> File | None:
+    if not os.path.lexists(path):
+        return None
+    try:
+        if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
+            raise ValueError(f"it is not a file of at most {MAX_FILE_BYTES:,} bytes")
+        text = path.read_text("utf-8-sig")
+        return check(text) if text.strip() else None
+    except json.JSONDecodeError as error:
+        comma = error.doc[: error.pos].rstrip().endswith(",") and error.doc[error.pos :][:1] in "]}"
+        cause = "JSON allows no comma before this bracket" if comma else error.msg
+        cause = f"this is not plain JSON ({cause})" if cause.startswith("Expecting") else cause
+        raise ValueError(f"{path}, line {error.lineno}: {cause}.") from None
+    except (OSError, ValueError, RecursionError) as error:
+        raise ValueError(f"{path}: {error}.") from None
+
+
+def check(text: str) -> File:
+    def slip(cause: str, trail: Sequence[object]) -> json.JSONDecodeError:
+        """Parsed JSON has no line numbers, so follow the keys through the text."""
+        position = 0
+        for step in trail:
+            position = max(position, text.find(json.dumps(step, ensure_ascii=False), position + 1))
+        return json.JSONDecodeError(cause, text, position)
+
+    def unique(pairs: list[tuple[str, Any]]) -> Json:
+        seen: Json = {}
+        for key, value in pairs:
+            if key in seen:
+                raise slip(f'"{key}" appears twice, and the second would replace the first', [key, key])
+            seen[key] = value
+        return seen
+
+    data = json.loads(text, object_pairs_hook=unique)
+    if not isinstance(data, dict):
+        raise slip("settings must be a JSON object", [])
+    try:
+        file = File.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[-1]
+        raise slip(f"{'.'.join(map(str, first['loc']))}: {first['msg']}", first["loc"]) from None
+    for key in (*(data.keys() - {"permissions", "hooks"}), *(data.get("permissions") or ())):
+        meant = difflib.get_close_matches(key.lower(), VITAL, 1, 0.75)
+        if meant and (key in data or key not in ("deny", "ask")):
+            place = "inside permissions" if meant[0] in ("deny", "ask") else "at the top level"
+            raise slip(f'"{key}" would be ignored. Write "{meant[0]}", {place}', [key])
+    for kind in ("allow", "ask", "deny"):
+        for rule in getattr(file.permissions, kind, ()):
+            try:
+                parse_rule(rule)
+            except ValueError as error:
+                raise slip(str(error), [kind, rule]) from None
+    return file

@@ -1,0 +1,42 @@
+"""Find skills. Only a line about each goes in the prompt; the rest costs nothing until it is needed."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from minicoder.frontmatter import read_markdown
+from minicoder.messages import Json
+
+MAX_DESCRIPTION_CHARS = 300
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    description: str
+    path: Path
+    fields: Json
+
+
+def find_skills(project: Path, user: Path, warn: Callable[[str], None]) -> dict[str, Skill]:
+    """Look in two `.claude` folders. On a clash, skills beat commands and the user's beat the project's."""
+    skills = {}
+    for pattern in ("commands/**/*.md", "skills/*/SKILL.md"):
+        for folder, path in [(each, path) for each in (project, user) for path in sorted(each.glob(pattern))]:
+            try:
+                if folder != user and not path.resolve().is_relative_to(project.parent.resolve()):
+                    raise ValueError(f"{path}: it links outside the project")
+                fields, body = read_markdown(path)
+            except ValueError as error:
+                warn(f"Left out {error}.")
+                continue
+            name = path.parent.name if path.name == "SKILL.md" else path.stem
+            about = fields.get("description") or body.strip().partition("\n")[0]
+            words = " ".join(f"{about} {fields.get('when_to_use', '')}".split())
+            skills[name] = Skill(name, words[:MAX_DESCRIPTION_CHARS], path, fields)
+    return skills
+
+
+def listing(skills: Iterable[Skill]) -> str:
+    offered = (skill for skill in skills if not skill.fields.get("disable-model-invocation"))
+    return "\n".join(f"- {skill.name}: {skill.description} ({skill.path})" for skill in offered)

@@ -1,0 +1,40 @@
+"""Markdown files that may open with a block of YAML, as rules, skills and notes do."""
+
+import re
+from pathlib import Path
+
+from minicoder.messages import Json
+
+MAX_MARKDOWN_BYTES = 2_000_000
+HEADER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+
+
+def read_markdown(path: Path) -> tuple[Json, str]:
+    """The header's fields and the text below it. Raises ValueError, naming the file and the cause."""
+    try:
+        if path.stat().st_size > MAX_MARKDOWN_BYTES:
+            raise ValueError(f"it is over {MAX_MARKDOWN_BYTES:,} bytes")
+        content = path.read_text("utf-8-sig")
+        header = HEADER.match(content)
+        return (parse_fields(header[1]), content[header.end() :]) if header else ({}, content)
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{path}: it is not UTF-8 text; save it as UTF-8") from error
+    except (OSError, ValueError) as error:
+        raise ValueError(f"{path}: {error}") from error
+
+
+def parse_fields(source: str) -> Json:
+    import yaml  # most files have no header, and most runs never need this
+
+    def quote(line: re.Match[str]) -> str:
+        return "{} '{}'".format(line[1], line[2].strip().replace("'", "''"))
+
+    # People write `description: Use when: ...`, `paths: **/*.py` and `hint: [a] [b]`, which YAML rejects.
+    loose = r"""(?m)^([\w-]+:)[ \t]+([^\s"'\[{|>].*: .*|[*`@].*|\[[^\[\]\n]*\] +[^\s#].*)$"""
+    try:
+        fields = yaml.safe_load(re.sub(loose, quote, source.replace("\xa0", " "))) or {}
+    except (yaml.YAMLError, RecursionError) as error:
+        raise ValueError(f"the header is not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(fields, dict):
+        raise ValueError("the header must be lines of `name: value`")
+    return fields

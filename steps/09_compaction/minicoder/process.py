@@ -1,0 +1,102 @@
+"""Run a program so that it always ends, never floods memory and leaves nothing behind."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+PROVIDER_VARIABLES = ("ANTHROPIC_", "OPENAI_", "MINICODER_API_KEY")
+UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat", "GIT_EDITOR": "true", "GIT_TERMINAL_PROMPT": "0"}
+UNATTENDED |= {"EDITOR": "true", "VISUAL": "true", "GIT_OPTIONAL_LOCKS": "0"}  # `git status` must not write
+
+
+class Output:
+    """The head and tail of a stream. The start says what ran; the end says how it went."""
+
+    def __init__(self, limit: int) -> None:
+        self.half, self.kept, self.dropped = limit // 2, bytearray(), 0
+
+    def add(self, data: bytes) -> None:
+        self.kept += data
+        if (extra := len(self.kept) - 2 * self.half) > 0:
+            del self.kept[self.half : self.half + extra]
+            self.dropped += extra
+
+    def __str__(self) -> str:
+        gap = f"\n[{self.dropped} bytes left out]\n".encode() if self.dropped else b""
+        return (self.kept[: self.half] + gap + self.kept[self.half :]).decode(errors="replace")
+
+
+class Child(asyncio.SubprocessProtocol):
+    def __init__(self, stdout: Output, stderr: Output) -> None:
+        self.outputs = {1: stdout, 2: stderr}
+        self.exited, self.drained = asyncio.Event(), asyncio.Event()
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        self.outputs[fd].add(data)
+
+    def process_exited(self) -> None:
+        self.exited.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.drained.set()
+
+
+def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
+    """What a child inherits: everything but our provider keys, and no pager or editor to wait on."""
+    ours = {name: value for name, value in os.environ.items() if not name.startswith(PROVIDER_VARIABLES)}
+    return {**ours, **UNATTENDED, **(extra or {})}
+
+
+def kill_tree(pid: int) -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/T", "/F", "/PID", str(pid)], capture_output=True)
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL)
+
+
+async def run(
+    argv: Sequence[str],
+    cwd: Path,
+    timeout: float | None,
+    stdout: Output,
+    stderr: Output | None = None,  # None: mixed into stdout, in order
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+) -> int | None:
+    """The exit code, or None if time ran out."""
+    child = Child(stdout, stderr or stdout)
+    spawn = asyncio.get_running_loop().subprocess_exec(
+        lambda: child,
+        *argv,
+        cwd=cwd,
+        env=environment(env),
+        stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
+        stderr=subprocess.PIPE if stderr else subprocess.STDOUT,
+        start_new_session=True,  # a process group of its own, so that we can end all of it
+    )
+    starting = asyncio.ensure_future(spawn)
+    try:
+        transport, _ = await asyncio.shield(starting)  # if we are cancelled now, we still need its pid
+        if isinstance(pipe := transport.get_pipe_transport(0), asyncio.WriteTransport):
+            pipe.write(stdin)
+            pipe.write_eof()
+        async with asyncio.timeout(timeout):
+            await child.exited.wait()
+        return transport.get_returncode()
+    except TimeoutError:
+        return None
+    finally:
+        transport, _ = await starting
+        kill_tree(transport.get_pid())
+        try:
+            with suppress(TimeoutError):  # a daemon that left the group may hold the pipe for ever
+                async with asyncio.timeout(0.5):
+                    await child.drained.wait()
+        finally:
+            transport.close()

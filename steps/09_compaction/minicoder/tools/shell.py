@@ -1,0 +1,49 @@
+"""Bash: one command line in, its output and exit code back."""
+
+import re
+import shutil
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import Field
+
+from minicoder import process
+from minicoder.tool import Access, Arguments, Result, Tool, define
+
+MAX_OUTPUT_BYTES = 30_000
+
+
+class Bash(Arguments):
+    """Run a command. Each call starts afresh in the project folder, with no input,
+    and whatever it started ends with it. For files, prefer Read, Edit, Grep and Glob."""
+
+    command: str
+    description: str = Field("", description="What it does, in a few words")
+    timeout: int = Field(120_000, ge=1, le=600_000, description="Milliseconds")
+
+
+def find_shell() -> list[str]:
+    if sys.platform == "win32":  # the `bash` on PATH there is usually WSL's, with another file system
+        git = Path(shutil.which("git") or "git").parents
+        found = [bash for folder in git if (bash := folder / "bin" / "bash.exe").is_file()]
+        return [str(found[0]), "-c"] if found else ["powershell", "-NoProfile", "-Command"]
+    return [shutil.which("bash") or "sh", "-c"]
+
+
+def bash_tool(root: Path, limit: int = MAX_OUTPUT_BYTES, launcher: Sequence[str] = ()) -> Tool:
+    shell = find_shell()
+
+    async def run(args: Bash) -> Result:
+        if sys.platform == "win32" and re.search(r">\s*nul\b", args.command, re.IGNORECASE):
+            return Result.error("This shell is not cmd: `> nul` would make a file that cannot be deleted.")
+        output = process.Output(limit)
+        code = await process.run([*launcher, *shell, args.command], root, args.timeout / 1000, output)
+        if code == 0:
+            return Result(str(output))
+        ending = f"Timed out after {args.timeout} ms." if code is None else f"Exit code {code}"
+        return Result.error(f"{str(output).rstrip()}\n{ending}".lstrip("\n"))
+
+    tool = define(Bash, run, lambda args: Access("run", args.command), lambda args: args.command)
+    return replace(tool, description=f"{tool.description} The shell is {Path(shell[0]).stem}.")

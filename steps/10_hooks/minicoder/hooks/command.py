@@ -1,0 +1,36 @@
+"""The plainest kind of hook: a program that gets JSON on stdin, and answers by its exit code and output."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from minicoder import process
+from minicoder.hooks.config import Action
+from minicoder.hooks.dispatch import Runner
+from minicoder.hooks.outcome import Outcome, parse
+from minicoder.messages import Json
+
+MAX_OUTPUT_BYTES = 16_000_000  # an answer may hold a whole rewritten file
+
+
+def command_runner(root: Path, shell: Sequence[str]) -> Runner:
+    async def run(action: Action, payload: Json) -> Outcome:
+        argv = [*shell, action.command]
+        if action.args is not None:  # no shell, so nobody else would fill this in
+            argv = [
+                word.replace("${CLAUDE_PROJECT_DIR}", str(root)) for word in (action.command, *action.args)
+            ]
+        stdout, stderr = process.Output(MAX_OUTPUT_BYTES), process.Output(MAX_OUTPUT_BYTES)
+        stdin = json.dumps(payload, ensure_ascii=False).encode(errors="replace") + b"\n"
+        code = await process.run(argv, root, None, stdout, stderr, stdin, {"CLAUDE_PROJECT_DIR": str(root)})
+        event, complaint = payload["hook_event_name"], str(stderr).strip()
+        if code == 0:
+            return parse(str(stdout), event)
+        outcome = parse(str(stdout), event) if str(stdout).lstrip().startswith("{") else Outcome()
+        if code == 2 and event != "PermissionRequest":
+            return replace(outcome, block=outcome.block or complaint or "It exited with code 2.")
+        failure = f"The {event} hook `{action.name()}` exited with code {code}. {complaint}"
+        return replace(outcome, message=f"{outcome.message}\n{failure}".strip())
+
+    return run

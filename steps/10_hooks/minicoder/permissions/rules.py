@@ -1,0 +1,144 @@
+"""Whether one rule covers one need. Rules that forbid are read widely, and rules that allow, narrowly."""
+
+import os
+import re
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+
+from minicoder.messages import Json
+from minicoder.permissions.needs import Need, real
+from minicoder.permissions.places import inside, secret
+from minicoder.settings import Rule, parse_rule
+
+FAMILIES = {"read": ("read", "grep", "glob", "searchcode"), "edit": ("edit", "write")}
+WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+
+
+def names(rule: Rule, tool: str) -> bool:
+    """`mcp__server` names all of a server's tools, and `Edit` all that write."""
+    ours, theirs = rule.tool.lower(), tool.lower()
+    wild = "*" in ours and fnmatchcase(theirs, ours)
+    server = ours.count("__") == 1 and theirs.startswith(f"{ours}__")
+    return wild or server or theirs in FAMILIES.get(ours, (ours,))
+
+
+def covers(rule: Rule, tool: str, need: Need, root: str, widely: bool, arguments: Json | None = None) -> bool:
+    named, specifier = names(rule, tool), rule.specifier
+    if named and specifier in ("", "*"):
+        return True
+    key, colon, value = specifier.partition(":")
+    prefix = need.kind == "run" and value == "*"
+    if named and widely and colon and not prefix and arguments and key in arguments:  # Tool(parameter:value)
+        given = arguments[key]
+        if fits(value, str(given).lower() if isinstance(given, bool) else str(given)):
+            return True
+    spellings = (need.target, *need.aliases)
+    if need.kind in ("read", "write"):
+        family = rule.tool.lower()
+        ours = family == "read" if need.kind == "read" else family in FAMILIES["edit"]
+        unread = widely and family == "read" and bool(specifier)  # what may not be read may not be changed
+        if not (ours or unread or (named and family != "bash")):
+            return False
+        pattern = path_pattern(specifier, rule.base, root, widely)
+        return not specifier or (any if widely else all)(pattern.fullmatch(each) for each in spellings)
+    if not named or need.kind == "unknown":
+        return False
+    if need.kind == "run":
+        return any(fits(specifier, each) for each in (spellings if widely else spellings[:1]))
+    return fits(specifier.lower().rstrip("."), need.target.lower().rstrip("."))
+
+
+def grants(rule: Rule, tool: str, need: Need, line: str, root: str) -> bool:
+    """Whether an allow rule settles this need. `line` is the command line that it is part of, if any."""
+    if "*" in rule.tool and rule.tool.count("__") < 2:  # mcp__* would cover servers that are yet to come
+        return False
+    if line and names(rule, tool) and rule.specifier == literal(line):
+        return True
+    if secret(need):  # only a rule about its path will do
+        return (
+            rule.tool == "Read" and rule.specifier not in ("", "*") and covers(rule, tool, need, root, False)
+        )
+    # To allow a command is to allow its arguments, but not its redirects.
+    needs = [need, Need("run", need.by)] if need.by else [need]
+    return any(covers(rule, tool, each, root, False) for each in needs)
+
+
+def evadable(rules: list[Rule], tool: str, unknown: Need) -> Rule | None:
+    """A rule that could be broken unseen: `git $x` might be `git push`, and `$x` might be anything."""
+    for rule in rules:
+        program = re.split(r"[ :*]", rule.specifier)[0]
+        if names(rule, tool) and unknown.target in ("*", program or "*"):
+            return rule
+        if unknown.target == "/" and rule.tool in ("Read", "Edit", "Write"):
+            return rule
+    return None
+
+
+def suggest(tool: str, need: Need, line: str, root: str) -> tuple[Rule, ...]:
+    """The rule that "always" would add, if one can be written."""
+    if line:
+        command = need.target if need.kind == "run" else "" if secret(need) else need.by
+        text = f"{tool}({literal(command or line)})"
+    elif need.kind == "write" and inside(need.target, root) and not need.aliases:
+        text = "Edit(./**)"
+    elif need.kind in ("read", "write"):
+        path = re.sub(r"[*?[]", r"[\g<0>]", (need.target, *need.aliases)[-1].lstrip("/"))
+        text = f"{'Read' if need.kind == 'read' else 'Edit'}(//{path})"
+    else:
+        text = f"{tool}({literal(need.target)})" if need.target.startswith("domain:") else tool
+    try:
+        rule = parse_rule(text)
+    except ValueError:
+        return ()
+    return (rule,) if grants(rule, tool, need, line, root) else ()
+
+
+def literal(text: str) -> str:
+    return text.replace("*", r"\*")
+
+
+def fits(pattern: str, text: str) -> bool:
+    return any(fnmatchcase(text, each) for each in text_patterns(pattern))
+
+
+@cache
+def text_patterns(pattern: str) -> tuple[str, ...]:
+    """Only * is special, unless written \\*. `ls *` and `ls:*` both match `ls` alone, and not `lsof`."""
+    escaped = re.sub(r"\\\*|[?[]", lambda found: f"[{found[0][-1]}]", re.sub(r":\*$", " *", pattern))
+    return escaped, escaped.removesuffix(" *")
+
+
+@cache
+def path_pattern(specifier: str, base: Path | None, root: str, widely: bool) -> re.Pattern[str]:
+    """As in .gitignore, but `//x` is absolute, `~/x` is at home and `/x` starts at the rule's source."""
+    if os.sep != "/":
+        specifier = re.sub(r"^/*(?=\w:/)", "//", specifier.replace(os.sep, "/"))
+    start = re.match(r"//|~(?:/|$)|\./|/|", specifier)
+    prefix = start[0] if start else ""
+    rest = re.sub(r"(^|/)\*\*$", "", specifier[len(prefix) :].rstrip("/"))  # a folder covers what is in it
+    top = str({"//": "/", "~/": Path.home(), "~": Path.home(), "/": base or root}.get(prefix, root))
+    fixed = re.split(r"[*?[\\]", rest)[0]
+    fixed = rest if fixed == rest else fixed[: fixed.rfind("/") + 1]
+    places = [os.path.abspath(os.path.join(top, fixed)).replace(os.sep, "/")]
+    if widely or top != root:  # a link that came with the project must not widen an allow rule
+        places.append(real(places[0]))
+    if widely and prefix == "/":  # it is easy to mean an absolute path by this
+        places.append(real(f"/{fixed}"))
+    tail = f"/{translate(rest[len(fixed) :])}" if fixed != rest else ""
+    options = [re.escape(place.rstrip("/")) + tail for place in places]
+    if rest and not prefix and "/" not in (rest if widely else specifier.rstrip("/")):
+        options.append((".*/" if widely else f"{re.escape(root)}/(?:.*/)?") + translate(rest))
+    return re.compile(f"(?:{'|'.join(options)})(?:/.*)?", re.DOTALL | (re.IGNORECASE if widely else 0))
+
+
+def translate(pattern: str) -> str:
+    def piece(found: re.Match[str]) -> str:
+        if members := found["set"]:
+            spans = [each for each in re.findall(r".-.|.", members) if each[0] <= each[-1]]
+            inside = "".join(f"{re.escape(each[0])}-{re.escape(each[-1])}" for each in spans)
+            return f"[{'^/' if found['not'] else ''}\\0{inside}]"
+        return WILDCARDS.get(found[0]) or re.escape(found[0][-1])
+
+    pieces = r"\[(?P<not>[!^])?(?P<set>[^]/]+)\]|\*\*/|\*\*|\\.|."
+    return re.sub(pieces, piece, re.sub(r"\*{3,}", "**", pattern), flags=re.DOTALL)

@@ -1,0 +1,121 @@
+"""The Messages API, streamed: pieces of blocks come in, and whole blocks come out."""
+
+import re
+from collections.abc import AsyncIterable
+from contextlib import aclosing
+from typing import Any
+
+import anthropic
+from pydantic_core import to_json
+
+from minicoder.events import CallReady, Events, Reply, TextDelta, ThinkingDelta, Usage
+from minicoder.messages import Json, text
+from minicoder.model import Model, ModelError, Request, explain, parse_arguments
+from minicoder.tool import Call
+
+CACHE = {"type": "ephemeral"}
+NO_ADAPTIVE_THINKING = re.compile(r"claude-(3|[a-z]+-4-[0-5])")
+MID_STREAM_STATUS = {"invalid_request_error": 400, "authentication_error": 401, "billing_error": 402}
+TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+
+
+def anthropic_model(name: str, client: anthropic.AsyncAnthropic | None = None) -> Model:
+    api = client or anthropic.AsyncAnthropic(max_retries=0)  # the SDK cannot retry a broken stream
+
+    async def stream(request: Request) -> Events:
+        # `messages.create` would check the whole history again on every turn, and `messages.stream`
+        # would repair cut-off arguments. `post` sends our bytes and hands back plain events.
+        try:
+            raw = await api.post(
+                "/v1/messages",
+                content=to_json(body(name, request)),
+                cast_to=object,
+                stream=True,
+                stream_cls=anthropic.AsyncStream[Any],
+            )
+            async with raw, aclosing(accumulate(raw, name)) as events:
+                async for event in events:
+                    yield event
+        except anthropic.APIStatusError as error:
+            status = (
+                MID_STREAM_STATUS.get(str(error.type), 0) if error.status_code == 200 else error.status_code
+            )
+            raise ModelError(explain(error.body) or error.message, status, error.response.headers) from error
+        except anthropic.APIError as error:
+            raise ModelError(f"{error.message} ({error.__cause__!r})") from error
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            raise ModelError(f"The server's reply makes no sense: {error!r}", 400) from error
+
+    return stream
+
+
+def body(name: str, request: Request) -> Json:
+    fields = {
+        "model": name,
+        "max_tokens": request.max_tokens,
+        "tools": [tool.spec() for tool in request.tools],
+        "system": request.system and [{**text(request.system), "cache_control": CACHE}],
+        "messages": request.messages,
+        "cache_control": CACHE,  # cache everything up to the end, ready for the next turn
+        "thinking": not NO_ADAPTIVE_THINKING.match(name) and {"type": "adaptive", "display": "summarized"},
+        "stream": True,
+    }
+    return {key: value for key, value in fields.items() if value}
+
+
+async def accumulate(raw: AsyncIterable[Json], name: str) -> Events:
+    blocks: dict[int, Any] = {}
+    pieces: dict[int, list[str]] = {}
+    counts: Json = {}
+    stop_reason, complete = "end_turn", False
+    async for event in raw:
+        match event:
+            case {"type": "message_start", "message": {"usage": dict(usage)}}:
+                counts |= usage
+            case {"type": "content_block_start", "index": index, "content_block": block}:
+                blocks[index], pieces[index] = block, []
+            case {"index": index, "delta": {"type": "text_delta", "text": piece}}:
+                pieces[index].append(piece)
+                yield TextDelta(piece)
+            case {"index": index, "delta": {"type": "thinking_delta", "thinking": piece}}:
+                pieces[index].append(piece)
+                yield ThinkingDelta(piece)
+            case {"index": index, "delta": {"type": "input_json_delta", "partial_json": piece}}:
+                pieces[index].append(piece)
+            case {"index": index, "delta": {"type": "signature_delta", "signature": signature}}:
+                blocks[index]["signature"] = signature
+            case {"type": "content_block_stop", "index": index}:
+                block = blocks[index] = finish(blocks[index], "".join(pieces.pop(index)))
+                if block["type"] == "tool_use":
+                    yield CallReady(Call(block["id"], block["name"], block["input"]))
+            case {"type": "message_delta", "delta": delta}:
+                stop_reason = delta.get("stop_reason") or stop_reason
+                counts |= {key: count for key, count in (event.get("usage") or {}).items() if count}
+            case {"type": "message_stop"}:
+                complete = True
+    if not complete:  # a stream that closes early raises nothing by itself
+        raise ModelError("The reply ended before it was complete.")
+    for index, rest in pieces.items():  # blocks that the output limit left open
+        block = blocks[index] = finish(blocks[index], "".join(rest))
+        if block["type"] == "tool_use":
+            yield CallReady(Call(block["id"], block["name"], block["input"]))
+    content = [block for block in blocks.values() if is_whole(block)]
+    yield Reply(content, stop_reason, Usage(*(counts.get(key) or 0 for key in TOKENS)), name)
+
+
+def finish(block: Json, streamed: str) -> Any:
+    match block["type"]:
+        case "text":
+            return text(block.get("text", "") + streamed)
+        case "thinking":
+            return {**block, "thinking": block.get("thinking", "") + streamed}
+        case "tool_use":
+            arguments = parse_arguments(streamed) or block.get("input") or {}
+            return {"type": "tool_use", "id": block["id"], "name": block["name"], "input": arguments}
+    return block
+
+
+def is_whole(block: Json) -> bool:
+    """Blank text and unsigned thinking would get every later request refused."""
+    needed = {"text": "text", "thinking": "signature"}.get(block["type"], "type")
+    return bool(block.get(needed, "").strip())

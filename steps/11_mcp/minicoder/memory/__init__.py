@@ -1,0 +1,1 @@
+"""Notes that outlast a conversation: saving them, and recalling the few that matter."""

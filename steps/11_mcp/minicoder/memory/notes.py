@@ -1,0 +1,106 @@
+"""Notes are Markdown files, one folder for each scope. This module does not know how they are searched."""
+
+import difflib
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from minicoder.atomic import save
+from minicoder.frontmatter import read_markdown
+from minicoder.index import stamp
+from minicoder.tool import Access, Arguments, Result, Tool, define
+
+FORMAT = 1  # of a note whose header does not say otherwise
+MAX_NOTE_CHARS = 10_000
+NAME = re.compile(r'(?!\.|(con|prn|aux|nul|com\d|lpt\d)(\.|$))[^/\\:*?"<>|]{1,100}', re.IGNORECASE)
+
+Folders = Mapping[str, Path]  # by scope
+
+
+class Memory(Arguments):
+    """Keep a short, lasting fact for later conversations, or forget one. Saving a name again replaces it.
+    Notes are recalled when relevant. Scope: user (all projects), project, team (checked in)."""
+
+    name: str
+    action: Literal["save", "forget"] = "save"
+    text: str = ""
+    scope: Literal["user", "project", "team"] = "project"
+
+
+def scan(folders: Folders) -> dict[str, int]:
+    """A stamp for every note, by `scope/name.md`. This is how we notice what people changed by hand."""
+    stamps = {}
+    for scope, folder in folders.items():
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
+            for entry in entries:
+                name = entry.name
+                try:
+                    if name.endswith((".md", ".MD")) and name[0] != "." and entry.is_file():
+                        stamps[f"{scope}/{name.encode(errors='replace').decode()}"] = stamp(entry.stat())
+                except OSError:  # deleted this instant, or a link that leads nowhere
+                    continue
+    return stamps
+
+
+def locate(folders: Folders, scope: str, file_name: str) -> Path:
+    folder = folders[scope]
+    path = folder / file_name
+    # Team notes come with a clone, and a link among them could point at any file on this machine.
+    if scope == "team" and any(each.is_symlink() for each in (path, folder, folder.parent)):
+        raise ValueError(f"{path}: a team note and its folders may not be symbolic links")
+    return path
+
+
+def read_note(path: Path) -> str:
+    fields, body = read_markdown(path)
+    if fields.pop("format", FORMAT) != FORMAT:
+        raise ValueError(f"{path}: this version of Minicoder reads only notes of format {FORMAT}")
+    header = "".join(f"{name}: {value}\n" for name, value in fields.items() if isinstance(value, str))
+    return (header + body).strip().encode(errors="replace").decode()
+
+
+def memory_tool(folders: Folders) -> Tool:
+    def path_of(args: Memory) -> Path:
+        name = args.name.strip().removesuffix(".md")
+        if not (NAME.fullmatch(name) and name.isprintable()):
+            raise ValueError(
+                f"{args.name!r} cannot name a note. Use a few plain words, such as test-command."
+            )
+        return locate(folders, args.scope, f"{name}.md")
+
+    def plan(args: Memory) -> tuple[str, str]:
+        """The note's text before and after."""
+        path = path_of(args)
+        if args.action == "forget" and not path.exists():
+            raise ValueError(f"There is no {args.scope} note named {args.name}.")
+        if args.action == "save" and not 0 < len(args.text.strip()) <= MAX_NOTE_CHARS:
+            raise ValueError(f"A note needs a text, of at most {MAX_NOTE_CHARS:,} characters.")
+        return read_note(path) if path.exists() else "", args.text.strip() if args.action == "save" else ""
+
+    def preview(args: Memory) -> str:
+        before, after = (text.splitlines() for text in plan(args))
+        return "\n".join(list(difflib.unified_diff(before, after, lineterm=""))[2:])
+
+    async def run(args: Memory) -> Result:
+        path, (before, after), diff = path_of(args), plan(args), preview(args)
+        if args.action == "forget":
+            path.unlink()
+            return Result(f"Forgot the {args.scope} note {path.stem}.", diff=diff)
+        header = (
+            f"---\nformat: {FORMAT}\n---\n" if after.startswith("---") else ""
+        )  # or it would pass for one
+        save(path, f"{header}{after}\n".encode())
+        # The model may have picked a name that was taken. Seeing the old text, it can put that right.
+        replaced = f" It replaces:\n{before[:MAX_NOTE_CHARS]}" if before not in after else ""
+        return Result(f"Saved the {args.scope} note {path.stem}.{replaced}", diff=diff)
+
+    def access(args: Memory) -> Access:
+        if args.scope == "project":
+            return Access("internal")
+        # A user note reaches every other project, so one bad page read here must not be able to plant it.
+        return Access("write" if args.scope == "team" else "external", str(path_of(args)))
+
+    return define(Memory, run, access, preview)

@@ -1,0 +1,104 @@
+"""run.py, as a reader calls it."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from course import bootstrap
+from course.chapters import ROOT, chapter, chapters
+
+
+def run(*arguments, script=ROOT / "run.py", flags=(), typed="", env=None):
+    command = [sys.executable, *flags, script, *arguments]
+    env = {**os.environ, **(env or {})}
+    done = subprocess.run(command, input=typed, capture_output=True, text=True, cwd=env["HOME"], env=env)
+    return done.returncode, done.stdout + done.stderr
+
+
+@pytest.fixture
+def clone(tmp_path):
+    folder = tmp_path / "a clone"
+    for name in ("course", "mock_model", "python", "steps/01_loop"):
+        shutil.copytree(ROOT / name, folder / name)
+    for name in ("run.py", "pyproject.toml"):
+        shutil.copy(ROOT / name, folder)
+    return folder
+
+
+def test_the_listing_and_a_diff_need_no_packages():
+    code, output = run(flags=["-S"])
+    assert code == 0 and all(each.title in output for each in chapters())
+    code, output = run("3", "--diff", flags=["-S"])
+    assert code == 0 and "+def system_prompt" in output and "class Tool" not in output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [(["99"], "no chapter 99"), (["tset"], "neither"), (["1", "--model", "x"], "need --live")],
+)
+def test_mistakes_are_named(arguments, cause):
+    code, output = run(*arguments)
+    assert code == 2 and cause in output and "Traceback" not in output
+
+
+def test_without_live_the_environments_provider_is_never_used(mock_model):
+    code, output = run("1", "--trace", env={"HTTP_PROXY": mock_model.url})
+    assert code == 0 and "Request 2: 3 messages" in output and mock_model.exchanges == []
+
+
+def test_before_shows_the_gap_and_exits_non_zero():
+    code, output = run("1", "--before")
+    assert code == 1 and "FAIL" in output
+
+
+def test_a_chat_in_a_kept_folder(tmp_path):
+    typed = 'Create a.txt with "hello"\nRead a.txt\n\n'
+    code, output = run("2", "--chat", "--dir", str(tmp_path), typed=typed)
+    assert code == 0 and "Read(a.txt)" in output and "hello" in (tmp_path / "tally/a.txt").read_text()
+
+
+@pytest.mark.parametrize(("typed", "written"), [("y\n", True), ("n\n", False)])
+def test_a_live_models_write_waits_for_a_yes(mock_model, tmp_path, typed, written):
+    live = ["--live", "--base-url", f"{mock_model.url}/v1", "--model", "any", "--dir", str(tmp_path)]
+    code, output = run("2", 'Create a.txt with "hello"', *live, typed=typed)
+    assert code == 0 and "[y/n]" in output and (tmp_path / "tally/a.txt").exists() == written
+
+
+def test_a_readers_edit_takes_effect_and_stays(clone):
+    main = clone / "steps/01_loop/main.py"
+    main.write_text(edited := main.read_text().replace('f"* {', 'f"MINE {'))
+    assert "MINE Read" in run("1", script=clone / "run.py")[1] and main.read_text() == edited
+
+
+@pytest.mark.parametrize("number", [1, 4, len(chapters())])
+def test_a_chapter_copied_anywhere_runs_by_itself(number, mock_model, tmp_path, home):
+    copy = shutil.copytree(chapter(number).folder, tmp_path / "copy")
+    (home / "a.txt").write_text("marker")
+    code, output = run("Read a.txt", script=copy / "main.py", env={"PYTHONPATH": ""})
+    assert code == 0 and "marker" in output
+
+
+def test_a_failed_install_says_what_to_do(clone):
+    nothing = {
+        "PIP_NO_INDEX": "1",
+        "PIP_CONFIG_FILE": os.devnull,
+        "PIP_FIND_LINKS": str(clone),
+        "PYTHONPATH": "",
+    }
+    (clone / ".venv").mkdir()  # half made
+    code, output = run("1", script=clone / "run.py", flags=["-S"], env=nothing)
+    assert code == 2 and "Installing anthropic" in output and "Check the network" in output
+
+
+def test_a_command_gets_only_what_it_needs():
+    names = [bootstrap.name_of(each) for each in bootstrap.requirements(chapter(1).needs)]
+    assert names == ["anthropic", "starlette", "uvicorn"]
+    assert len(bootstrap.requirements(chapters()[-1].needs)) == len(set(chapters()[-1].needs))
+
+
+def test_a_package_that_is_too_old_counts_as_missing():
+    met = [bootstrap.is_met(each) for each in ("pytest>=1", "pytest>=999", "pytest>=1,<2", "no-such-thing")]
+    assert met == [True, False, False, False]
