@@ -27,10 +27,14 @@ TIME_LIMIT = 170
 TOKEN_SHARE, TOKEN_SLACK = 0.1, 60  # a path or a traceback of another length moves a count this far at most
 TOKENS = re.compile(r"\d[\d,]*(?= (?:tokens|from the cache))")
 SCRATCH = re.compile(r"(?:/private)?/tmp/minicoder-\w*")
+FRAMES = re.compile(
+    r"(?<=^Traceback \(most recent call last\):\n)(?:  .*\n)+", re.MULTILINE
+)  # vary by Python
 VARYING = re.compile(
     r"\|[ =#]{20,}\|"  # a bar of the timeline
     r"|(?:\b0 +)?\d[\d.]* ?m?s\b|\d+ more lines?|\$\d+\.\d+|\d{4}-\d\d-\d\d[T\d:.-]*|(?<=127\.0\.0\.1:)\d+"
     r"|#\w{4}\b|\btoolu_\w+|\b[0-9a-f]{8,}\b|(?<=System: )\w+"
+    r"|^(?:Request|reply) \d+ *"  # sub-agents race each other to the server
 )
 
 
@@ -81,7 +85,7 @@ def execute(command: str) -> Ran:
             timeout=TIME_LIMIT,
         )
         trace = run_in(anonymous(file.read_text("utf-8"))) if file.exists() else None
-    return Ran(done.returncode, anonymous(done.stdout), trace)
+    return Ran(done.returncode, anonymous(FRAMES.sub("  ...\n", done.stdout)), trace)
 
 
 def anonymous(text: str) -> str:
@@ -103,7 +107,8 @@ def run(command: str, fails: bool = False) -> Ran:
 
 def masked(lines: Iterable[str]) -> list[tuple[str, list[int]]]:
     """Sorted, and without the lines that say whose result comes next: parallel calls end in any order."""
-    plain = [VARYING.sub("~", line).strip() for line in lines if not line.endswith(") gave")]
+    lines = [line.replace(" (again: tool_results)", "") for line in lines if not line.endswith(") gave")]
+    plain = [VARYING.sub("~", line).strip() for line in lines]
     return sorted(
         (TOKENS.sub("~", line), [int(count.replace(",", "")) for count in TOKENS.findall(line)])
         for line in plain

@@ -9,8 +9,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from cogapp import Cog
-from cogapp.cogapp import CogError
+from cogapp.cogapp import Cog, CogError  # type: ignore[import-untyped]
 
 from course.book import runs
 from course.book.blocks import DOCS, Blocks, on_disk, page_of

@@ -39,7 +39,7 @@ def test_links_lead_somewhere(page):
     assert reading.broken_links(page) == []
 
 
-@pytest.mark.parametrize("chapter", chapters(), ids=lambda chapter: chapter.folder.name)
+@pytest.mark.parametrize("chapter", chapters(), ids=lambda chapter: page_of(chapter).name)
 def test_a_chapter_has_the_shape_of_the_others(chapter):
     text = page_of(chapter).read_text("utf-8")
     assert reading.headings(text, "h1") == [f"{chapter.number}. {chapter.title}"]
