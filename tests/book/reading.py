@@ -5,6 +5,7 @@ from functools import cache
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
+from pydantic.alias_generators import to_snake  # settings files spell their fields in camelCase
 
 from course.book.site import pages
 from course.chapters import ROOT
@@ -88,13 +89,15 @@ def unknown_names(text):
     own = set(re.findall(r"\w+", " ".join(own))) | set(re.findall(r"[\w./-]+", " ".join(own)))
     unknown = []
     for span in (child.content for child in inline(typed(text), "code_inline")):
-        if FILE.fullmatch(span):
+        if re.search(r"(/|__)[A-Z]+(/|__|$)", span):  # a pattern with a placeholder in it
+            known = True
+        elif FILE.fullmatch(span):
             is_path = any(path.endswith(f"/{span.strip('/')}") for path in paths)
             known = is_path or span in own or span in code or (span[0] == "." and span.split("/")[-1] in code)
         else:
             name = NAME.fullmatch(span)
             parts = name[1].split(".") if name else re.findall(r"^--\w[\w-]*", span)
-            known = all(part in words or part in own for part in parts)
+            known = all(part in words or part in own or to_snake(part) in words for part in parts)
         unknown += [] if known else [span]
     return unknown
 
