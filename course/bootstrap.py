@@ -43,7 +43,7 @@ def is_met(requirement: str) -> bool:
 
 
 def ensure(needs: Sequence[str]) -> None:
-    """Return once the needs are met. That may mean starting again inside .venv; no other Python is touched."""
+    """Return once the needs are met, perhaps by starting again in .venv. No other Python is touched."""
     if not needs or not IN_CHECKOUT or all(map(is_met, requirements(needs))):
         return
     if Path(sys.prefix).resolve() == VENV.resolve():

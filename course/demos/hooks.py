@@ -1,4 +1,4 @@
-"""A request to make the test agree with the bug. One hook guards the tests; another insists that they pass."""
+"""A request to make the test agree with the bug. One hook guards the tests; one insists that they pass."""
 
 import json
 

@@ -45,7 +45,7 @@ class Toolbox:
     background: Background
 
     def common(self, policy: Policy, instructions: Instructions) -> list[Tool]:
-        """What any agent may have. The file tools are new each time, since each agent must read for itself."""
+        """What any agent may have. The file tools are new each time: each agent must read for itself."""
         project, root = self.project, self.project.root
         read, write, edit = file_tools(root)
         by_meaning = hybrid(project.embedder, CODE, project.warn)

@@ -48,11 +48,11 @@ class Suggestions(Completer):
         self.stale_at = 0.0
 
     async def files(self) -> list[str]:
-        from minicoder.tools.search import ripgrep
+        from minicoder.ripgrep import ripgrep
 
         if time.monotonic() >= self.stale_at:
             with suppress(OSError, ValueError):  # no completion is better than an error in mid-word
-                _, names = await ripgrep(["--files"], "", self.root)
+                names = await ripgrep(["--files"], self.root)
                 self.paths = [name.removeprefix("./") for name in names.split("\0")[:-1]]
             self.stale_at = time.monotonic() + FRESH_SECONDS
         return self.paths

@@ -1,6 +1,5 @@
 """A conversation on disk: one JSON record a line, only ever appended, so a crash spoils one at most."""
 
-import os
 import uuid
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -9,7 +8,7 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json
 
-from minicoder.folders import project_folder
+from minicoder.folders import private, project_folder
 from minicoder.history import History, without_thinking
 from minicoder.messages import Json, Message, text
 
@@ -77,7 +76,7 @@ class Transcript:
     def append(self, record: Json) -> None:
         header = {"type": "header", "version": VERSION, "model": self.model, "system": self.system}
         records = [record] if header == self.header else [header, record]
-        with open(self.path, "ab+", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+        with open(self.path, "ab+", opener=private) as file:
             file.seek(max(file.tell() - 1, 0))
             torn = file.read() not in (b"", b"\n")  # a crash left half a line: do not join it
             file.write(b"\n" * torn + b"".join(to_json(each) + b"\n" for each in records))

@@ -18,3 +18,8 @@ def project_folder(root: Path) -> Path:
     folder = state_folder() / "projects" / hashlib.sha256(os.fsencode(root.resolve())).hexdigest()[:16]
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
+
+
+def private(path: str, flags: int) -> int:
+    """An `opener` for `open`, so that only its owner can read a new file."""
+    return os.open(path, flags, 0o600)

@@ -64,5 +64,9 @@ def reminder(words: str) -> Text:
     return text(f"<system-reminder>\n{words}\n</system-reminder>")
 
 
+def is_reminder(block: Block) -> bool:
+    return block["type"] == "text" and block["text"].startswith("<system-reminder>")
+
+
 def text_of(blocks: Iterable[Block]) -> str:
     return "\n".join(block["text"] for block in blocks if block["type"] == "text")

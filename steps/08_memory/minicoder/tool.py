@@ -73,10 +73,13 @@ class Tool:
             self.validate(call.input)
             return await self.run(call)
         except ValidationError as error:
-            problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
-            return Result.error(f"Bad arguments for {self.name}. {'; '.join(problems)}")
+            return Result.error(f"Bad arguments for {self.name}. {problems(error)}")
         except Exception as error:
             return Result.error(str(error) or repr(error))
+
+
+def problems(error: ValidationError) -> str:
+    return "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
 
 
 def find(tools: Sequence[Tool], name: str) -> Tool | None:

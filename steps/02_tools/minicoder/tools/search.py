@@ -1,7 +1,5 @@
-"""Glob and Grep, on ripgrep: it is fast, and it skips what .gitignore lists."""
+"""Glob and Grep: find files by name, and lines by content."""
 
-import shutil
-import sysconfig
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
@@ -9,13 +7,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from minicoder import process
+from minicoder.ripgrep import ripgrep
 from minicoder.tool import Access, Arguments, Result, Tool, define
 
 MAX_RESULTS = 200
-MAX_SEARCH_BYTES = 64_000_000
-MAX_SEARCH_SECONDS = 60
-ALWAYS = ["--no-config", "--null", "--hidden", "--no-require-git", "--glob=!.git", "--path-separator=/"]
 LINES = ["--with-filename", "--no-context-separator", "--max-columns=300", "--max-columns-preview"]
 
 
@@ -58,22 +53,14 @@ class Grep(Arguments):
         return [*(flag for flag, on in wanted.items() if on), *LINES, "--crlf", f"--regexp={self.pattern}"]
 
 
-async def ripgrep(flags: list[str], glob: str, where: Path) -> tuple[Path, str]:
+async def search(flags: list[str], glob: str, where: Path) -> tuple[Path, str]:
     """The folder that ripgrep ran in, and what it printed."""
     if not where.exists():
         raise ValueError(f"{where} does not exist.")
-    program = shutil.which("rg", path=sysconfig.get_path("scripts")) or "rg"
     folder, target = (where, ".") if where.is_dir() else (where.parent, where.name)
     if glob.strip("*/"):  # a glob that matches every folder would override .gitignore
         flags = [*flags, f"--glob={glob.removeprefix(folder.as_posix()).removeprefix('./')}"]
-    found, errors = process.Output(MAX_SEARCH_BYTES), process.Output(2000)
-    argv = [program, *flags, *ALWAYS, "--", target]
-    code = await process.run(argv, folder, MAX_SEARCH_SECONDS, found, errors)
-    if code is None or found.dropped:
-        raise ValueError("The search is too broad. Narrow the pattern or the path.")
-    if code not in (0, 1) and not found.kept:  # 1 only means that nothing matched
-        raise ValueError(str(errors))
-    return folder, str(found)
+    return folder, await ripgrep(flags, folder, target)
 
 
 def search_tools(root: Path, visible: Callable[[Path], bool] = lambda _: True) -> list[Tool]:
@@ -98,11 +85,11 @@ def search_tools(root: Path, visible: Callable[[Path], bool] = lambda _: True) -
         return Result("\n".join(lines) or "No matches.")
 
     async def glob(args: Glob) -> Result:
-        folder, output = await ripgrep(["--files"], args.pattern, locate(args))
+        folder, output = await search(["--files"], args.pattern, locate(args))
         return page(folder, output, False, 0, MAX_RESULTS)
 
     async def grep(args: Grep) -> Result:
-        folder, output = await ripgrep(args.flags(), args.glob, locate(args))
+        folder, output = await search(args.flags(), args.glob, locate(args))
         limit = min(args.head_limit or MAX_RESULTS, MAX_RESULTS)
         return page(folder, output, args.output_mode != "files_with_matches", args.offset, limit)
 

@@ -1,0 +1,25 @@
+"""Run ripgrep: it is fast, and it skips what .gitignore lists."""
+
+import shutil
+import sysconfig
+from pathlib import Path
+
+from minicoder import process
+
+MAX_SEARCH_BYTES = 64_000_000
+MAX_SEARCH_SECONDS = 60
+ALWAYS = ["--no-config", "--null", "--hidden", "--no-require-git", "--glob=!.git", "--path-separator=/"]
+
+
+async def ripgrep(flags: list[str], folder: Path, target: str = ".") -> str:
+    """What it printed. Each path in that is relative to the folder, and ends with a NUL."""
+    program = shutil.which("rg", path=sysconfig.get_path("scripts")) or "rg"
+    found, errors = process.Output(MAX_SEARCH_BYTES), process.Output(2000)
+    code = await process.run(
+        [program, *flags, *ALWAYS, "--", target], folder, MAX_SEARCH_SECONDS, found, errors
+    )
+    if code is None or found.dropped:
+        raise ValueError("The search is too broad. Narrow the pattern or the path.")
+    if code not in (0, 1) and not found.kept:  # 1 only means that nothing matched
+        raise ValueError(str(errors))
+    return str(found)
