@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 import pytest
@@ -29,3 +30,29 @@ def root(tmp_path):
     folder = tmp_path.resolve() / "my project"
     folder.mkdir()
     return folder
+
+
+@pytest.fixture
+async def agent(root, mock_model):
+    """Opens the full agent in `root`, on the strict mock. `chat.shown` and `chat.asked` record the rest."""
+    from minicoder.chat import open_chat
+    from minicoder.options import Options
+    from minicoder.question import Answer
+
+    async with AsyncExitStack() as stack:
+
+        async def start(*answers, custom=(), **options):
+            shown, asked, waiting = [], [], list(answers)
+
+            async def ask(question):
+                asked.append(question)
+                word = waiting.pop(0) if waiting else None
+                return Answer(tuple(each for each in question.options if word and word in each)[:1])
+
+            opening = open_chat(Options(root, **options), ask, lambda event, _: shown.append(event), custom)
+            chat = await stack.enter_async_context(opening)
+            chat.shown, chat.asked = shown, asked
+            return chat
+
+        start.close = stack.aclose
+        yield start

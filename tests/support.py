@@ -1,6 +1,7 @@
 """Shorthands that many tests share."""
 
 import itertools
+import json
 
 from minicoder.events import CallReady, Reply, TextDelta, Usage
 from minicoder.messages import text
@@ -50,3 +51,17 @@ def scripted(*replies):
 
     model.requests = []
     return model
+
+
+def put(folder, files):
+    """Write files: bytes and text as they are, anything else as JSON."""
+    for name, content in files.items():
+        data = content if isinstance(content, str | bytes) else json.dumps(content)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data if isinstance(data, bytes) else data.encode())
+
+
+async def said(chat, line):
+    """All the text that a line leads to, and why it stopped."""
+    events = await collect(chat.send(line))
+    return "".join(getattr(event, "text", "") + getattr(event, "detail", "") for event in events)

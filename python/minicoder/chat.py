@@ -32,12 +32,12 @@ class Chat:
     async def send(self, line: str) -> Events:
         try:
             outcome = await self.interpret(line.strip())
+            if isinstance(outcome, Switch):
+                outcome = await self.switch(outcome)
         except ValueError as error:
             yield Stopped("error", str(error))
             return
         match outcome:
-            case Switch():
-                yield Notice(await self.switch(outcome))
             case Result(words, is_error):
                 yield Stopped("error", words) if is_error else TextDelta(words)
             case str():

@@ -10,7 +10,7 @@ from anthropic.types import MessageParam, ToolParam, ToolResultBlockParam, ToolU
 MODEL = os.environ.get("MINICODER_MODEL", "claude-sonnet-5-6")
 READ: ToolParam = {
     "name": "Read",
-    "description": "Read a text file.",
+    "description": "Read a text file, given its relative path.",
     "input_schema": {"type": "object", "properties": {"file_path": {"type": "string"}}},
 }
 

@@ -13,7 +13,7 @@ MODEL = os.environ.get("MINICODER_MODEL", "gpt-6.2-sol")
 READ: FunctionToolParam = {
     "type": "function",
     "name": "Read",
-    "description": "Read a text file.",
+    "description": "Read a text file, given its relative path.",
     "parameters": {"type": "object", "properties": {"file_path": {"type": "string"}}},
     "strict": False,
 }

@@ -9,13 +9,7 @@ from minicoder.instructions import Instructions, with_folder_rules
 from minicoder.prompt import system_prompt
 from minicoder.skills.listing import find_skills, listing
 from minicoder.tools.files import file_tools
-from tests.support import use
-
-
-def put(folder, files):
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+from tests.support import put, use
 
 
 def load(root, **options):

@@ -16,10 +16,16 @@ def bash(root):
 
 
 async def is_gone(pid_file):
-    """A killed orphan may linger as a zombie, which runs nothing."""
-    output = process.Output(100)
-    await process.run(["ps", "-o", "stat=", "-p", pid_file.read_text().strip()], pid_file.parent, 30, output)
-    return str(output).strip()[:1] in ("", "Z")
+    """Dying takes a moment, and a killed orphan may linger as a zombie, which runs nothing."""
+    for _ in range(500):
+        output = process.Output(100)
+        await process.run(
+            ["ps", "-o", "stat=", "-p", pid_file.read_text().strip()], pid_file.parent, 30, output
+        )
+        if str(output).strip()[:1] in ("", "Z"):
+            return True
+        await asyncio.sleep(0.02)
+    return False
 
 
 async def test_output_and_exit_code(bash):
