@@ -9,7 +9,8 @@ from course.chapters import PACKAGE, ROOT, chapters
 
 
 def python(*arguments: str, cwd: Path = ROOT, path: Path = PACKAGE.parent) -> int:
-    env = {**os.environ, "PYTHONPATH": str(path), "MYPYPATH": str(path)}
+    paths = os.pathsep.join([str(path), str(ROOT)])
+    env = {**os.environ, "PYTHONPATH": paths, "MYPYPATH": paths}
     return subprocess.run([sys.executable, *arguments], cwd=cwd, env=env).returncode
 
 

@@ -15,7 +15,19 @@ class Command(NamedTuple):
     anywhere: bool = False  # does it work from an installed wheel too?
 
 
+def learning(name: str, help: str) -> Command:
+    """These install what their own chapter needs."""
+    return Command(f"course.exercises.commands:{name}", help, anywhere=True)
+
+
 COMMANDS = {
+    "exercise": learning("exercise", "N: start that chapter's exercise"),
+    "check": learning("check", "N: judge your work"),
+    "hint": learning("hint", "N: get a hint"),
+    "solution": learning("solution", "N: see the book's answer"),
+    "progress": learning("progress", "see how far you are"),
+    "notebook": Command("course.notebooks:main", "N: open that chapter's notebook", ("*", "[notebooks]")),
+    "bench": Command("benchmarks.cli:main", "time the agent", ("*", "[test]")),
     "test": Command("course.checks:test", "run the tests", ("*", "[test]", "[docs]")),
     "lint": Command(
         "course.checks:lint", "run ruff, mypy and import-linter", ("*", "[test]", "[docs]", "[lint]")
