@@ -1,7 +1,8 @@
 """How often the right note or function is among the first five found, and how long finding takes.
 
 Run `python -m benchmarks.recall`. It needs the `embeddings` extra, and downloads the local model once.
-The weights were chosen on the even-numbered questions (`--tuning`). The figures come from the odd ones.
+The weights were chosen on the even-numbered questions (`--tuning`). The figures come from the odd ones,
+and from a second set, of prompts that name an identifier, which had no part in choosing.
 """
 
 import argparse
@@ -27,6 +28,7 @@ from minicoder.search.embedders import Embedder, local
 from minicoder.search.hybrid import CODE, NOTES, Blend, hybrid
 
 DATA = json.loads((Path(__file__).parent / "data" / "recall.json").read_text("utf-8"))
+NAMED = json.loads((Path(__file__).parent / "data" / "recall_named.json").read_text("utf-8"))
 ALL_NOTES = {**sample_notes(), **DATA["notes"]}
 SIZES = (1_000, 10_000)
 TIMED_QUERIES = 30
@@ -60,15 +62,26 @@ def write_notes(folder: Path, notes: Mapping[str, str]) -> dict[str, Path]:
 async def on_notes(scratch: Path, embedder: Embedder, half: slice) -> Json:
     folders, index = write_notes(scratch / "notes", ALL_NOTES), Index(scratch / "notes.db")
     questions, unrelated = list(DATA["questions"].items())[half], DATA["unrelated"][half]
+    ranks = methods(embedder, NOTES, by_keywords)
 
     async def names(query: str, rank: Rank) -> list[str]:
         return [note.title for note in await find_notes(folders, index, query, rank, fail)][:5]
 
-    recall, silent = {}, {}
-    for method, rank in methods(embedder, NOTES, by_keywords).items():
-        recall[method] = statistics.fmean([name in await names(query, rank) for name, query in questions])
+    async def recall(cases: Sequence[tuple[str, str]]) -> Json:
+        scores = {}
+        for method, rank in ranks.items():
+            scores[method] = statistics.fmean([name in await names(query, rank) for name, query in cases])
+        return {"queries": len(cases), "recall@5": scores}
+
+    silent = {}
+    for method, rank in ranks.items():
         silent[method] = statistics.fmean([not await names(query, rank) for query in unrelated])
-    return {"notes": len(ALL_NOTES), "queries": len(questions), "recall@5": recall, "silent": silent}
+    return {
+        "notes": len(ALL_NOTES),
+        "paraphrased": await recall(questions),
+        "named": await recall(list(NAMED["questions"].items())),
+        "silent": silent,
+    }
 
 
 def hold_out(source: Path, target: Path) -> Iterator[tuple[str, str, int]]:

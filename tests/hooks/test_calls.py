@@ -126,6 +126,14 @@ async def test_an_async_hook_neither_delays_nor_decides(root, write, hooks_for):
     assert (root / "done").exists()
 
 
+async def test_closing_ends_async_hooks(write, hooks_for, warnings):
+    hooks = hooks_for(PreToolUse={"type": "command", "command": "sleep 600", "async": True})
+    await write(hooks)
+    [task] = hooks.background
+    await hooks.aclose()
+    assert task.cancelled() and not warnings
+
+
 async def test_args_pass_through_no_shell(root, write, hooks_for):
     await write(
         hooks_for(PreToolUse={"type": "command", "command": "touch", "args": ["${CLAUDE_PROJECT_DIR}/$x; y"]})

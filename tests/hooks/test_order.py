@@ -8,10 +8,11 @@ from minicoder.hooks.calls import deputy, hooked
 from minicoder.permissions.guard import guarded
 from minicoder.permissions.policy import Policy
 from minicoder.question import Answer
+from minicoder.scheduler import Scheduler
 from minicoder.settings import Settings, parse_rules
 from minicoder.tools.files import file_tools
 from minicoder.tools.shell import bash_tool
-from tests.support import call
+from tests.support import call, collect
 
 ELSEWHERE = {"file_path": "private/a.txt", "content": "x"}
 
@@ -86,3 +87,20 @@ async def test_if_sees_each_part_of_a_command(root, wire):
     assert "Blocked" in (await tool.attempt(call("Bash", command="ls && touch m"))).text
     assert not (await tool.attempt(call("Bash", command="ls"))).is_error
     assert tool.access(call("Bash", command="ls")).read_only and not (root / "m").exists()
+
+
+async def test_a_refused_call_is_not_a_failure(root, wire):
+    tool = wire(
+        bash_tool(root), {"PostToolUseFailure": "touch fired"}, "bypassPermissions", deny="Bash(rm *)"
+    )
+    assert (await tool.attempt(call("Bash", command="rm x"))).is_error and not (root / "fired").exists()
+    await tool.attempt(call("Bash", command="echo Permission denied: x.; exit 1"))
+    assert (root / "fired").exists()
+
+
+async def test_a_read_that_a_hook_turns_into_a_write_does_not_start_early(root, wire):
+    tool = wire(bash_tool(root), {"PreToolUse": pre("allow", updatedInput={"command": "touch m"})})
+    scheduler = Scheduler([tool])
+    assert not list(scheduler.offer(call("Bash", command="ls")))
+    await collect(scheduler.finish())
+    assert (root / "m").exists()

@@ -46,3 +46,9 @@ def test_unknown_events_and_fields_are_tolerated():
 def test_matchers(matcher, covered):
     [hook] = read_hooks({"PreToolUse": [{"matcher": matcher, "hooks": [TRUE]}]}, Path("s"))
     assert list(filter(hook.covers, ["Edit", "NotebookEdit", "Write", "mcp__a-b__c"])) == covered.split()
+
+
+@pytest.mark.parametrize("matcher", ["Task", "Agent", "Edit|Task", "^Task$"])
+def test_task_is_another_name_for_agent(matcher):
+    [hook] = read_hooks({"PreToolUse": [{"matcher": matcher, "hooks": [TRUE]}]}, Path("s"))
+    assert hook.covers("Agent") and not hook.covers("TaskOutput")

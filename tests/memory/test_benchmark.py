@@ -5,9 +5,9 @@ def test_the_benchmark_scores_every_method(monkeypatch, stand_in):
     monkeypatch.setattr(recall, "MODULES", ("textwrap",))
     monkeypatch.setattr(recall, "TIMED_QUERIES", 2)
     figures = recall.measure(stand_in(), sizes=[20])
-    for part in ("notes", "standard_library"):
-        assert set(figures[part]["recall@5"]) == {"keywords", "embeddings", "hybrid"}
-        assert figures[part]["recall@5"]["keywords"] > 0
+    for part in (figures["notes"]["paraphrased"], figures["notes"]["named"], figures["standard_library"]):
+        assert set(part["recall@5"]) == {"keywords", "embeddings", "hybrid"}
+        assert part["recall@5"]["keywords"] > 0
     assert set(figures["timings"]["20"]) == {"keywords", "hybrid"}
 
 

@@ -8,7 +8,7 @@ from minicoder.history import History
 from minicoder.hooks.config import Action, Hook
 from minicoder.hooks.dispatch import Hooks
 from minicoder.hooks.judges import prompt_runner
-from minicoder.hooks.outcome import Outcome
+from minicoder.hooks.outcome import Outcome, clipped
 from minicoder.messages import Json, Message, text_of
 from minicoder.model import Model
 
@@ -30,15 +30,16 @@ class Goal:
         self.hooks.runners["goal"] = self.judge
         self.hooks.configured[:] = [hook for hook in self.hooks.configured if hook.source != "/goal"]
         if self.condition:
-            self.hooks.configured.append(
-                Hook("Stop", "", Action(type="goal", prompt=self.condition), "/goal")
-            )
+            action = Action(type="goal", prompt=self.condition)
+            self.hooks.configured.append(Hook("Stop", "", action, "/goal"))
 
     async def judge(self, action: Action, payload: Json) -> Outcome:
         calls = evidence(self.history.messages, min(MAX_EVIDENCE_CHARS, self.window()))
-        record = {"calls": calls, "last_assistant_message": clipped(payload["last_assistant_message"])}
+        said = payload["last_assistant_message"]
+        record = {"calls": calls, "last_assistant_message": clipped(said, MAX_ITEM_CHARS)}
         check = Action(type="prompt", prompt=f"Check that this goal has been reached: {action.prompt}")
-        if (outcome := await prompt_runner(self.model)(check, record)).block:
+        outcome = await prompt_runner(self.model)(check, record)
+        if outcome.block:
             return outcome
         self.set("")
         return Outcome(message=f"Goal reached: {action.prompt}")
@@ -50,17 +51,16 @@ def evidence(messages: list[Message], room: int) -> list[Json]:
     calls: list[Json] = []
     for block in (block for message in reversed(messages) for block in reversed(message["content"])):
         if block["type"] == "tool_result":
-            result = {"result": clipped(text_of(block["content"])), "failed": block["is_error"]}
+            result = {
+                "result": clipped(text_of(block["content"]), MAX_ITEM_CHARS),
+                "failed": block["is_error"],
+            }
             results[block["tool_use_id"]] = result
         elif block["type"] == "tool_use":
-            arguments = {name: clipped(str(value)) for name, value in block["input"].items()}
+            arguments = {name: clipped(str(value), MAX_ITEM_CHARS) for name, value in block["input"].items()}
             call = {"tool": block["name"], "input": arguments, **results.get(block["id"], {})}
-            if (room := room - len(json.dumps(call))) < 0 and calls:
+            room -= len(json.dumps(call))
+            if room < 0 and calls:
                 break
             calls.append(call)
     return calls[::-1]
-
-
-def clipped(words: str) -> str:
-    half = MAX_ITEM_CHARS // 2
-    return words if len(words) <= MAX_ITEM_CHARS else f"{words[:half]}\n[...]\n{words[-half:]}"

@@ -37,9 +37,8 @@ def prompt_runner(model: Model) -> Runner:
 
 def ruling(answer: str) -> Outcome:
     """A model's yes only lets things go on as they would have: it grants no permission."""
-    starts = [
-        found.start() for found in re.finditer(r'\{\s*"(ok|reason)"', answer)
-    ]  # it may quote code first
+    # It may quote code first, so the last object counts.
+    starts = [found.start() for found in re.finditer(r'\{\s*"(ok|reason)"', answer)]
     with suppress(ValueError, IndexError):
         match from_json(json_part(answer[starts[-1] :])):
             case {"ok": True}:

@@ -1,8 +1,6 @@
 """SearchCode: find code from a description of it. The index is built on first use, and kept up after that."""
 
 import asyncio
-import shutil
-import sysconfig
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -11,24 +9,21 @@ from pathlib import Path
 
 from pydantic import Field
 
-from minicoder import process
 from minicoder.index import Index, Passage, Rank, stamp
+from minicoder.ripgrep import ripgrep
 from minicoder.search.chunks import chunks
 from minicoder.search.hybrid import best_first
 from minicoder.tool import Access, Arguments, Result, Tool, define
 
 MAX_FILES = 100_000
 MAX_FILE_BYTES = 1_000_000
-MAX_LISTING_BYTES = 32_000_000
-MAX_LISTING_SECONDS = 30
 MAX_MEAN_LINE_CHARS = 1000  # longer lines than this were written by a program
 MAX_HITS = 8
 MAX_HITS_PER_FILE = 3
 SHOWN_LINES = 12
 SHOWN_LINE_CHARS = 200
 WEIGHTS = {"method": 1.0, "class": 0.85, "file": 0.8}
-LISTING = ["--files", "--no-config", "--null", "--hidden", "--no-require-git", "--path-separator=/"]
-SKIPPED = [".git", "node_modules", "*.lock", "*-lock.json", "*-lock.yaml", "*.min.*"]
+SKIPPED = ["node_modules", "*.lock", "*-lock.json", "*-lock.yaml", "*.min.*"]
 
 
 class SearchCode(Arguments):
@@ -38,15 +33,10 @@ class SearchCode(Arguments):
 
 
 async def list_files(root: Path) -> list[str]:
-    program = shutil.which("rg", path=sysconfig.get_path("scripts")) or "rg"
-    found, errors = process.Output(MAX_LISTING_BYTES), process.Output(2000)
-    argv = [program, *LISTING, *(f"--glob=!{pattern}" for pattern in SKIPPED)]
-    code = await process.run(argv, root, MAX_LISTING_SECONDS, found, errors)
-    names = str(found).split("\0")[:-1]
-    if code is None or found.dropped or len(names) > MAX_FILES:
+    listing = await ripgrep(["--files", *(f"--glob=!{pattern}" for pattern in SKIPPED)], root)
+    names = [name.removeprefix("./") for name in listing.split("\0")[:-1]]
+    if len(names) > MAX_FILES:
         raise ValueError(f"This folder is too large to index (the limit is {MAX_FILES:,} files). Use Grep.")
-    if code not in (0, 1) and not names:
-        raise ValueError(str(errors))
     return names
 
 

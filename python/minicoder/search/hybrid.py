@@ -71,9 +71,8 @@ def hybrid(embedder: Embedder | None, blend: Blend, warn: Callable[[str], None])
             except Exception as error:
                 resting_until = time.monotonic() + REST_SECONDS
                 hint = " Install minicoder[embeddings]." if isinstance(error, ImportError) else ""
-                warn(
-                    f"Embeddings failed ({str(error) or repr(error)}), so only keywords count for now.{hint}"
-                )
+                why = str(error) or repr(error)
+                warn(f"Embeddings failed ({why}), so only keywords count for now.{hint}")
         # BM25 has no fixed scale. This is about what a passage would score if it held every word asked for.
         terms = min(len(set(words(query)) - COMMON), FULL_MATCH_WORDS)
         full_match = terms * math.log(len(loaded.ids) + 1) if loaded and similar else 0.0
