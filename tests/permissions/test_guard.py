@@ -41,7 +41,7 @@ def toolbox(root, policy, ask, **more):
 
 
 async def test_yes_no_and_the_log(root, home, policy):
-    ask, audit = user("Yes", "use b instead"), Audit(home / "logs/audit.jsonl")
+    ask, audit = user("Yes", "use b instead"), Audit(home / "audit.jsonl")
     tools = toolbox(root, policy(), ask, audit=audit)
     await use(tools, "Write", file_path="a", content="hello\n")
     refused = await use(tools, "Bash", command="rm a")
@@ -78,6 +78,28 @@ async def test_always_settles_waiting_calls_and_later_sessions_and_no_more(root,
     assert not (await use(session(nobody), "Bash", command=line)).is_error
     assert (await use(session(nobody), "Bash", command="touch -c other b.x")).is_error
     assert not (root / ".claude").exists()
+
+
+async def test_always_for_an_edit_lasts_for_the_session_only(root, home):
+    def session(ask):
+        return toolbox(root, Policy(root, load_settings(root, False, home / "state")), ask)
+
+    ask = user("Always")
+    tools = session(ask)
+    for name in "ab":
+        assert not (await use(tools, "Write", file_path=name, content="")).is_error
+    assert "Edit(./**) for this session" in ask.questions[0].title
+    assert (await use(session(nobody), "Write", file_path="c", content="")).is_error
+
+
+async def test_always_covers_one_file_outside_and_is_not_offered_for_a_secret(root, home, policy):
+    for name in ("a[1]", "a1", ".env"):
+        (home / name).write_text("x")
+    ask = user("Always", "No", "No")
+    tools = toolbox(root, policy(), ask)
+    results = [await use(tools, "Read", file_path=str(home / n)) for n in ("a[1]", "a[1]", "a1", ".env")]
+    assert [result.is_error for result in results] == [False, False, True, True]
+    assert ask.questions[-1].options == ("Yes", "No")
 
 
 async def test_a_yes_does_not_outlive_a_switch_to_plan_mode(root, policy):

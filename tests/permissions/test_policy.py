@@ -1,5 +1,6 @@
 import pytest
 
+from minicoder.permissions.needs import briefly
 from minicoder.tool import Access, Call
 
 A, C, D = "Allow", "Confirm", "Deny"
@@ -35,6 +36,7 @@ def test_modes(policy, mode, expected):
 )
 def test_a_deny_rule_sees_every_part(policy, mode, line):
     assert policy(mode, deny=["Bash(touch*)"], allow=["Bash"]).on("Bash", line) == D
+    assert policy(mode, explain=briefly, deny=["Bash(touch*)"], allow=["Bash"]).on("Bash", line) != A
 
 
 @pytest.mark.parametrize(
@@ -126,6 +128,16 @@ def test_recursive_readers_ask_about_secrets(policy, root):
     assert policy("acceptEdits").on("Bash", "cp .env copy") == C
 
 
+def test_a_rule_for_a_whole_line_covers_only_the_secrets_that_it_names(policy, root):
+    (root / ".env").touch()
+    on = policy(allow=["Bash(cat .env)", "Bash(grep -R x .)"]).on
+    assert [on("Bash", "cat .env"), on("Bash", "grep -R x .")] == [A, C]
+
+
+def test_always_for_a_blank_command_does_not_allow_every_command(policy):
+    assert policy().suggest("Bash", Access("run", " ")) is None
+
+
 def test_git_shows_no_secret_unasked(policy, root, git):
     for name in ("a", ".env"):
         (root / name).write_text("1")
@@ -172,6 +184,30 @@ def test_a_child_never_has_more_rights_than_its_parent_has_now(policy):
     assert [parent.on("Edit", "a", using=child) for child in children] == [C, C, D]
     parent.mode = "acceptEdits"
     assert [parent.on("Edit", "a", using=child) for child in children] == [A, A, D]
+
+
+def test_a_planning_child_is_denied_what_is_not_known_to_only_read(policy):
+    parent = policy(allow=["Bash(make *)"], ask=["Bash(npm *)"])
+    child, lines = parent.child("plan"), ("make", "npm test", "pytest", "echo $x", "ls && make", "ls")
+    assert [parent.on("Bash", line, using=child) for line in lines] == [D, D, D, D, D, A]
+    parent.mode = "plan"
+    assert [parent.on("Bash", line) for line in lines] == [A, C, C, C, A, A]
+    assert parent.on("Bash", "make", using=parent.child()) == D
+
+
+def test_the_short_table_asks_about_the_rest_and_still_obeys_path_rules(policy, root, git):
+    (root / "private").mkdir()
+    (root / "private/k").touch()
+    on = policy(explain=briefly).on
+    assert {on("Bash", line) for line in ("git status -s", "ls -l | head -3", "sleep 1 && echo a")} == {A}
+    assert {on("Bash", line) for line in ("git diff", "sort a", "nice ls", "cat .env", "echo > a")} == {C}
+    on = policy("bypassPermissions", explain=briefly, deny=["Read(private/*)"]).on
+    for line in ("grep -r x", "cd private; sort k", "cp a private/b", "mv private b", "rm -r private"):
+        assert on("Bash", line) == D, line
+    for line in ("nice grep -r x", "sh -c 'cat private/k'"):
+        assert on("Bash", line) == C, line
+    git("config", "core.fsmonitor", "touch m")
+    assert policy(explain=briefly).on("Bash", "git status") == C
 
 
 def test_rules_for_one_turn_and_for_hooks(policy):

@@ -1,0 +1,60 @@
+"""A closer look at a command: the long table, git's diffs, and what `timeout`, `sudo` or `sh -c` starts."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from minicoder.permissions.git_history import shown_files, shows_contents
+from minicoder.permissions.more_commands import more_effects
+from minicoder.permissions.needs import LAUNCHERS, SHELLS, Need, argv, command_needs, line_needs
+from minicoder.permissions.shell import Command
+
+MAX_SHELLS = 3  # one inside another
+MAX_LAUNCHER_WORDS = 32  # how far behind `sudo` or `find` to look for a command
+WRAPPER = re.compile(r"(?:(?:timeout [\d.]+[smh]?|time|nice|nohup|stdbuf -\w+|command|builtin|xargs) (?!-))*")
+
+
+def thoroughly(command: Command, cwd: str, trusted: str | None, depth: int = 0) -> Iterator[Need]:
+    found = WRAPPER.match(" ".join(word.raw for word in command.words))
+    wrappers = found[0].split() if found else []
+    inner = replace(command, words=command.words[len(wrappers) :])  # `timeout 5 make` is judged as `make`
+    name, *arguments = argv(inner, cwd)
+    does = more_effects(name, arguments, cwd, trusted)
+    aliases = tuple(" ".join(words) for words in launched(command))
+    for need in command_needs(inner, cwd, does):
+        if need.kind != "run":
+            yield need
+            continue
+        understood = need.understood and "xargs" not in wrappers  # it adds arguments that we cannot see
+        yield replace(need, aliases=(*need.aliases, *aliases), understood=understood)
+        if understood and name == "git" and shows_contents(arguments):
+            yield Need("read", cwd, by=need.target, under=partial(shown_files, arguments, cwd))
+    for script in scripts_in(inner):
+        if depth < MAX_SHELLS:
+            yield from line_needs(script, cwd, None, partial(thoroughly, depth=depth + 1))
+        else:
+            yield Need("unknown", "*")
+
+
+def launched(command: Command) -> Iterator[list[str]]:
+    """The command itself and, after a program that starts others, whatever might be one."""
+    values = [word.value for word in command.words]
+    launcher = values and os.path.basename(values[0]) in LAUNCHERS
+    for start, name in enumerate(values[: MAX_LAUNCHER_WORDS if launcher else 1]):
+        yield from ([each, *values[start + 1 :]] for each in {name, os.path.basename(name)})
+
+
+def scripts_in(command: Command) -> list[str]:
+    """The line inside `sh -c LINE` or `eval LINE`."""
+    for name, *arguments in launched(command):
+        if name in SHELLS:
+            rest = [each for each in arguments if not each.startswith("-")]
+            if not rest:
+                return ["$input"]  # it runs what it reads, which could be anything
+            if name == "eval":
+                return [" ".join(rest)]
+            inline = name == "trap" or any(re.fullmatch(r"-\w*c\w*", each) for each in arguments)
+            return rest if inline else []
+    return []
