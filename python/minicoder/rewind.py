@@ -7,7 +7,7 @@ import hashlib
 import json
 import os
 import stat
-import tempfile
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -15,6 +15,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from minicoder.atomic import save
+from minicoder.folders import private
 from minicoder.history import without_thinking
 from minicoder.messages import Json
 from minicoder.question import Ask, Question
@@ -62,7 +63,7 @@ class Checkpoints:
         path = self.transcript.path
         self.append(type="prompt", prompt=prompt, offset=path.stat().st_size if path.exists() else 0)
 
-    def watched(self, tool: Tool, read_only: Callable[[Access], bool] = lambda a: a.read_only) -> Tool:
+    def watched(self, tool: Tool, read_only: Callable[[Access], bool]) -> Tool:
         """The same tool, but what it writes can be undone, and what cannot be undone is noted."""
 
         async def run(call: Call) -> Result:
@@ -87,14 +88,12 @@ class Checkpoints:
     def store(self, path: Path) -> str:
         digest = state(path)
         if digest not in (ABSENT, OTHER) and not (self.folder / digest).exists():
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            save(self.folder / digest, path.read_bytes())
-            (self.folder / digest).chmod(0o600)
+            copy(path, self.folder / digest)
         return digest
 
     def append(self, **record: object) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with open(self.folder / "log.jsonl", "ab", opener=lambda p, flags: os.open(p, flags, 0o600)) as log:
+        with open(self.folder / "log.jsonl", "ab", opener=private) as log:
             log.write(b"\n" + json.dumps({"version": VERSION, **record}).encode())  # never joins a torn line
 
     def records(self) -> list[Json]:
@@ -110,9 +109,7 @@ class Checkpoints:
         for record in self.records():
             match record:
                 case {"version": int(version)} if version > VERSION:
-                    raise ValueError(
-                        "These checkpoints were saved by a newer Minicoder. Upgrade to use them."
-                    )
+                    raise ValueError("A newer Minicoder saved these checkpoints. Upgrade to use them.")
                 case {"type": "prompt", "prompt": str(prompt), "offset": int(offset)}:
                     points.append(Point(prompt, offset))
                 case {"type": "change", "path": path, "before": old, "after": new, "mode": mode} if points:
@@ -127,70 +124,73 @@ class Checkpoints:
         """Go back to just before a prompt: the one with this number, or else the one that the user picks."""
         if not (points := self.points()):
             return Rewound("There is no prompt to go back to.")
-        if not (number := number.strip() or await pick(ask, points)):
+        number = number.strip() or await pick(ask, points)
+        if not number:
             return Rewound("Nothing was changed.")
         if number not in map(str, range(1, len(points) + 1)):
             return Rewound(f"There is no prompt {number}. Choose from 1 to {len(points)}.")
         undone = points[int(number) - 1 :]
-        files: dict[Path, list[Change]] = {}
-        for change in (change for point in undone for change in point.changes):
-            files.setdefault(change.path, []).append(change)
-        choice, edited = KEEP, list[Path]()
-        while choice != CANCEL and (found := [p for p in files if disturbed(files[p])]) != edited:
-            edited = found  # look again after asking: the user may have saved another file meanwhile
-            choice = await warn(ask, edited) if edited else KEEP
-        if choice == CANCEL:
+        files = by_file(undone)
+        approved = await confirm(ask, [path for path, changes in files.items() if disturbed(changes)])
+        if approved is None:
             return Rewound("Nothing was changed.")
-        left = edited if choice == KEEP else []
-        lines, whole = self.restore([changes[0] for path, changes in files.items() if path not in left])
-        lines += [f"Left {path} as it is." for path in left]
+        lines, whole = self.restore(files, approved)
         if not whole:
             return Rewound("\n".join([*lines, "The conversation is unchanged, so you can try again."]))
         self.take_back(undone[0].offset)
         self.append(type="rewound", keep=int(number) - 1)
-        if effects := list(dict.fromkeys(effect for point in undone for effect in point.effects)):
-            lines += ["Whatever these calls did is not undone:", *listed(effects)]
-        return Rewound("\n".join([f"Went back to before prompt {number}.", *lines]), undone[0].prompt)
+        report = [f"Went back to before prompt {number}.", *lines, *lasting(undone)]
+        return Rewound("\n".join(report), undone[0].prompt)
 
-    def restore(self, changes: Sequence[Change]) -> tuple[list[str], bool]:
+    def restore(self, files: dict[Path, list[Change]], approved: Sequence[Path]) -> tuple[list[str], bool]:
         """A report, and whether every file could be put back."""
-        lines, whole, copies = list[str](), True, None
-        for index, change in enumerate(changes, 1):
-            path = change.path
+        lines, whole = [], True
+        copies = self.folder / f"overwritten-{time.time_ns()}"
+        for index, (path, changes) in enumerate(files.items(), 1):
             try:
-                if (now := state(path)) == change.before:
-                    continue
-                if now == OTHER:
-                    raise OSError("it is now a link, a folder or too large to copy")
-                if change.before != ABSENT and state(self.folder.resolve() / change.before) != change.before:
-                    raise OSError("its saved copy is missing or damaged")
-                if now != ABSENT:
-                    copies = copies or Path(tempfile.mkdtemp(prefix="overwritten-", dir=self.folder))
-                    save(copies / f"{index}-{path.name[-60:]}", path.read_bytes())
-                lines.append(self.put_back(change))
+                if path not in approved and disturbed(changes):  # perhaps while the question was open
+                    lines.append(f"Left {path} as it is.")
+                elif state(path) != changes[0].before:
+                    lines.append(self.put_back(changes[0], copies / f"{index}-{path.name[-60:]}"))
             except OSError as error:
                 lines.append(f"Could not restore {path}: {error}")
                 whole = False
-        return [*lines, *([f"Copies of what was replaced are in {copies}"] if copies else [])], whole
+        if copies.exists():
+            lines.append(f"Copies of what was replaced are in {copies}")
+        return lines, whole
 
-    def put_back(self, change: Change) -> str:
+    def put_back(self, change: Change, backup: Path) -> str:
+        path, saved = change.path, self.folder.resolve() / change.before
+        if state(path) == OTHER:
+            raise OSError("it is now a link, a folder or too large to copy")
+        if change.before != ABSENT and state(saved) != change.before:
+            raise OSError("its saved copy is missing or damaged")
+        if path.exists():
+            copy(path, backup)
         if change.before == ABSENT:
-            change.path.unlink()
-            return f"Removed {change.path}"
-        if not change.path.exists():  # `save` keeps the mode that it finds
-            change.path.parent.mkdir(parents=True, exist_ok=True)
-            change.path.touch(change.mode | stat.S_IWUSR)
-        save(change.path, (self.folder / change.before).read_bytes())
-        return f"Restored {change.path}"
+            path.unlink()
+            return f"Removed {path}"
+        if not path.exists():  # `save` keeps the mode that it finds
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch(change.mode | stat.S_IWUSR)
+        save(path, saved.read_bytes())
+        return f"Restored {path}"
 
     def take_back(self, offset: int) -> None:
         """The transcript is append-only, so its start still tells the past, whatever was compacted since."""
         past = self.transcript.path.read_bytes()[:offset] if offset else b""
         header, history = replay(past.splitlines(), lambda _: None)
-        same_model = header.get("model") == self.transcript.model
-        self.transcript.history.rewrite(
-            history.messages if same_model else without_thinking(history.messages)
-        )
+        messages = history.messages
+        if header.get("model") != self.transcript.model:
+            messages = without_thinking(messages)
+        self.transcript.history.rewrite(messages)
+
+
+def copy(path: Path, to: Path) -> None:
+    """Only its owner can read the copy."""
+    to.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    save(to, path.read_bytes())
+    to.chmod(0o600)
 
 
 def state(path: Path) -> str:
@@ -204,6 +204,14 @@ def state(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def by_file(points: Sequence[Point]) -> dict[Path, list[Change]]:
+    files: dict[Path, list[Change]] = {}
+    for point in points:
+        for change in point.changes:
+            files.setdefault(change.path, []).append(change)
+    return files
+
+
 def disturbed(changes: Sequence[Change]) -> bool:
     """Whether restoring would lose what someone else did to a file, after or between the agent's changes."""
     now = state(changes[0].path)
@@ -215,18 +223,24 @@ async def pick(ask: Ask, points: Sequence[Point]) -> str:
     """Newest first, so the menu's own numbers count back. Those beyond it are reached by `/rewind N`."""
     labels = {f"#{n} {' '.join(point.prompt.split())[:70]}": str(n) for n, point in enumerate(points, 1)}
     options = tuple(reversed(labels))[:MAX_LISTED]
-    answer = await ask(
-        Question("Go back to before which prompt?", "For an older one, type #NUMBER.", options)
-    )
+    hint = "For an older one, type #NUMBER." if len(points) > MAX_LISTED else ""
+    answer = await ask(Question("Go back to before which prompt?", hint, options))
     return labels[answer.chosen[0]] if answer.chosen else answer.text.strip().removeprefix("#")
 
 
-async def warn(ask: Ask, edited: Sequence[Path]) -> str:
+async def confirm(ask: Ask, edited: list[Path]) -> list[Path] | None:
+    """The edited files that may be overwritten, or None to cancel."""
+    if not edited:
+        return []
     title = "You, or a command, also changed these files. Restoring drops those edits, but keeps a copy."
     answer = await ask(Question(title, "\n".join(map(str, edited)), (OVERWRITE, KEEP, CANCEL)))
-    return answer.chosen[0] if answer.chosen else CANCEL
+    if OVERWRITE in answer.chosen:
+        return edited
+    return [] if KEEP in answer.chosen else None
 
 
-def listed(items: Sequence[str]) -> list[str]:
-    more = [f"  and {len(items) - MAX_LISTED} more"] if len(items) > MAX_LISTED else []
-    return [*(f"  {' '.join(item.split())}" for item in items[:MAX_LISTED]), *more]
+def lasting(points: Sequence[Point]) -> list[str]:
+    effects = list(dict.fromkeys(" ".join(each.split()) for point in points for each in point.effects))
+    if len(effects) > MAX_LISTED:
+        effects[MAX_LISTED:] = [f"and {len(effects) - MAX_LISTED} more"]
+    return ["Whatever these calls did is not undone:", *(f"  {each}" for each in effects)] if effects else []

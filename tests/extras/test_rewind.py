@@ -74,6 +74,18 @@ async def test_the_users_edits_are_never_lost(chat, root, choice, between):
     assert copies == ([mine] if choice == OVERWRITE else [])
 
 
+async def test_a_file_saved_while_the_question_is_open_is_left(chat, root):
+    await chat.say("first", *edit("one", "two"), call("Write", file_path="b", content="new"))
+    (root / "a").write_text("mine")
+
+    async def ask(question):
+        (root / "b").write_text("mine too")
+        return Answer((OVERWRITE,))
+
+    assert f"Left {root / 'b'}" in (await chat.saved.rewind(ask, "1")).report
+    assert (root / "a").read_bytes() == b"one\r\n\xe9" and (root / "b").read_text() == "mine too"
+
+
 async def test_failed_edits_and_git_files_are_left_alone(chat, root):
     await chat.say("first", *edit("missing", "x"), call("Write", file_path=".git/x", content="x"))
     (root / "a").write_text("mine")

@@ -1,14 +1,12 @@
 """A pseudo-terminal with a screen that tests can read."""
 
-import json
 import os
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
-SMALL_CHAT = str(Path(__file__).with_name("small_chat.py"))
+MINICODER = ("-m", "minicoder", "--mock")
 PATIENCE_SECONDS = 60
 
 
@@ -17,7 +15,7 @@ class Window:
         import pexpect
         import pyte
 
-        self.root, self.raw = root, b""
+        self.raw = b""
         self.screen = pyte.HistoryScreen(columns, 24, history=10_000)
         self.stream = pyte.ByteStream(self.screen)
         env = {**os.environ, "TERM": "xterm-256color", "NO_COLOR": "", "PYTHONIOENCODING": "utf-8", **env}
@@ -63,11 +61,6 @@ class Window:
             pass
         return self.child.exitstatus
 
-    def facts(self, kind):
-        path = self.root.parent / "facts.jsonl"
-        facts = map(json.loads, path.read_text().splitlines() if path.exists() else [])
-        return [fact[kind] for fact in facts if kind in fact]
-
 
 @pytest.fixture
 def launch(root):
@@ -75,7 +68,7 @@ def launch(root):
         pytest.skip("needs a pseudo-terminal")
     windows = []
 
-    def start(*arguments, program=(SMALL_CHAT,), columns=80, ready="context 25%", **env):
+    def start(*arguments, program=MINICODER, columns=80, ready="| context", **env):
         windows.append(Window([*program, *arguments], root, columns, env))
         windows[-1].see(ready)
         return windows[-1]

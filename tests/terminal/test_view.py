@@ -8,7 +8,16 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 from rich.console import Console
 
-from minicoder.events import Again, Notice, Retrying, Stopped, TextDelta, ToolFinished, ToolStarted
+from minicoder.events import (
+    Again,
+    Notice,
+    Retrying,
+    Stopped,
+    TextDelta,
+    ThinkingDelta,
+    ToolFinished,
+    ToolStarted,
+)
 from minicoder.question import Answer, Question
 from minicoder.terminal import markdown
 from minicoder.terminal.completion import best
@@ -65,7 +74,7 @@ def test_a_long_paragraph_wraps_as_if_it_had_come_whole():
 )
 def test_little_is_held_back_and_nothing_is_lost(start, unit):
     lines = []
-    stream = markdown.Stream(new_view().console, lines.append)
+    stream = markdown.Stream(new_view().console, lines.extend)
     for delta in [start, *[unit] * 3000]:
         stream.feed(delta)
         assert len(stream.partial) <= markdown.MAX_HELD_CHARS
@@ -74,25 +83,7 @@ def test_little_is_held_back_and_nothing_is_lost(start, unit):
     assert sum(line.plain.count("z") for line in lines) == 3000
 
 
-PIECES = [
-    "**",
-    "_",
-    "`",
-    "```",
-    "\n",
-    "|",
-    "-",
-    " ",
-    "[",
-    "](",
-    ")",
-    "\x1b",
-    "\t",
-    "> ",
-    "漢",
-    "x" * 70,
-    "~~",
-]
+PIECES = [*"_`\n|- [)\x1b\t漢#", "**", "```", "](", "> ", "x" * 70, "~~"]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=40))
@@ -104,6 +95,15 @@ def test_any_reply_stays_text(pieces):
         assert "\x1b" not in view.encode(view.live(0, 10))
     view.show(Stopped("finished"))
     assert "\x1b" not in view.take()
+
+
+def test_reasoning_is_hidden_until_it_is_asked_for():
+    view = new_view()
+    for event in (ThinkingDelta("Pondering."), TextDelta("Done."), Stopped("finished")):
+        view.show(event)
+    assert view.take().strip() == "Done."
+    view.toggle_thinking()
+    assert view.take().strip() == "Pondering."
 
 
 def test_retries_and_stops_are_said_plainly():
@@ -135,7 +135,7 @@ def test_sub_agents_nest_and_outlive_their_call():
     view.show(ToolStarted(inner, "Task(inner)"), outer)
     view.show(ToolStarted(read, "Read(a)"), inner)
     view.show(TextDelta("private\n"), inner)
-    assert [depth for depth, _ in view.activity.top.walk()] == [0, 1, 2]
+    assert [depth for depth, _ in view.top.walk()] == [0, 1, 2]
     view.show(ToolFinished(outer, Result("Now in the background.")))
     assert live(view) == []
     view.show(ToolStarted(read, "Read(b)"), outer)
@@ -158,8 +158,10 @@ def test_sub_agents_nest_and_outlive_their_call():
         ("1 more thing", True, Answer(text="1 more thing")),
     ],
 )
-def test_answers(typed, multiple, answer):
-    assert Menu(Question("?", "", ("Yes", "No"), multiple)).answer(typed) == answer
+async def test_answers(typed, multiple, answer):
+    menu = Menu(Question("?", "", ("Yes", "No"), multiple))
+    menu.answer(typed)
+    assert (menu.reply.result() if menu.reply.done() else None) == answer
 
 
 def test_files_whose_name_starts_with_the_word_come_first():

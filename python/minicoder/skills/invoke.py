@@ -20,9 +20,9 @@ class Skill(Arguments):
 def field(skill: listing.Skill, name: str) -> str:
     """A header field as text. YAML makes a list of `[a, b]`, and a boolean of `false`."""
     value = skill.fields.get(name)
-    return (
-        ", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value).strip()
-    )
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    return "" if value is None else str(value).strip()
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,7 @@ class Skills:
 
     def tools(self) -> list[Tool]:
         """No tool at all when the model has no skill to use."""
-        offered = [
-            name for name, each in self.found.items() if not each.fields.get("disable-model-invocation")
-        ]
+        offered = [s.name for s in self.found.values() if not s.fields.get("disable-model-invocation")]
 
         def name_in(args: Skill) -> str:
             return args.skill.strip().removeprefix("/")

@@ -5,7 +5,6 @@ import re
 import shlex
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 COMMAND = re.compile(r"(?<![\w`\\])!`([^`\n]+)`")
@@ -24,57 +23,52 @@ CODE = re.compile(r"\b(?:eval|ssh)\s|\b(?:\w*sh|python[\d.]*|node|perl|ruby)\s+(
 NESTED = re.compile(r"\$[({\['\"]|\(\(|\[\[|<<|(?:^|\s)#")
 
 
-@dataclass(frozen=True)
-class Value:
-    text: str
-    words: Sequence[str]  # the same, as a shell should see it outside quotes
+def split(arguments: str) -> list[str]:
+    return ["".join(found) for found in WORD.findall(arguments)]
 
 
-def values(arguments: str, names: Sequence[str], folder: Path) -> dict[str, Value]:
+def values(arguments: str, names: Sequence[str], folder: Path) -> dict[str, str]:
     """What each placeholder stands for. Any other `$word`, such as a price, is left as it is."""
-    words = ["".join(found) for found in WORD.findall(arguments)]
-    single = {f"${name}": "" for name in names} | {FOLDER: folder.as_posix()}
-    single |= {f"${name}": word for name, word in zip(names, words, strict=False)}
+    words = split(arguments)
+    known = {"$ARGUMENTS": arguments, FOLDER: folder.as_posix()}
+    for index, name in enumerate(names):
+        known[f"${name}"] = words[index] if index < len(words) else ""
     for index, word in enumerate(words):
-        single |= {f"${index}": word, f"$ARGUMENTS[{index}]": word}
-    known = {key: Value(word, [word] if word else []) for key, word in single.items()}
-    return {**known, "$ARGUMENTS": Value(arguments, words)}
+        known[f"${index}"] = known[f"$ARGUMENTS[{index}]"] = word
+    return known
 
 
-def look_up(placeholder: str, known: dict[str, Value]) -> Value | None:
-    return known.get(placeholder, Value("", []) if placeholder.startswith("$ARGUMENTS[") else None)
+def look_up(placeholder: str, known: dict[str, str]) -> str:
+    return known.get(placeholder, "" if placeholder.startswith("$ARGUMENTS[") else placeholder)
 
 
-def fill_text(prose: str, known: dict[str, Value]) -> str:
-    return PLACEHOLDER.sub(lambda at: value.text if (value := look_up(at[0], known)) else at[0], prose)
-
-
-def fill_command(command: str, known: dict[str, Value]) -> str:
-    def quoted(at: re.Match[str]) -> str:
-        if not (value := look_up(at[0], known)):
-            return at[0]
-        before = PLACEHOLDER.sub(lambda each: "x" if each[0] == FOLDER else "", command[: at.start()])
-        unclosed, nested = CLOSED.sub("", before, count=1), NESTED.search(before)
-        syntax = before if nested else before.removesuffix(unclosed)  # within quotes, a `|` is only text
-        if at[0] != FOLDER and (PROGRAM.search(syntax) or CODE.search(before)):
-            raise ValueError(f"`{command}` would run {at[0]} as code. Pass it to a program as an argument.")
-        if all(map(PLAIN.fullmatch, value.words)):
-            return " ".join(value.words)
-        powershell = sys.platform == "win32" and re.search("['\u2018-\u201b]", value.text)
-        if powershell or nested or before.endswith("$"):
-            raise ValueError(f"In `{command}`, {at[0]} can hold only letters, digits and @%+:,./-_")
-        quote = unclosed[:1]  # step out of the author's quotes, and back in
-        return f"{quote}{shlex.quote(value.text)}{quote}" if quote else shlex.join(value.words)
-
-    return PLACEHOLDER.sub(quoted, command)
+def quoted(at: re.Match[str], known: dict[str, str]) -> str:
+    """A placeholder's value, written so that the shell takes it as text just where it stands."""
+    placeholder, command = at[0], at.string
+    value = look_up(placeholder, known)
+    if placeholder not in known:
+        return value
+    before = PLACEHOLDER.sub(lambda each: "x" if each[0] == FOLDER else "", command[: at.start()])
+    unclosed, nested = CLOSED.sub("", before, count=1), NESTED.search(before)
+    syntax = before if nested else before.removesuffix(unclosed)  # within quotes, a `|` is only text
+    if placeholder != FOLDER and (PROGRAM.search(syntax) or CODE.search(before)):
+        raise ValueError(f"`{command}` would run {placeholder} as code. Pass it to a program as an argument.")
+    words = split(value) if placeholder == "$ARGUMENTS" else [value]
+    if all(map(PLAIN.fullmatch, words)):
+        return " ".join(words)
+    powershell_quote = sys.platform == "win32" and re.search("['\u2018-\u201b]", value)
+    if powershell_quote or nested or before.endswith("$"):
+        raise ValueError(f"In `{command}`, {placeholder} can hold only letters, digits and @%+:,./-_")
+    quote = unclosed[:1]  # step out of the author's quotes, and back in
+    return f"{quote}{shlex.quote(value)}{quote}" if quote else shlex.join(words)
 
 
 def fill(body: str, arguments: str, names: Sequence[str], folder: Path) -> list[str]:
     """Prose and commands in turn: the items at odd positions are commands."""
     known = values(arguments, names, folder)
-    parts = [
-        (fill_command if i % 2 else fill_text)(part, known) for i, part in enumerate(COMMAND.split(body))
-    ]
+    parts = COMMAND.split(body)
+    parts[0::2] = [PLACEHOLDER.sub(lambda at: look_up(at[0], known), prose) for prose in parts[0::2]]
+    parts[1::2] = [PLACEHOLDER.sub(lambda at: quoted(at, known), command) for command in parts[1::2]]
     if arguments and not any(each in known for each in PLACEHOLDER.findall(body) if each != FOLDER):
         parts[-1] += f"\n\nARGUMENTS: {arguments}"
     return parts

@@ -14,7 +14,7 @@ class Work:
     title: str
     detached: bool = False  # known only through its sub-agent's events, so no result will end it
     calls: int = 0
-    children: dict[str, "Work"] = field(default_factory=dict)
+    children: dict[str, "Work"] = field(default_factory=dict)  # by the call's id
     began: float = field(default_factory=time.monotonic)
     heard: float = field(default_factory=time.monotonic)
 
@@ -24,35 +24,16 @@ class Work:
                 yield depth, work
                 yield from work.walk(depth + 1)
 
+    def find(self, call: Call) -> "Work":
+        """The work that this call began. If the call has returned, its sub-agent is in the background."""
+        owners = [self, *(work for _, work in self.walk())]
+        owner = next((each for each in owners if call.id in each.children), self)
+        if call.id not in owner.children:
+            about = next((value for value in call.input.values() if isinstance(value, str)), "")
+            owner.children[call.id] = Work(f"{call.name}({about})", detached=True)
+        owner.children[call.id].heard = time.monotonic()
+        return owner.children[call.id]
 
-class Activity:
-    def __init__(self) -> None:
-        self.top = Work("")
-        self.by_id: dict[str, Work] = {}
-
-    def under(self, parent: Call | None) -> Work:
-        if parent is None:
-            return self.top
-        if parent.id not in self.by_id:
-            about = next((value for value in parent.input.values() if isinstance(value, str)), "")
-            self.start(self.top, parent, f"{parent.name}({about})" if about else parent.name).detached = True
-        self.by_id[parent.id].heard = time.monotonic()
-        return self.by_id[parent.id]
-
-    def start(self, owner: Work, call: Call, title: str) -> Work:
-        owner.calls += 1
-        work = owner.children[call.id] = Work(title)
-        self.by_id.setdefault(call.id, work)
-        return work
-
-    def end(self, owner: Work, call_id: str) -> Work | None:
-        if work := owner.children.pop(call_id, None):
-            self.clear(work)
-            if self.by_id.get(call_id) is work:
-                del self.by_id[call_id]
-        return work
-
-    def clear(self, owner: Work) -> None:
-        """Its calls were cancelled, and will never report."""
-        for call_id in [key for key, work in owner.children.items() if not work.detached]:
-            self.end(owner, call_id)
+    def drop_calls(self) -> list["Work"]:
+        """Remove and return the calls that were cancelled, and so will never report."""
+        return [self.children.pop(key) for key, work in list(self.children.items()) if not work.detached]

@@ -12,8 +12,6 @@ if TYPE_CHECKING:  # these import pydantic, which must wait until the prompt is 
     from minicoder.question import Ask
     from minicoder.tool import Call
 
-EXITS = ("/exit", "/quit")
-
 
 @dataclass(frozen=True)
 class Status:

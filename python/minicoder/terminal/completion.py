@@ -2,7 +2,6 @@
 
 import asyncio
 import heapq
-import os
 import re
 import time
 from collections.abc import AsyncGenerator, Callable, Iterator, Mapping
@@ -13,6 +12,9 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory
 
+from minicoder.folders import private
+from minicoder.ripgrep import ripgrep
+
 MAX_COMPLETIONS = 50
 FRESH_SECONDS = 10  # how long one listing of the project is reused
 MENTION = re.compile(r"(?<!\S)@(\S*)$")
@@ -22,23 +24,19 @@ class PrivateHistory(FileHistory):
     """Prompts can hold secrets, so only their owner may read the file."""
 
     def store_string(self, string: str) -> None:
-        path = Path(os.fsdecode(self.filename))
-        with suppress(OSError):  # a full disk must not stop the prompt from being sent
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            path.touch(mode=0o600)
-            path.chmod(0o600)
+        # A full disk must not stop the prompt from being sent.
+        with suppress(OSError), open(self.filename, "ab", opener=private):
             super().store_string(string)
 
 
 def best(paths: list[str], typed: str) -> list[str]:
-    """The paths that hold `typed`: first those whose name starts with it, and of those the shortest."""
+    """The paths that hold `typed`: first those where it starts a name, and of those the shortest."""
     typed = typed.lower()
-    ranked = (
-        (not (low.startswith(typed) or low.startswith(typed, low.rfind("/") + 1)), len(path), path)
-        for path in paths
-        if typed in (low := path.lower())
-    )
-    return [path for _, _, path in heapq.nsmallest(MAX_COMPLETIONS, ranked)]
+
+    def rank(path: str) -> tuple[bool, int, str]:
+        return f"/{typed}" not in f"/{path.lower()}", len(path), path
+
+    return heapq.nsmallest(MAX_COMPLETIONS, (path for path in paths if typed in path.lower()), key=rank)
 
 
 class Suggestions(Completer):
@@ -48,8 +46,6 @@ class Suggestions(Completer):
         self.stale_at = 0.0
 
     async def files(self) -> list[str]:
-        from minicoder.ripgrep import ripgrep
-
         if time.monotonic() >= self.stale_at:
             with suppress(OSError, ValueError):  # no completion is better than an error in mid-word
                 names = await ripgrep(["--files"], self.root)
@@ -60,7 +56,7 @@ class Suggestions(Completer):
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
         typed = document.text_before_cursor
         if typed.startswith("/"):
-            for name, summary in sorted({"exit": "Leave", **self.commands()}.items()):
+            for name, summary in sorted(self.commands().items()):
                 if name.startswith(typed[1:]):
                     yield Completion(f"/{name}", -len(typed), display_meta=summary)
 

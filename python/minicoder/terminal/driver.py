@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING, Protocol
 
-from minicoder.terminal.chat import EXITS, Chat, OpenChat
+from minicoder.terminal.chat import Chat, OpenChat
 
 if TYPE_CHECKING:
     from minicoder.events import Event
@@ -29,82 +30,81 @@ class Front(Protocol):
     def idle(self, unsent: str) -> None:
         """No run is under way. `unsent` is what the user had typed ahead of an interrupted one."""
 
+    async def close(self) -> None:
+        """Give the keyboard back, so that Ctrl+C is a signal again if the chat is slow to close."""
+
 
 class Driver:
-    def __init__(self, open_chat: OpenChat) -> None:
-        self.open_chat = open_chat
+    front: Front  # set by `serve`
+
+    def __init__(self, open_chat: OpenChat, on_closing: Callable[[], None]) -> None:
+        self.open_chat, self.on_closing = open_chat, on_closing
         self.chat: Chat | None = None
         self.waiting: deque[str] = deque()
         self.running: asyncio.Task[None] | None = None
-        self.opening: asyncio.Task[None] | None = None
+        self.began = 0.0  # when the latest run did
         self.wake = asyncio.Event()
-        self.leaving = False
+        self.leaving = asyncio.Event()  # set this to end the talk
 
-    def submit(self, line: str) -> bool:
-        """Take a line from the user. True if it went to the run under way, instead of waiting its turn."""
-        if line.strip() in EXITS and (self.running or not self.waiting):
-            self.leave()
+    def submit(self, line: str) -> None:
+        """Words steer the run under way. A command waits its turn."""
+        if line in ("/exit", "/quit"):
+            self.leaving.set()
         elif self.chat and self.running and not self.running.cancelling() and line[0] not in "/!":
+            self.front.echo(line)
             self.chat.steer(line)
-            return True
-        else:
+        elif line.strip():
             self.waiting.append(line)
             self.wake.set()
-        return False
 
     def interrupt(self) -> None:
         if self.running and not self.running.cancelling():  # a second cancel would cut its clean-up short
             self.running.cancel()
 
-    def leave(self) -> None:
-        if self.opening and not self.leaving:
-            self.opening.cancel()
-        self.leaving = True
-        self.interrupt()
-        self.wake.set()
-
     async def serve(self, front: Front) -> None:
         """Open the chat, run lines until the user leaves, and close it."""
-        if self.leaving:
-            return
-        self.opening = talk = asyncio.create_task(self.talk(front))
-        await asyncio.wait([talk])
-        if not talk.cancelled():
-            talk.result()
+        self.front = front
+        talk = asyncio.create_task(self.talk())
+        talk.add_done_callback(lambda _: self.leaving.set())
+        await self.leaving.wait()
+        await front.close()
+        self.on_closing()
+        if not self.chat:
+            talk.cancel()  # it is still opening
+        self.interrupt()
+        self.wake.set()
+        with suppress(asyncio.CancelledError):
+            await talk
 
-    async def talk(self, front: Front) -> None:
-        async with self.open_chat(front.ask, front.show) as chat:
-            self.chat, self.opening = chat, None
-            front.idle("")
-            while not self.leaving:
-                if not self.waiting:
-                    await self.wake.wait()
-                    self.wake.clear()
-                elif (line := self.waiting.popleft()).strip() in EXITS:
-                    self.leave()
+    async def talk(self) -> None:
+        async with self.open_chat(self.front.ask, self.front.show) as chat:
+            self.chat = chat
+            self.front.idle("")
+            while not self.leaving.is_set():
+                if self.waiting:
+                    await self.run(chat, self.waiting.popleft())
                 else:
-                    front.echo(line)
-                    await self.run(chat, line, front)
+                    self.wake.clear()
+                    await self.wake.wait()
 
-    async def run(self, chat: Chat, line: str, front: Front) -> None:
+    async def run(self, chat: Chat, line: str) -> None:
         from minicoder.events import Stopped
 
-        self.running = run = asyncio.create_task(read(chat, line, front.show))
+        self.front.echo(line)
+        self.began = time.monotonic()
+        self.running = run = asyncio.create_task(self.read(chat, line))
         await asyncio.wait([run])
-        self.running, unsent = None, ""
+        self.running = None
         if run.cancelled():
-            front.show(Stopped("aborted"), None)
-            unsent = chat.unsent()
+            self.front.show(Stopped("aborted"), None)
         elif error := run.exception():  # a fault in one command must not cost the user the conversation
-            front.show(Stopped("error", f"{type(error).__name__}: {error}"), None)
-            unsent = chat.unsent()
-        front.idle(unsent)
+            self.front.show(Stopped("error", f"{type(error).__name__}: {error}"), None)
+        self.front.idle(chat.unsent())
 
-
-async def read(chat: Chat, line: str, show: Callable[[Event, None], None]) -> None:
-    """Run a line, and then any steering that came too late for it."""
-    while line:
-        async with aclosing(chat.send(line)) as events:
-            async for event in events:
-                show(event, None)
-        line = chat.unsent()
+    async def read(self, chat: Chat, line: str) -> None:
+        """Run a line, and then any steering that came too late for it."""
+        while line:
+            async with aclosing(chat.send(line)) as events:
+                async for event in events:
+                    self.front.show(event, None)
+            line = chat.unsent()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from typing import TYPE_CHECKING
 
 from prompt_toolkit.filters import Condition, has_focus, is_searching
@@ -26,7 +25,8 @@ def for_control(screen: Screen) -> KeyBindings:
         screen.put_back(*driver.waiting)
         driver.waiting.clear()
         driver.interrupt()
-        screen.decline()
+        if screen.menu:
+            screen.menu.decline()
 
     @keys.add("escape", filter=~is_searching)
     def escape(event: KeyPressEvent) -> None:
@@ -37,20 +37,19 @@ def for_control(screen: Screen) -> KeyBindings:
 
     @keys.add("c-c", filter=~is_searching)
     def interrupt(event: KeyPressEvent) -> None:
-        if driver.running or screen.reply:
+        if driver.running or screen.menu:
             stop()
         elif screen.draft.text:
             screen.draft.reset(append_to_history=True)
-        elif screen.hint == LEAVE_HINT and time.monotonic() < screen.hint_until:
-            driver.leave()
+        elif screen.hint == LEAVE_HINT:
+            driver.leaving.set()
         else:
             stop()
             screen.flash(LEAVE_HINT)
 
     @keys.add("c-d", filter=Condition(lambda: not screen.app.current_buffer.text))
     def leave(event: KeyPressEvent) -> None:
-        driver.leave()
-        screen.decline()
+        driver.leaving.set()
 
     @keys.add("c-z")
     def suspend(event: KeyPressEvent) -> None:
@@ -86,13 +85,12 @@ def for_prompt(screen: Screen) -> KeyBindings:
             draft.complete_state = None
         elif event.data != "\r":  # Shift+Enter or Ctrl+Enter, where the terminal tells them apart
             draft.insert_text("\n")
-        elif draft.document.char_before_cursor == "\\" and draft.cursor_position:
+        elif draft.document.text_before_cursor.endswith("\\"):
             draft.delete_before_cursor()
             draft.insert_text("\n")
         elif line := draft.text.strip():
             draft.reset(append_to_history=True)
-            if screen.driver.submit(line):
-                screen.echo(line)
+            screen.driver.submit(line)
 
     return keys
 
@@ -115,8 +113,7 @@ def for_question(screen: Screen) -> KeyBindings:
 
     @keys.add("enter", filter=has_focus(words))
     def answer(event: KeyPressEvent) -> None:
-        given = screen.menu and screen.menu.answer(words.text)
-        if given and screen.reply and not screen.reply.done():
-            screen.reply.set_result(given)
+        if screen.menu:
+            screen.menu.answer(words.text)
 
     return keys

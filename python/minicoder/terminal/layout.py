@@ -1,4 +1,4 @@
-"""Where each part of the live area goes, and how its menu and status line look."""
+"""Where each part of the live area goes, and what it shows."""
 
 from __future__ import annotations
 
@@ -7,19 +7,9 @@ from typing import TYPE_CHECKING
 
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.filters import Condition
-from prompt_toolkit.formatted_text import AnyFormattedText, StyleAndTextTuples
-from prompt_toolkit.layout import (
-    AnyContainer,
-    BufferControl,
-    CompletionsMenu,
-    ConditionalContainer,
-    Dimension,
-    FormattedTextControl,
-    HSplit,
-    Layout,
-    VerticalAlign,
-    Window,
-)
+from prompt_toolkit.formatted_text import ANSI, StyleAndTextTuples, to_formatted_text
+from prompt_toolkit.layout import BufferControl, CompletionsMenu, Dimension, FormattedTextControl, Layout
+from prompt_toolkit.layout.containers import AnyContainer, ConditionalContainer, HSplit, VerticalAlign, Window
 from prompt_toolkit.layout.processors import TabsProcessor
 from prompt_toolkit.styles import Style
 from prompt_toolkit.widgets import SearchToolbar
@@ -27,11 +17,12 @@ from prompt_toolkit.widgets import SearchToolbar
 from minicoder.terminal.chat import Status
 
 if TYPE_CHECKING:
-    from minicoder.terminal.menu import Menu
+    from minicoder.terminal.screen import Screen
 
 INPUT_ROWS = 10
 MENU_ROWS = 12
 COMPLETION_ROWS = 8
+RESERVED_ROWS = 8  # kept free of live output, for the input and the status line
 STYLE = Style.from_dict(
     {
         "completion-menu": "bg:default fg:default",
@@ -42,18 +33,12 @@ STYLE = Style.from_dict(
 )
 
 
-def arrange(
-    draft: Buffer,
-    words: Buffer,
-    asking: Callable[[], bool],
-    live: Callable[[], AnyFormattedText],
-    rows: Callable[[], StyleAndTextTuples],
-    footer: Callable[[], StyleAndTextTuples],
-) -> Layout:
+def arrange(screen: Screen) -> Layout:
     search = SearchToolbar()
+    answering = Condition(lambda: screen.answering)
 
-    def text(source: Callable[[], AnyFormattedText], wrap: bool, most: int | None = None) -> Window:
-        control = FormattedTextControl(source)
+    def text(source: Callable[[Screen], StyleAndTextTuples], wrap: bool, most: int | None = None) -> Window:
+        control = FormattedTextControl(lambda: source(screen))
         return Window(control, height=Dimension(max=most), wrap_lines=wrap, dont_extend_height=True)
 
     def editor(buffer: Buffer, mark: str) -> Window:
@@ -68,30 +53,47 @@ def arrange(
 
     parts: list[AnyContainer] = [
         text(live, wrap=False),
-        ConditionalContainer(text(rows, wrap=True, most=MENU_ROWS), Condition(lambda: bool(rows()))),
-        ConditionalContainer(editor(draft, "> "), ~Condition(asking)),
-        ConditionalContainer(editor(words, "? "), Condition(asking)),
+        ConditionalContainer(text(rows, wrap=True, most=MENU_ROWS), Condition(lambda: bool(rows(screen)))),
+        ConditionalContainer(editor(screen.draft, "> "), ~answering),
+        ConditionalContainer(editor(screen.words, "? "), answering),
         search,
         CompletionsMenu(max_height=COMPLETION_ROWS),
         text(footer, wrap=True),
     ]
-    return Layout(HSplit(parts, align=VerticalAlign.TOP), focused_element=draft)
+    return Layout(HSplit(parts, align=VerticalAlign.TOP), focused_element=screen.draft)
 
 
-def menu_rows(menu: Menu, typed: str) -> StyleAndTextTuples:
-    from minicoder.terminal.menu import exact
+def live(screen: Screen) -> StyleAndTextTuples:
+    if not screen.view or screen.menu:  # nothing comes between a question and its options
+        return []
+    since = screen.driver.began if screen.driver.running else None
+    height = max(screen.app.output.get_size().rows - RESERVED_ROWS, 1)
+    return to_formatted_text(ANSI(screen.view.encode(screen.view.live(since, height))))
 
-    selected = menu.selected(typed)
-    pointed = selected[-1:] if typed else [menu.cursor]
-    rows: StyleAndTextTuples = []
-    for index, option in enumerate(menu.question.options):
-        ticked = index in (selected if typed else menu.ticked)
-        box = ("[x] " if ticked else "[ ] ") if menu.question.multiple else ""
-        if index in pointed:
-            rows.append(("[SetCursorPosition]", ""))  # a long menu scrolls to keep this in sight
-        label = f"{'>' if index in pointed else ' '} {index + 1}. {box}{exact(option)}"
-        rows += [("bold ansicyan" if index in pointed else "", label), ("", "\n")]
-    return rows[:-1]
+
+def rows(screen: Screen) -> StyleAndTextTuples:
+    """A question's options, or else the lines that wait their turn."""
+    parts: StyleAndTextTuples = []
+    if screen.menu and screen.answering:
+        for pointed, label in screen.menu.rows(screen.words.text):
+            if pointed:
+                parts.append(("[SetCursorPosition]", ""))  # a long menu scrolls to keep this in sight
+            parts += [("bold ansicyan", f"> {label}") if pointed else ("", f"  {label}"), ("", "\n")]
+    else:
+        for line in screen.driver.waiting:
+            parts += [("dim", f"waiting: {' '.join(line[:200].split())}"), ("", "\n")]
+    return parts[:-1]
+
+
+def footer(screen: Screen) -> StyleAndTextTuples:
+    if screen.menu and screen.answering:
+        keys = "Numbers, or Space to tick" if screen.menu.question.multiple else "A number, arrows"
+        return [("dim", f"{keys}, or your own words; then Enter. Esc declines.")]
+    if screen.menu and screen.draft.text:
+        return [("ansiyellow", "A question waits for a pause in your typing.")]
+    if screen.hint or not screen.driver.chat:
+        return [("dim", screen.hint or "Starting...")]
+    return status_line(screen.driver.chat.status(), screen.app.output.get_size().columns)
 
 
 def status_line(status: Status, width: int) -> StyleAndTextTuples:

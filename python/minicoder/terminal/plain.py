@@ -18,11 +18,8 @@ class Plain(Front):
     def __init__(self, driver: Driver, attended: bool, thinking: bool) -> None:
         self.driver, self.attended, self.printer = driver, attended, Printer(thinking)
         self.put_in_turn = one_at_a_time(self.put)
-        self.reply: asyncio.Future[str] | None = None  # set while a question waits for the next line
+        self.menu: Menu | None = None  # the question that waits for the next line
         self.reading = self.typed = False
-
-    async def run(self) -> None:
-        await self.driver.serve(self)
 
     def show(self, event: Event, parent: Call | None) -> None:
         match event:
@@ -40,8 +37,12 @@ class Plain(Front):
             self.printer.line(f"> {line}")
 
     def idle(self, unsent: str) -> None:
-        if not self.driver.waiting and not self.driver.leaving:
+        if not self.driver.waiting and not self.driver.leaving.is_set():
             self.listen("> ")
+
+    async def close(self) -> None:
+        if self.menu:
+            self.menu.decline()
 
     async def ask(self, question: Question) -> Answer:
         if self.attended:
@@ -50,18 +51,18 @@ class Plain(Front):
         return Answer()
 
     async def put(self, question: Question) -> Answer:
-        options = (f"{number}. {option}" for number, option in enumerate(question.options, 1))
+        self.menu = menu = Menu(question)
+        options = (label for _, label in menu.rows(""))
         self.printer.line("\n".join([question.title, exact(question.detail), *options]))
         if sys.platform != "win32":
             import termios
 
             termios.tcflush(sys.stdin, termios.TCIFLUSH)  # what was typed ahead is no answer
-        self.reply = asyncio.get_running_loop().create_future()
         self.listen("A number, or your own words: ")
         try:
-            return Menu(question).answer(await self.reply) or Answer()
+            return await menu.reply
         finally:
-            self.reply = None
+            self.menu = None
 
     def listen(self, prompt: str) -> None:
         """Read one line, in a thread so that background work and signals are not kept waiting."""
@@ -85,10 +86,10 @@ class Plain(Front):
         self.reading, self.typed = False, True
         words = line.removeprefix("\ufeff").strip()
         if not line:
-            self.driver.leave()
-            return
-        if self.reply and not self.reply.done():
-            self.reply.set_result(words)
+            self.driver.leaving.set()
+        elif self.menu:
+            self.menu.answer(words)
+            self.menu.decline()  # if the line was empty
         elif words:
             self.driver.submit(words)
         if self.driver.chat and not self.driver.running:

@@ -13,12 +13,12 @@ from rich.text import Text
 from minicoder import events
 from minicoder.console import visible
 from minicoder.question import Question
-from minicoder.terminal.activity import Activity, Work
+from minicoder.terminal.activity import Work
 from minicoder.terminal.markdown import Stream
 from minicoder.terminal.menu import exact
 from minicoder.tool import Call, Result
 
-RESULT_LINES = 4
+RESULT_LINES = 2  # from each end
 DIFF_LINES = 80
 ECHO_LINES = 20
 WORK_ROWS = 8
@@ -37,6 +37,28 @@ def duration(seconds: float) -> str:
     return f"{seconds:.0f}s" if seconds < 60 else f"{seconds // 60:.0f}m {int(seconds % 60)}s"
 
 
+def heading(mark: Text, whose: str, work: Work, seconds: float, room: int) -> Text:
+    facts = Text(style="dim")
+    if work.calls:
+        facts.append(" 1 call" if work.calls == 1 else f" {work.calls} calls")
+    if seconds >= 1:
+        facts.append(f" {duration(seconds)}")
+    title = Text(" ".join(visible(whose + work.title[: 2 * room]).split()))
+    title.truncate(max(room - len(mark) - len(facts), 1), overflow="ellipsis")
+    title.stylize("bold", 0, len(title.plain.partition("(")[0]))
+    return Text.assemble(mark, title, facts)
+
+
+def excerpt(result: Result, width: int) -> list[Text]:
+    words, style = (f"Error: {result.text}", "red") if result.is_error else (result.text, "dim")
+    rows = []
+    for line in shortened(words.rstrip().split("\n"), RESULT_LINES, RESULT_LINES):
+        row = Text.assemble(("  │ ", "dim"), (visible(line[:width].removesuffix("\r")).expandtabs(4), style))
+        row.truncate(width, overflow="ellipsis")
+        rows.append(row)
+    return rows
+
+
 class View:
     def __init__(self, console: Console, thinking: bool = False) -> None:
         self.console, self.thinking = console, thinking
@@ -46,10 +68,10 @@ class View:
         self.reasoning = False  # whether the latest delta was reasoning
         self.thought: list[str] = []
         self.asked = ""  # the detail of the latest question
-        self.activity = Activity()
+        self.top = Work("")
 
     def show(self, event: events.Event, parent: Call | None = None) -> None:
-        owner = self.activity.under(parent) if not isinstance(event, events.Notice) else self.activity.top
+        owner = self.top.find(parent) if parent and not isinstance(event, events.Notice) else self.top
         whose = f"{owner.title[:60]}: " if parent else ""
         match event:
             case events.TextDelta(text) | events.ThinkingDelta(text) if not parent:
@@ -57,19 +79,20 @@ class View:
             case events.CallReady() | events.Reply() if not parent:
                 self.end_text()
             case events.ToolStarted(call, title):
-                self.activity.start(owner, call, title)
+                owner.children[call.id] = Work(title)
+                owner.calls += 1
             case events.ToolFinished(call, result, seconds):
-                work = self.activity.end(owner, call.id) or Work(call.name)
+                work = owner.children.pop(call.id, Work(call.name))
                 if not parent or HUNK.search(result.diff):  # of a sub-agent's calls, only edits are kept
                     self.report(whose, work, result, seconds)
             case events.Retrying(error, seconds):
-                self.activity.clear(owner)
-                void = " The unfinished reply does not count." if self.stream and not parent else ""
-                if not parent:
+                owner.drop_calls()
+                if self.stream and not parent:
                     self.stream = None
-                self.say(f"{whose}Retrying in {duration(seconds)}: {error}{void}", "yellow")
+                    error += " The unfinished reply does not count."
+                self.say(f"{whose}Retrying in {duration(seconds)}: {error}", "yellow")
             case events.Again(_, detail):
-                self.activity.clear(owner)
+                owner.drop_calls()
                 if detail and not parent:
                     self.end_text()
                     self.say(detail, "yellow")
@@ -78,15 +101,14 @@ class View:
             case events.Stopped():
                 self.stop(event, owner, whose)
                 if parent and owner.detached:
-                    self.activity.end(self.activity.top, parent.id)
+                    del self.top.children[parent.id]
 
     def stop(self, event: events.Stopped, owner: Work, whose: str) -> None:
-        if not whose:
+        unfinished = owner.drop_calls()
+        if owner is self.top:
             self.end_text()
-            for work in owner.children.values():
-                if not work.detached:
-                    self.report("", work, Result.error("Did not finish."), 0)
-        self.activity.clear(owner)
+            for work in unfinished:
+                self.report("", work, Result.error("Did not finish."), 0)
         if event.reason == "aborted":
             self.say(f"{whose}Interrupted.", "yellow")
         elif event.reason != "finished":
@@ -107,7 +129,7 @@ class View:
             self.stream.feed(text)
 
     def open_stream(self, reasoning: bool) -> Stream:
-        self.add(Text())
+        self.add([Text()])
         return Stream(self.console, self.add, "dim italic" if reasoning else "")
 
     def end_text(self) -> None:
@@ -128,49 +150,33 @@ class View:
         elif self.reasoning:
             self.stream = None
 
-    def add(self, line: Text) -> None:
-        in_code = self.stream and self.stream.fence
-        if line or not self.blank or in_code:
-            self.done.append(line)
-        self.blank = not line
+    def add(self, lines: Sequence[Text]) -> None:
+        """Outside code, a run of blank lines becomes one."""
+        for line in lines:
+            if line or not self.blank or (self.stream and self.stream.fence):
+                self.done.append(line)
+            self.blank = not line
 
     def say(self, words: str, style: str = "") -> None:
-        self.add(Text())
-        self.add(Text(visible(words).rstrip(), style))
+        self.add([Text(), Text(visible(words).rstrip(), style)])
 
     def echo(self, line: str) -> None:
         self.say("> " + "\n  ".join(shortened(line.split("\n"), ECHO_LINES - 3, 3)), "bold")
 
     def pose(self, question: Question) -> None:
         self.asked = question.detail
-        self.say(exact(question.title), "bold yellow")
-        is_diff = HUNK.search(question.detail)
-        for line in exact(question.detail).split("\n") if question.detail else []:
-            self.done.append(Text(line, DIFF_STYLES.get(line[:1], "") if is_diff else ""))
+        self.add([Text(), *Text(exact(question.title), "bold yellow").wrap(self.console, self.console.width)])
+        styles = DIFF_STYLES if HUNK.search(question.detail) else {}
+        self.done += [Text(line, styles.get(line[:1], "")) for line in exact(question.detail).splitlines()]
 
     def report(self, whose: str, work: Work, result: Result, seconds: float) -> None:
-        self.add(Text())
         mark = Text("● ", "red" if result.is_error else "green")
-        self.add(self.heading(mark, whose, work, seconds, 3 * self.console.width))
+        self.add([Text(), heading(mark, whose, work, seconds, 3 * self.console.width)])
         if result.diff and result.diff != self.asked:  # a diff that was just approved is still in sight
-            for line in shortened(result.diff.split("\n"), DIFF_LINES):
-                self.add(Text("  " + visible(line[:1000]), DIFF_STYLES.get(line[:1], "")))
-            return
-        lines = ("Error: " * result.is_error + result.text).rstrip().split("\n")
-        for line in shortened(lines, RESULT_LINES // 2, RESULT_LINES // 2):
-            words = visible(line[: self.console.width].removesuffix("\r")).expandtabs(4)
-            row = Text.assemble(("  │ ", "dim"), (words or " ", "red" if result.is_error else "dim"))
-            row.truncate(self.console.width, overflow="ellipsis")
-            self.add(row)
-
-    def heading(self, mark: Text, whose: str, work: Work, seconds: float, room: int) -> Text:
-        facts = [f"{work.calls} call{'s' * (work.calls > 1)}"] * bool(work.calls)
-        facts += [duration(seconds)] * (seconds >= 1)
-        after = Text(f" {', '.join(facts)}" if facts else "", "dim")
-        title = Text(" ".join(visible(whose + work.title[: 2 * room]).split()))
-        title.truncate(max(room - len(mark) - len(after), 1), overflow="ellipsis")
-        title.stylize("bold", 0, len(title.plain.partition("(")[0]))
-        return Text.assemble(mark, title, after)
+            lines = shortened(result.diff.split("\n"), DIFF_LINES)
+            self.add([Text("  " + visible(line[:1000]), DIFF_STYLES.get(line[:1], "")) for line in lines])
+        else:
+            self.add(excerpt(result, self.console.width))
 
     def live(self, since: float | None, height: int) -> list[Text]:
         """At most `height` rows. `since` is when the run began, if one is under way."""
@@ -178,10 +184,10 @@ class View:
         spinner = SPINNER[int(now * 10) % len(SPINNER)]
         rows = self.stream.tail() if self.stream else []
         below = [Text()] if rows or not self.blank else []
-        tree = list(self.activity.top.walk())
+        tree = list(self.top.walk())
         for depth, work in tree[:WORK_ROWS]:
             mark = Text(f"{'  ' * depth}{spinner} ", "cyan")
-            below.append(self.heading(mark, "", work, now - work.began, self.console.width - 1))
+            below.append(heading(mark, "", work, now - work.began, self.console.width - 1))
         if len(tree) > WORK_ROWS:
             below.append(Text(f"  … {len(tree) - WORK_ROWS} more", "dim"))
         if since is not None:

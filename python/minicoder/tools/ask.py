@@ -1,13 +1,18 @@
 """AskUserQuestion: the model's way to a decision that is the user's. It knows nothing of the screen."""
 
-from pydantic import BaseModel, Field
+from typing import Annotated
 
-from minicoder.messages import Json
+from pydantic import BaseModel, Field, WithJsonSchema
+
 from minicoder.question import Ask, Question
 from minicoder.tool import Access, Arguments, Result, Tool, define
 
 MAX_QUESTIONS = 4
 NO_ANSWER = "Nobody answered. Go on with your best judgement, and say what you assumed."
+# Only the short form is advertised. Models that know the long one may still send it.
+OPTIONS = {"type": "array", "items": {"type": "string"}}
+FIELDS = {"question": {"type": "string"}, "options": OPTIONS, "multiSelect": {"type": "boolean"}}
+SCHEMA = WithJsonSchema({"type": "object", "properties": FIELDS, "required": ["question", "options"]})
 
 
 class Option(BaseModel):
@@ -17,7 +22,6 @@ class Option(BaseModel):
 
 class Choice(BaseModel):
     question: str = Field(pattern=r"\S")
-    header: str = ""
     options: list[Option | str] = []
     multiple: bool = Field(False, alias="multiSelect")
 
@@ -26,24 +30,14 @@ class Choice(BaseModel):
         labels = dict.fromkeys(each.label.strip() for each in options if each.label.strip())
         detail = "\n".join(f"{each.label}: {each.description}" for each in options if each.description)
         # The prefix keeps the model's words from passing for a request for permission.
-        title = f"The agent asks{self.header and f' ({self.header})'}: {self.question}"
-        return Question(title, detail, tuple(labels), self.multiple)
+        return Question(f"The agent asks: {self.question}", detail, tuple(labels), self.multiple)
 
 
 class AskUserQuestion(Arguments):
     """Ask the user up to four questions, only when a choice is theirs to make.
     They can also answer in their own words."""
 
-    questions: list[Choice] = Field(min_length=1, max_length=MAX_QUESTIONS)
-
-    @classmethod
-    def model_json_schema(cls, *_: object, **__: object) -> Json:
-        """Only the short form is advertised. Models that know the long one may still send it."""
-        options = {"type": "array", "items": {"type": "string"}}
-        fields = {"question": {"type": "string"}, "options": options, "multiSelect": {"type": "boolean"}}
-        choice = {"type": "object", "properties": fields, "required": ["question", "options"]}
-        questions = {"type": "array", "items": choice}
-        return {"type": "object", "properties": {"questions": questions}, "required": ["questions"]}
+    questions: list[Annotated[Choice, SCHEMA]] = Field(min_length=1, max_length=MAX_QUESTIONS)
 
 
 def ask_tool(ask: Ask) -> Tool:

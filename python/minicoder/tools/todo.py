@@ -3,17 +3,20 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, WithJsonSchema
 
-from minicoder.messages import Json, Message, text_of
+from minicoder.messages import Message, text_of
 from minicoder.tool import Access, Arguments, Result, Tool, define
 
 MAX_TODOS = 100
 MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
 EMPTY = "The to-do list is empty."
 RENDERED = re.compile(rf"^To-do list:(?:\n\[[ >x]\] .*)+|^{re.escape(EMPTY)}", re.MULTILINE)
+# By hand, because pydantic's schema has references and titles, which every request would pay for.
+FIELDS = {"content": {"type": "string"}, "status": {"type": "string", "enum": list(MARKS)}}
+SCHEMA = WithJsonSchema({"type": "object", "properties": FIELDS, "required": list(FIELDS)})
 
 
 class Todo(BaseModel):  # not strict: some models add an id or an activeForm out of habit
@@ -25,15 +28,7 @@ class TodoWrite(Arguments):
     """Replace your to-do list, for work of three or more steps.
     Keep one item in_progress, and mark each completed as soon as it is."""
 
-    todos: list[Todo] = Field(max_length=MAX_TODOS)
-
-    @classmethod
-    def model_json_schema(cls, *_: object, **__: object) -> Json:
-        """By hand, because pydantic's has references and titles, which every request would pay for."""
-        fields = {"content": {"type": "string"}, "status": {"type": "string", "enum": list(MARKS)}}
-        todo = {"type": "object", "properties": fields, "required": list(fields)}
-        todos = {"type": "array", "items": todo}
-        return {"type": "object", "properties": {"todos": todos}, "required": ["todos"]}
+    todos: list[Annotated[Todo, SCHEMA]] = Field(max_length=MAX_TODOS)
 
 
 @dataclass
@@ -50,15 +45,14 @@ class Todos:
 
     def restore(self, messages: Iterable[Message]) -> None:
         """Take the last list in a history: a call's result, or the text that compaction carried over."""
-        calls, latest = set[str](), EMPTY
+        calls: set[str] = set()
+        lists = [EMPTY]
         for message in messages:
             for block in message["content"]:
-                words = ""
                 if block["type"] == "tool_use" and block["name"] == "TodoWrite":
                     calls.add(block["id"])
                 elif block["type"] == "tool_result" and block["tool_use_id"] in calls:
-                    words = text_of(block["content"])
+                    lists += RENDERED.findall(text_of(block["content"]))
                 elif block["type"] == "text" and message["role"] == "user":
-                    words = block["text"]
-                latest = [latest, *RENDERED.findall(words)][-1]
-        self.text = "" if latest == EMPTY else latest
+                    lists += RENDERED.findall(block["text"])
+        self.text = "" if lists[-1] == EMPTY else lists[-1]

@@ -27,7 +27,8 @@ class Page:
 
 def parse(address: str | httpx2.URL) -> httpx2.URL:
     """The permission check and the request both use this, so they cannot disagree about the host."""
-    if len(address := str(address).strip()) > MAX_URL_CHARS:
+    address = str(address).strip()
+    if len(address) > MAX_URL_CHARS:
         raise ValueError(f"The URL is over {MAX_URL_CHARS:,} characters.")
     try:
         url = httpx2.URL(address)
@@ -47,7 +48,8 @@ def host_of(url: httpx2.URL) -> str:
 def public(address: str) -> bool:
     ip = ipaddress.ip_address(address)
     if isinstance(ip, ipaddress.IPv6Address):  # it may be an IPv4 address in a wrapper
-        if inner := ipaddress.IPv4Address(ip.packed[-4:]) if ip in NAT64 else ip.ipv4_mapped or ip.sixtofour:
+        inner = ipaddress.IPv4Address(ip.packed[-4:]) if ip in NAT64 else ip.ipv4_mapped or ip.sixtofour
+        if inner:
             return public(str(inner))
         if ip.is_site_local:
             return False
@@ -65,7 +67,8 @@ async def download(url: httpx2.URL, named: Callable[[str], bool]) -> Page:
         found = await asyncio.get_running_loop().getaddrinfo(url.raw_host, None, type=socket.SOCK_STREAM)
     except OSError as error:
         raise ValueError(f"Cannot find {host}: {error}") from error
-    check(host, addresses := list(dict.fromkeys(str(each[4][0]) for each in found)), named)
+    addresses = list(dict.fromkeys(str(address[0]) for *_, address in found))
+    check(host, addresses, named)
     for address in addresses:
         try:
             return await get(url, address)

@@ -16,13 +16,12 @@ TEXTUAL = re.compile(r"^$|^text/|json|xml$|javascript|yaml|toml|x-sh$")
 
 def as_text(page: Page) -> str:
     kind = page.headers.get("content-type", "").partition(";")[0].strip().lower()
-    if not TEXTUAL.search(kind) and (b"\0" in page.body or kind != "application/octet-stream"):
+    unlabelled_text = kind == "application/octet-stream" and b"\0" not in page.body
+    if not TEXTUAL.search(kind) and not unlabelled_text:
         raise ValueError(f"{page.url} is {kind}, not text.")
-    html = "html" in kind
-    words = (
-        UnicodeDammit(page.body, [page.charset] if page.charset else [], is_html=html).unicode_markup or ""
-    )
-    return markdown(words, str(page.url)) if html else words
+    declared = [page.charset] if page.charset else []
+    words = UnicodeDammit(page.body, declared, is_html="html" in kind).unicode_markup or ""
+    return markdown(words, str(page.url)) if "html" in kind else words
 
 
 def markdown(html: str, url: str) -> str:

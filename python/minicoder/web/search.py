@@ -31,15 +31,21 @@ def search_tool(searxng: str = "") -> Tool:
                 hits = await (ask_searxng(searxng, query) if searxng else asyncio.to_thread(ask_ddgs, query))
         except TimeoutError:
             return Result.error(f"The search took more than {MAX_SECONDS} seconds.")
-        wanted = [  # engines take `site:` as a hint at best
-            f"{hit.get('title', '')}\n{hit['url']}\n{(hit.get('content') or '')[:MAX_SNIPPET_CHARS]}".strip()
-            for hit in hits
-            if hit.get("url") and not within(hit["url"], args.blocked_domains)
-            if not args.allowed_domains or within(hit["url"], args.allowed_domains)
-        ]
-        return Result("\n\n".join(wanted[:MAX_HITS]) or "No results.")
+        shown = [describe(hit) for hit in hits if hit.get("url") and wanted(hit["url"], args)]
+        return Result("\n\n".join(shown[:MAX_HITS]) or "No results.")
 
     return define(WebSearch, run, lambda _: Access("external", read_only=True))
+
+
+def wanted(url: str, args: WebSearch) -> bool:
+    """Engines take `site:` as a hint at best, so the domains are checked here."""
+    allowed = not args.allowed_domains or within(url, args.allowed_domains)
+    return allowed and not within(url, args.blocked_domains)
+
+
+def describe(hit: Json) -> str:
+    snippet = (hit.get("content") or "")[:MAX_SNIPPET_CHARS]
+    return f"{hit.get('title', '')}\n{hit['url']}\n{snippet}".strip()
 
 
 def host(address: str) -> str:
@@ -73,7 +79,5 @@ async def ask_searxng(base: str, query: str) -> list[Json]:
     try:
         return list(response.json()["results"])
     except (ValueError, LookupError, TypeError):
-        hint = "Its settings must list json under search.formats."
-        raise ValueError(
-            f"SearXNG answered with status {response.status_code} and no results. {hint}"
-        ) from None
+        problem = f"SearXNG answered with status {response.status_code} and no results."
+        raise ValueError(f"{problem} Its settings must list json under search.formats.") from None
