@@ -15,6 +15,7 @@ from course.book import drawing, runs
 from course.book.excerpt import definition, select
 from course.chapters import PACKAGE, ROOT, Chapter, chapters
 from course.diff import lines_added, sides
+from course.exercises.sheet import read_sheet
 from course.viewer import page as viewer
 
 DOCS = ROOT / "docs"
@@ -135,6 +136,27 @@ class Blocks:
         ]
         text("\n".join(["| | Chapter | What changes | Lines added |", "|--:|---|---|--:|", *rows]))
 
+    def exercise(self) -> None:
+        if self.chapter is None:
+            raise ValueError("Only a chapter's page has an exercise.")
+        main, stretch = read_sheet(self.chapter), read_sheet(self.chapter, "stretch")
+        start, folder = main.command("exercise"), f"work/{self.chapter.folder.name}"
+        commands = {
+            start: f"then edit {folder}/{main.task.file}",
+            main.command("check"): "fails until you have written it",
+            main.command("hint"): "one more each time, up to three",
+            f"{start} --demo": "needs your answer: the demo, on your copy",
+        }
+        shell = "\n".join(f"{command:<35}# {comment}" for command, comment in commands.items())
+        parts = [
+            f"**{main.task.title}.** {main.text()}",
+            fenced("sh", shell),
+            f"**Stretch: {stretch.task.title}.** {stretch.task.brief.splitlines()[0]}",
+            f"`{stretch.command('exercise')}` gives its rules. "
+            f"[Exercises]({self.link(DOCS / 'exercises.md')}) describes the other commands.",
+        ]
+        text("\n\n".join(parts))
+
     def value(self, file: str, name: str) -> Any:
         path = self.locate(file)
         if path.is_relative_to(ROOT / "steps"):  # its package has the name of the full agent's
@@ -153,7 +175,7 @@ class Blocks:
         text("\n".join(lines))
 
     def functions(self) -> dict[str, Any]:
-        names = "code diff output usage trace sequence boxes screenshot chapter_table value limits"
+        names = "code diff output usage trace sequence boxes screenshot chapter_table exercise value limits"
         return {name: getattr(self, name) for name in names.split()} | {
             "text": text,
             "lines_added": lambda number: lines_added(str(number)),

@@ -1,0 +1,66 @@
+"""Find functions in Python source, and take their bodies out. Nothing here runs that source."""
+
+import ast
+import textwrap
+
+from course.book.excerpt import defines, definition
+
+BLANK = 'raise NotImplementedError("your code goes here")'
+WIDTH = 100
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+def locate(source: str, symbol: str) -> Function:
+    node: ast.AST | None = ast.parse(source)
+    for name in symbol.split("."):
+        node = next((each for each in getattr(node, "body", []) if defines(each, name)), None)
+    if not isinstance(node, Function):
+        raise ValueError(f"The chapter has no function {symbol}. If you renamed it, change it back.")
+    return node
+
+
+def with_body(source: str, symbol: str, body: str) -> str:
+    function, lines = locate(source, symbol), source.split("\n")
+    start = function.body[0].lineno - 1
+    while lines[start - 1].strip()[:1] in ("", "#"):  # a comment above the first statement is body too
+        start -= 1
+    lines[start : function.end_lineno] = [textwrap.indent(body, " " * function.body[0].col_offset)]
+    return "\n".join(lines)
+
+
+def blank(source: str, symbol: str, instructions: str = "") -> str:
+    function = locate(source, symbol)
+    words = "\n\n".join(filter(None, [ast.get_docstring(function), instructions])).replace("\\", "\\\\")
+    closing = '\n"""' if "\n" in words else '"""'
+    body = [f'"""{words}{closing}', BLANK] if words else [BLANK]
+    if yields(function):
+        body.append("yield  # keeps this a generator until you have written a yield of your own")
+    return with_body(source, symbol, "\n".join(body))
+
+
+def yields(node: ast.AST) -> bool:
+    inside = [each for each in ast.iter_child_nodes(node) if not isinstance(each, Function)]
+    return isinstance(node, ast.Yield | ast.YieldFrom) or any(map(yields, inside))
+
+
+def wrapped(text: str) -> str:
+    """Each line is a paragraph, or an item of a list."""
+    return "\n".join(
+        textwrap.fill(line, WIDTH, subsequent_indent="  " if line[:2] == "- " else "", break_on_hyphens=False)
+        for line in text.split("\n")
+    )
+
+
+def extract(source: str, symbol: str) -> str:
+    """A module that holds one function, and the imports and definitions that it uses."""
+    statements, used = ast.parse(source).body, {symbol}
+    imports, parts = list[str](), list[str]()
+    for node in reversed(statements):  # what a definition uses stands above it
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            node.names = [each for each in node.names if (each.asname or each.name) in used]
+            imports += [ast.unparse(node)] if node.names else []
+        elif name := next((each for each in used if defines(node, each)), None):
+            parts.append(definition(source, name))
+            used |= {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+    return "\n\n\n".join(["\n".join(reversed(imports)), *reversed(parts)]).lstrip() + "\n"
