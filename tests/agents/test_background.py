@@ -1,15 +1,17 @@
 import asyncio
 import socket
+import sys
+from functools import partial
 
 import pytest
 
 from minicoder.agents import background as module
-from minicoder.agents.background import Background, shell_work
+from minicoder.agents.background import Background, command_work
 from minicoder.agents.subagent import Children
 from minicoder.events import Reply, Stopped, Usage
 from minicoder.messages import text
 from minicoder.session import Session
-from minicoder.tools.shell import bash_tool, find_shell
+from minicoder.tools.shell import bash_tool, execute, find_shell
 from tests.support import call, use
 
 
@@ -29,7 +31,7 @@ def tools(background, root):
         yield Stopped("finished")
 
     [agent] = Children(lambda spec, depth: Session(turn), lambda event, parent: None).tools()
-    bash = background.wrap(bash_tool(root), shell_work(find_shell(), root))
+    bash = background.wrap(bash_tool(root), command_work(partial(execute, find_shell(), root)))
     return [bash, background.wrap(agent), *background.tools()]
 
 
@@ -85,7 +87,14 @@ async def test_giving_up_a_wait_leaves_the_task_alone(background, tools):
 
 async def test_a_timeout_holds_if_one_is_given(tools):
     await start(tools, "sleep 600", timeout=1)
-    assert (await use(tools, "TaskOutput", task_id="t1", wait=100)).text.endswith("Timed out.")
+    assert (await use(tools, "TaskOutput", task_id="t1", wait=100)).text.endswith("Timed out after 1 ms.")
+
+
+async def test_on_windows_a_redirect_to_nul_is_caught_here_too(tools, root, monkeypatch):
+    monkeypatch.setattr(sys, "platform", "win32")
+    await start(tools, "echo x > nul")
+    assert "not cmd" in (await use(tools, "TaskOutput", task_id="t1", wait=100)).text
+    assert not list(root.iterdir())
 
 
 async def test_an_agent_in_the_background(tools):

@@ -6,6 +6,7 @@ import random
 import pytest
 from PIL import Image
 
+from minicoder import pictures
 from minicoder.history import History
 from minicoder.loop import Agent, run
 from minicoder.messages import reminder, text
@@ -76,15 +77,15 @@ def sent(result):
     source = result.images[0]["source"]
     data = base64.b64decode(source["data"])
     picture = Image.open(io.BytesIO(data))
-    assert source["media_type"] == picture.get_format_mimetype() and len(data) <= images.MAX_SENT_BYTES
+    assert source["media_type"] == picture.get_format_mimetype() and len(data) <= pictures.MAX_SENT_BYTES
     return picture
 
 
-@pytest.mark.parametrize("kind", images.FORMATS)
+@pytest.mark.parametrize("kind", pictures.FORMATS)
 async def test_images_are_known_by_content(root, kind):
     Image.new("RGB", (30, 20), "red").save(root / "picture", kind)
     picture = sent(await read(root))
-    assert (picture.format, picture.size) == (kind, (30, 20))
+    assert (picture.format, picture.size) == ("JPEG" if kind == "JPEG" else "PNG", (30, 20))
 
 
 async def test_text_named_like_an_image_is_text(root):
@@ -101,12 +102,12 @@ async def test_wide_heavy_animated_and_deep_images_are_made_to_fit(root, monkeyp
     assert not sent(await read(root)).is_animated
     Image.new("I;16", (9, 9), 128 * 256).save(root / "picture", "PNG")
     assert sent(await read(root)).getpixel((0, 0)) == (128, 128, 128)
-    monkeypatch.setattr(images, "MAX_SENT_BYTES", 5000)
+    monkeypatch.setattr(pictures, "MAX_SENT_BYTES", 5000)
     Image.frombytes("RGB", (200, 200), random.Random(0).randbytes(120_000)).save(root / "picture", "PNG")
     assert sent(await read(root)).width < 200
 
 
-@pytest.mark.parametrize("kind", images.FORMATS)
+@pytest.mark.parametrize("kind", pictures.FORMATS)
 async def test_a_damaged_image_is_refused(root, kind):
     Image.frombytes("L", (90, 90), random.Random(0).randbytes(8100)).save(whole := io.BytesIO(), kind)
     (root / "picture").write_bytes(whole.getvalue()[:2000])

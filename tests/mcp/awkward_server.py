@@ -96,6 +96,7 @@ while line := sys.stdin.readline():
                 modern = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
                 send(id=message["id"], result=result if "legacy" in HABITS else modern | result)
         except LookupError:
-            send(id=message["id"], error={"code": -32601, "message": "Method not found"})
+            code = -32022 if message["method"] == "initialize" else -32601
+            send(id=message["id"], error={"code": code, "message": "Method not found"})
 if "stubborn" in HABITS:
     time.sleep(300)

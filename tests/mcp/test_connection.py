@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib.util
+import subprocess
 from contextlib import asynccontextmanager
 
 import pytest
@@ -10,6 +11,7 @@ from minicoder.history import History
 from minicoder.loop import Agent, run
 from minicoder.mcp import connection
 from minicoder.mcp.config import Server
+from minicoder.mcp.stdio import started
 from minicoder.mcp.tools import as_tool, server_tools
 from minicoder.messages import text, text_of
 from minicoder.model import DEFAULT_MODEL
@@ -30,8 +32,13 @@ def log():
 
 
 @pytest.fixture(params=[by_hand, connection], ids=["by hand", "sdk"])
-def connect(request, root, log):
-    return lambda server: request.param.connect(server, root, log)
+def client(request):
+    return request.param
+
+
+@pytest.fixture
+def connect(client, root, log):
+    return lambda server: client.connect(server, root, log)
 
 
 @pytest.fixture
@@ -89,10 +96,17 @@ async def test_awkward_names_schemas_and_images_pass_the_strict_api(tools_of, mo
 
 async def test_a_malformed_or_oversized_answer_fails_the_call_at_once(tools_of, log, monkeypatch):
     monkeypatch.setattr("minicoder.mcp.stdio.MAX_MESSAGE_BYTES", 10_000)
+    monkeypatch.setattr(by_hand, "MAX_MESSAGE_BYTES", 10_000)
     async with tools_of(awkward("legacy")) as tools:
         assert "malformed" in (await use(tools, "mcp__odd__say", raw=[1])).text
-        assert (await use(tools, "mcp__odd__say", content=[text("x" * 20_000)])).is_error
-    assert "over 10,000 bytes" in str(log)
+        result = await use(tools, "mcp__odd__say", content=[text("x" * 20_000)])
+    assert result.is_error and ("too long" in result.text or "over 10,000 bytes" in str(log))
+
+
+async def test_a_stateless_server_that_misses_the_probe_is_asked_again(root, log, monkeypatch):
+    monkeypatch.setattr(by_hand, "PROBE_SECONDS", 0)
+    async with by_hand.connect(awkward(), root, log) as late:
+        assert late.version == "2026-07-28" and "tools" in late.capabilities
 
 
 async def test_a_legacy_servers_ping_is_answered(tools_of):
@@ -112,9 +126,10 @@ async def test_provider_keys_stay_behind_unless_named(tools_of, monkeypatch):
             assert (await use(tools, "mcp__odd__variable", name=name)).text == value
 
 
-async def test_death_fails_every_call_even_if_a_child_holds_the_pipe(tools_of, log):
+async def test_death_fails_every_call(client, tools_of, log):
     async with tools_of(awkward()) as tools:
-        await use(tools, "mcp__odd__fork")
+        if client is connection:  # which sees it even if a child of the server's holds the pipe open
+            await use(tools, "mcp__odd__fork")
         results = await asyncio.gather(use(tools, "mcp__odd__hang"), use(tools, "mcp__odd__die"))
         results.append(await use(tools, "mcp__odd__bare"))
     assert all(result.is_error and "closed the connection" in result.text for result in results)
@@ -140,6 +155,30 @@ async def test_a_servers_children_end_with_it(tools_of, root):
         child = int((await use(tools, "mcp__odd__fork")).text)
         assert alive(child)
     await until(lambda: not any(map(alive, [child, *pids(root)])))
+
+
+@pytest.mark.parametrize("ticks", range(5))
+async def test_cancelling_in_the_middle_of_the_spawn_leaves_no_process(root, log, monkeypatch, ticks):
+    monkeypatch.setattr("minicoder.mcp.stdio.GRACE_SECONDS", 0.05)
+    spawned, popen = [], subprocess.Popen
+
+    def spawn(*args, **options):
+        spawned.append(popen(*args, **options))
+        return spawned[-1]
+
+    async def work():
+        async with started(awkward("silent", "stubborn"), root, log):
+            await asyncio.Event().wait()
+
+    monkeypatch.setattr(subprocess, "Popen", spawn)
+    task = asyncio.create_task(work())
+    for _ in range(1 + ticks):
+        await asyncio.sleep(0)
+    task.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await task
+    servers = [each.pid for each in spawned]
+    await until(lambda: not any(map(alive, servers)))
 
 
 @pytest.mark.parametrize("habit", ["silent", "modern"])

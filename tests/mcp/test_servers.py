@@ -2,6 +2,7 @@ import asyncio
 import json
 import subprocess
 import sys
+from contextlib import AsyncExitStack, asynccontextmanager
 
 import pytest
 from mcp.server.mcpserver import MCPServer
@@ -107,8 +108,9 @@ async def test_the_users_browser_needs_a_yes(root, args, answer, asked, runs):
         assert (bool(questions), bool(pids(root)), not mcp.problems()) == (asked, runs, runs)
 
 
-@pytest.mark.parametrize("kind", ["http", "sse"])
-async def test_over_http_with_a_header(root, kind):
+@asynccontextmanager
+async def on_the_web(kind, refusal):
+    """Yields the URL of a server. `refusal` gives an HTTP status for a request's headers, or None."""
     server = MCPServer("web", log_level="CRITICAL")
 
     @server.tool()
@@ -118,22 +120,54 @@ async def test_over_http_with_a_header(root, kind):
     inner = server.streamable_http_app() if kind == "http" else server.sse_app(sse_path="/mcp")
 
     async def app(scope, receive, send):
-        allowed = scope["type"] != "http" or (b"x-token", b"dummy") in scope["headers"]
-        await (inner if allowed else Response(status_code=401))(scope, receive, send)
+        status = scope["type"] == "http" and refusal(dict(scope["headers"]))
+        await (Response(status_code=status) if status else inner)(scope, receive, send)
 
     web = WebServer(Config(app, "127.0.0.1", 0, log_config=None, timeout_graceful_shutdown=1))
     serving = asyncio.create_task(web.serve())
     try:
         await until(lambda: web.started)
-        url = f"http://127.0.0.1:{web.servers[0].sockets[0].getsockname()[1]}/mcp?key=hush"
+        yield f"http://127.0.0.1:{web.servers[0].sockets[0].getsockname()[1]}/mcp?key=hush"
+    finally:
+        web.should_exit = True
+        await serving
+
+
+@pytest.mark.parametrize("kind", ["http", "sse"])
+async def test_over_http_with_a_header(root, kind):
+    async with on_the_web(kind, lambda headers: None if headers.get(b"x-token") == b"dummy" else 401) as url:
         good = Server(name="web", type=kind, url=url, headers={"X-Token": "dummy"})
         async with connected([good, Server(name="bad", type=kind, url=url)], root, nobody) as mcp:
             assert (await use(mcp.tools, "mcp__web__double", n=21)).text == "42"
             (problem,) = mcp.problems()
             assert "401" in problem and "hush" not in problem
-    finally:
-        web.should_exit = True
-        await serving
+
+
+async def test_a_session_that_the_server_has_forgotten_shows_as_stopped(root):
+    forgotten = asyncio.Event()
+
+    def refusal(headers):
+        if headers.get(b"mcp-method") == b"server/discover":  # so that there is a handshake, and a session
+            return 400
+        return 404 if forgotten.is_set() else None
+
+    async with (
+        on_the_web("http", refusal) as url,
+        connected([Server(name="web", type="http", url=url)], root, nobody) as mcp,
+    ):
+        assert "connected" in mcp.status()
+        forgotten.set()
+        assert "ended the session" in (await use(mcp.tools, "mcp__web__double", n=1)).text
+        assert mcp.status().startswith("web: stopped.")
+
+
+async def test_a_failed_http_request_names_its_cause_and_keeps_the_connection(root):
+    async with AsyncExitStack() as web:
+        url = await web.enter_async_context(on_the_web("http", lambda headers: None))
+        async with connected([Server(name="web", type="http", url=url)], root, nobody) as mcp:
+            await web.aclose()
+            assert "ConnectError" in (await use(mcp.tools, "mcp__web__double", n=1)).text
+            assert not mcp.problems()
 
 
 async def test_the_reference_time_and_git_servers(root):

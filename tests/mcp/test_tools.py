@@ -51,19 +51,19 @@ def test_a_plain_schema_is_left_alone():
 
 def test_what_an_api_would_refuse_is_said_in_words():
     options = [{"properties": {"tags": {"type": "array"}}, "required": ["tags"]}]
-    schema = acceptable({"oneOf": options, "properties": {"$top": {}, "n": {}}, "required": ["$top", "n"]})
-    words = schema.pop("description")
-    properties = {"tags": {"type": "array", "items": {}}, "n": {}}
-    assert schema == {"type": "object", "properties": properties, "required": ["n"]}
-    assert "oneOf" in words and "$top" in words
+    for refused in ({"oneOf": options}, {"properties": {"$top": {}, "n": {}}, "required": ["$top"]}):
+        schema = acceptable(refused)
+        assert schema.pop("description").endswith(json.dumps(refused))
+        assert schema == {"type": "object", "properties": {}, "additionalProperties": True}
+    assert acceptable(options[0])["properties"] == {"tags": {"type": "array", "items": {}}}
 
 
 @pytest.mark.parametrize(
     ("item", "kind", "size"),
     [
-        (picture(format="JPEG", claimed="image/gif"), "image/png", (4, 4)),
+        (picture(format="JPEG", claimed="image/gif"), "image/jpeg", (4, 4)),
         (picture((100, 10_000)), "image/png", (20, 2000)),
-        (encoded(noise.getvalue()), "image/jpeg", (600, 600)),
+        (encoded(noise.getvalue()), "image/webp", (600, 600)),
         (encoded(BAD_CHECKSUM), "image/png", (4, 4)),
         ({"resource": {"mimeType": "image/png", "blob": picture()["data"]}}, "image/png", (4, 4)),
     ],
@@ -72,6 +72,11 @@ def test_images_are_made_to_fit(item, kind, size):
     (image,) = as_result({"content": [item]}).images
     assert image["source"]["media_type"] == kind
     assert PIL.Image.open(io.BytesIO(base64.b64decode(image["source"]["data"]))).size == size
+
+
+def test_forgiving_a_checksum_does_not_let_a_cut_picture_through():
+    result = as_result({"content": [encoded(BAD_CHECKSUM), encoded(noise.getvalue()[:2000])]})
+    assert len(result.images) == 1 and "truncated" in result.text
 
 
 def test_other_content_becomes_text():

@@ -45,7 +45,7 @@ class Job(Task):
         return f"{self.id} {self.state}: {' '.join(self.title.split())[:200]}"
 
     def read(self) -> str:
-        return "\n".join(filter(None, [str(self), str(self.output).rstrip(), self.result.text]))
+        return f"{self}\n{self.result.text or self.output}".rstrip()
 
 
 class Background:
@@ -142,12 +142,19 @@ class Background:
         ]
 
 
-def shell_work(shell: Sequence[str], root: Path) -> Work:
+def command_work(execute: Callable[[str, int | None, process.Output], Awaitable[Result]]) -> Work:
     """Bash with output that can be read while it runs, and no time limit unless the call sets one."""
 
     async def run(call: Call, output: process.Output) -> Result:
-        timeout = float(call.input["timeout"]) / 1000 if "timeout" in call.input else None
-        code = await process.run([*shell, call.input["command"]], root, timeout, output)
-        return Result("Timed out." if code is None else f"Exit code {code}", is_error=code != 0)
+        timeout = int(float(call.input["timeout"])) if "timeout" in call.input else None
+        return await execute(call.input["command"], timeout, output)
 
     return run
+
+
+def shell_work(shell: Sequence[str], root: Path) -> Work:
+    async def execute(command: str, timeout: int | None, output: process.Output) -> Result:
+        code = await process.run([*shell, command], root, timeout / 1000 if timeout else None, output)
+        return Result(f"{output}\n{'Timed out.' if code is None else f'Exit code {code}'}", code != 0)
+
+    return command_work(execute)

@@ -15,7 +15,7 @@ from minicoder.messages import Json
 from minicoder.settings import Mode
 
 MAX_DESCRIPTION_CHARS = 300
-MODES: tuple[Mode, ...] = get_args(Mode)
+MODES: dict[str, Mode] = {"manual": "default", **{mode.lower(): mode for mode in get_args(Mode)}}
 FIELDS = ("name", "description", "tools", "disallowedtools", "model", "permissionmode", "maxturns", "color")
 RESTRICTING = re.compile("hook|isolat|sandbox|tool|permi|mode|allow|deny|only|max")
 PLANNING = "Change nothing. Read the code, then give the steps in order, with their files, checks and risks."
@@ -42,29 +42,28 @@ def find_agents(project: Path, user: Path, warn: Callable[[str], None]) -> list[
 
 def read_agent(path: Path, warn: Callable[[str], None]) -> Spec:
     header, body = read_markdown(path)
-    fields = {re.sub("[-_ ]", "", str(key)).lower(): value for key, value in header.items()}
-    unknown = [str(key) for key in header if re.sub("[-_ ]", "", str(key)).lower() not in FIELDS]
+    fields: Json = {}
+    for key, value in header.items():
+        plain = re.sub("[-_ ]", "", str(key)).lower()
+        if plain in FIELDS:
+            fields[plain] = value
+        elif RESTRICTING.search(plain):
+            raise ValueError(f"{path}: `{key}` is not supported, and without it the agent could do more")
+        else:
+            warn(f"{path}: ignored {key}.")
     try:
-        if limits := [key for key in unknown if RESTRICTING.search(key.lower())]:
-            raise ValueError(f"`{limits[0]}` is not supported, and without it the agent could do more")
-        spec = to_spec(fields, body)
+        return to_spec(fields, body)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
-    if unknown:
-        warn(f"{path}: ignored {', '.join(unknown)}.")
-    return spec
 
 
 def to_spec(fields: Json, body: str) -> Spec:
-    name, about, model, mode, turns = (
-        " ".join(str("" if fields.get(key) is None else fields[key]).split())
-        for key in ("name", "description", "model", "permissionmode", "maxturns")
-    )
+    name, about, model = line(fields.get("name")), line(fields.get("description")), line(fields.get("model"))
+    mode, turns = line(fields.get("permissionmode")).lower(), line(fields.get("maxturns"))
     if not name or not about:
         raise ValueError("it must open with a `---` header that has a `name` and a `description`")
-    modes: dict[str, Mode | None] = {"": None, "manual": "default", **{each.lower(): each for each in MODES}}
-    if mode.lower() not in modes:
-        raise ValueError(f"`permissionMode` must be one of {', '.join(MODES)}")
+    if mode and mode not in MODES:
+        raise ValueError(f"`permissionMode` must be one of {', '.join(get_args(Mode))}")
     if turns and not (turns.isdecimal() and int(turns) > 0):
         raise ValueError("`maxTurns` must be a whole number above 0")
     return Spec(
@@ -74,13 +73,17 @@ def to_spec(fields: Json, body: str) -> Spec:
         tools=tool_names(fields["tools"]) if "tools" in fields else None,
         disallowed=tool_names(fields.get("disallowedtools")),
         model=None if model.lower() in ("", "inherit") else model,
-        mode=modes[mode.lower()],
+        mode=MODES.get(mode),
         max_turns=int(turns or Spec.max_turns),
     )
 
 
+def line(value: object) -> str:
+    return "" if value is None else " ".join(str(value).split())
+
+
 def tool_names(value: object) -> tuple[str, ...]:
-    written = ",".join(map(str, value)) if isinstance(value, list) else str("" if value is None else value)
+    written = ",".join(map(str, value)) if isinstance(value, list) else line(value)
     names = re.findall(r"[^\s,;]+", written)
     if not all(re.fullmatch(r"[\w*-]+", name, re.ASCII) for name in names):
         raise ValueError(f"`{written[:100]}` is not a list of tool names; rules belong in settings.json")

@@ -25,7 +25,7 @@ def evidence(goal: str, task: str, calls: Sequence[ToolFinished], report: str) -
     """As JSON, so that nothing a tool printed can pass for another call's result."""
     shown = calls[-MAX_CALLS_SHOWN:]
     per_call = MAX_EVIDENCE_BYTES // max(len(shown), 1)
-    per_diff = MAX_EVIDENCE_BYTES // max(sum(bool(each.result.diff) for each in shown), 1)
+    per_diff = MAX_EVIDENCE_BYTES // max(len([each for each in shown if each.result.diff]), 1)
     records = [
         {
             "tool": each.call.name,

@@ -21,7 +21,7 @@ from minicoder.budget import Budget
 from minicoder.events import Event, Events, Notice, Stopped, TextDelta, ToolFinished, ToolStarted
 from minicoder.model import Model, ModelError
 from minicoder.oneshot import complete, json_part
-from minicoder.tool import Call, Result
+from minicoder.tool import Call, Result, problems
 
 MAX_SEND_BACKS = 2
 MAX_ANSWER_TOKENS = 16_000
@@ -54,7 +54,8 @@ class Team:
                 async for event in events:
                     yield event
         finally:
-            keep(words := final_report(steps, ended))
+            words = final_report(steps, ended)
+            keep(words)
         yield TextDelta(words)
         yield self.ending(steps, ended)
 
@@ -102,7 +103,8 @@ class Team:
                 calls.append(event)
 
         for _ in range(1 + MAX_SEND_BACKS):
-            if (result := await report(worker, prompt, watch)).is_error:
+            result = await report(worker, prompt, watch)
+            if result.is_error:
                 return result
             case = evidence(goal, step.task, calls, result.text)
             try:
@@ -125,17 +127,18 @@ class Team:
             try:
                 return parse(json_part(answer))
             except ValidationError as error:
-                problem = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
+                problem = problems(error)
             except ValueError as error:
                 problem = str(error)
             prompt += f"\n<rejected-answer>\n{answer}\n\nPut this right: {problem}\n</rejected-answer>"
         raise ValueError(f"The model's answer was invalid twice: {problem.lstrip(': ')}")
 
     def ending(self, steps: list[Step], ended: Outcomes) -> Stopped:
-        results = [result for _, result in ended.values()]
-        if stops := [result.stop for result in results if result.stop]:
-            return Stopped("hook", stops[0])
-        if not (left := len(steps) - sum(not result.is_error for result in results)):
+        for _, result in ended.values():
+            if result.stop:
+                return Stopped("hook", result.stop)
+        left = len(steps) - completed(ended)
+        if not left:
             return Stopped("finished")
         if spent := self.budget.spent():
             return Stopped("budget", spent)
@@ -154,14 +157,18 @@ def outline(step: Step) -> str:
 
 def briefing(goal: str, step: Step, ended: Outcomes) -> str:
     lines = [f"Do only your own step, given below. Others are doing the rest of this goal: {goal}"]
-    lines += [f"Change no files but these: {', '.join(step.files)}"] if step.files else []
+    if step.files:
+        lines.append(f"Change no files but these: {', '.join(step.files)}")
     lines += [f"Step {need} reported: {ended[need][1].text}" for need in step.depends_on]
     return "\n".join(["<team-context>", *lines, "</team-context>", step.task])
 
 
+def completed(ended: Outcomes) -> int:
+    return [state for state, _ in ended.values()].count("completed")
+
+
 def final_report(steps: list[Step], ended: Outcomes) -> str:
-    done = sum(state == "completed" for state, _ in ended.values())
-    parts = [f"The team completed {done} of {len(steps)} steps."]
+    parts = [f"The team completed {completed(ended)} of {len(steps)} steps."]
     for step in steps:
         state, result = ended.get(step.id, ("skipped", Result("The team stopped first.")))
         parts.append(f"**{state}** {outline(step)}\n\n{result.text}".strip())

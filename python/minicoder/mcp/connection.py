@@ -5,6 +5,7 @@ import importlib
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from minicoder.mcp.config import Server
@@ -36,6 +37,6 @@ async def connect(server: Server, root: Path, log: Output) -> AsyncIterator[Conn
         yield Connection(
             client.protocol_version,
             sdk.as_json(client.server_capabilities),
-            lambda method, params: sdk.request(client, method, params),
+            partial(sdk.request, client, closed),
             closed,
         )

@@ -72,16 +72,16 @@ def index(names: list[str]) -> str:
 
 
 def matches(tools: dict[str, Tool], query: str) -> list[Tool]:
-    if named := [tools[name] for name in dict.fromkeys(re.findall(r"[\w-]+", query)) if name in tools]:
+    named = [tools[name] for name in dict.fromkeys(re.findall(r"[\w-]+", query)) if name in tools]
+    if named:
         return named
     wanted = words(query)
 
     def score(tool: Tool) -> int:
         return NAME_WEIGHT * len(wanted & words(tool.name)) + len(wanted & words(tool.description))
 
-    return sorted(filter(score, tools.values()), key=lambda tool: (-score(tool), len(tool.name)))[
-        :MAX_MATCHES
-    ]
+    ranked = sorted(filter(score, tools.values()), key=lambda tool: (-score(tool), len(tool.name)))
+    return ranked[:MAX_MATCHES]
 
 
 def words(phrase: str) -> set[str]:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, suppress
 from typing import Any
 
 import anyio
@@ -12,7 +12,7 @@ from mcp import Client, types
 from mcp.client import ClientSession, MCPMessage, SendNext, Transport
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
-from mcp.shared.exceptions import ConnectionClosedError
+from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from mcp.shared.message import SessionMessage
 from pydantic import BaseModel, ValidationError
 
@@ -20,8 +20,9 @@ from minicoder.mcp.config import Server
 from minicoder.mcp.stdio import MAX_MESSAGE_BYTES, Pipe
 from minicoder.messages import Json
 from minicoder.process import Output
+from minicoder.tool import problems
 
-SSE_IDLE_SECONDS = 7 * 24 * 3600  # the old transport ends for good when its one stream times out
+US = types.Implementation(name="minicoder", version="1")
 
 for name in ("mcp", "client"):  # a logger with no handler would print tracebacks over the user's screen
     logging.getLogger(name).addHandler(logging.NullHandler())
@@ -43,7 +44,7 @@ async def forgiving(message: MCPMessage[ClientSession], call_next: SendNext) -> 
 @asynccontextmanager
 async def client(transport: Transport) -> AsyncIterator[Client]:
     # A result that strays from its tool's output schema is still worth reading: the call did run.
-    sdk = Client(transport, cache=None, validate_tool_results=False, middleware=[forgiving])
+    sdk = Client(transport, client_info=US, cache=None, validate_tool_results=False, middleware=[forgiving])
     try:
         async with sdk:
             yield sdk
@@ -54,7 +55,7 @@ async def client(transport: Transport) -> AsyncIterator[Client]:
         raise cause from None
 
 
-async def request(client: Client, method: str, params: Json) -> Json:
+async def request(client: Client, closed: asyncio.Event, method: str, params: Json) -> Json:
     methods: dict[str, Callable[..., Awaitable[BaseModel]]] = {
         "tools/list": client.list_tools,
         "tools/call": client.call_tool,
@@ -66,12 +67,16 @@ async def request(client: Client, method: str, params: Json) -> Json:
     }
     try:
         return as_json(await methods[method](**params))
-    except ConnectionClosedError:
+    except SessionNotFoundError:  # the SDK opens no new session
+        closed.set()
+        raise ConnectionError("The server has ended the session. Restart to connect again.") from None
+    except ConnectionClosedError as error:
+        if error.message != "Connection closed":  # only this HTTP request failed, and the next may work
+            raise ConnectionError(f"{error.message}. The call may have run.") from None
+        closed.set()
         raise ConnectionError("The server has closed the connection.") from None
     except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))
-        raise ValueError(f"The server's answer to {method} is malformed. {where}: {first['msg']}.") from None
+        raise ValueError(f"The server's answer to {method} is malformed. {problems(error)[:500]}") from None
 
 
 def parsed(message: Json) -> SessionMessage | Exception:
@@ -112,28 +117,24 @@ async def over_pipe(pipe: Pipe, closed: asyncio.Event) -> AsyncIterator[Any]:
 
 @asynccontextmanager
 async def over_http(server: Server, log: Output) -> AsyncIterator[Any]:
-    if server.type not in ("http", "streamable-http", "sse"):
-        raise ValueError(f'The type "{server.type}" is not supported. Use stdio, http or sse.')
-
     async def note(response: httpx2.Response) -> None:  # the SDK's own error leaves the status out
         if response.status_code >= 300:
             log.add(f"HTTP {response.status_code} {response.reason_phrase}\n".encode())
 
+    if server.type not in ("http", "streamable-http", "sse"):
+        raise ValueError(f'The type "{server.type}" is not supported. Use stdio, http or sse.')
     timeout = httpx2.Timeout(server.start_seconds, read=None)  # each request has a time limit of its own
-    async with (
-        httpx2.AsyncClient(headers=server.headers, timeout=timeout, event_hooks={"response": [note]}) as http,
-        sse_client(
-            server.url,
-            server.headers,
-            sse_read_timeout=SSE_IDLE_SECONDS,
-            max_sse_event_size=MAX_MESSAGE_BYTES,
+    http = httpx2.AsyncClient(headers=server.headers, timeout=timeout, event_hooks={"response": [note]})
+    if server.type == "sse":
+        transport = sse_client(
+            server.url, httpx_client_factory=lambda *_, **__: http, max_sse_event_size=MAX_MESSAGE_BYTES
         )
-        if server.type == "sse"
-        else streamable_http_client(
+    else:
+        transport = streamable_http_client(
             server.url,
             http_client=http,
             max_sse_event_size=MAX_MESSAGE_BYTES,
             keep_open_on_network_error=True,
-        ) as streams,
-    ):
+        )
+    async with aclosing(http), transport as streams:
         yield streams

@@ -70,7 +70,8 @@ async def connected(servers: Sequence[Server], root: Path, ask: Ask) -> AsyncIte
     try:
         for link, _ in tasks:
             await link.settled.wait()
-        tools, prompts = [t for k in links for t in k.tools], [p for k in links for p in k.prompts]
+        tools = [tool for link in links for tool in link.tools]
+        prompts = [prompt for link in links for prompt in link.prompts]
         yield Servers(links, tools, prompts)
     finally:
         done.set()
@@ -96,6 +97,7 @@ async def permitted(server: Server, ask: Ask) -> bool:
 
 
 async def keep(link: Link, root: Path, done: asyncio.Event) -> None:
+    """Hold one connection open until `done`. The clock runs only while it opens and while it closes."""
     server, clock = link.server, asyncio.timeout(link.server.start_seconds)
     try:
         async with clock, connect(server, root, link.log) as connection:

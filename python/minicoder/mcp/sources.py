@@ -1,12 +1,18 @@
 """Gather servers from every place that can list them. The caller says whether the project is trusted."""
 
+import json
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from minicoder.mcp.config import Server, parse_servers, read_json, read_servers
+from pydantic import ValidationError
+
+from minicoder.mcp.config import Server
+from minicoder.messages import Json
 from minicoder.process import environment
+from minicoder.tool import problems
 
 VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 
@@ -16,26 +22,68 @@ def configured(
 ) -> list[Server]:
     """For one name, `files` beat local entries, then the project's, then the user's. Raises ValueError."""
     user = read_json(user_file) if user_file.exists() else {}
-    projects = user.get("projects")
-    local = projects.get(str(root), projects.get(root.as_posix())) if isinstance(projects, dict) else None
-    local = local if isinstance(local, dict) else {}
-    project = []
-    if (shared := root / ".mcp.json").exists():
-        if trusted:
-            project = [
-                s for s in read_servers(shared) if s.name not in local.get("disabledMcpjsonServers", ())
-            ]
-        else:
-            warn(f"The servers in {shared} were not started, because this project is not trusted.")
-    scopes: list[tuple[list[Server], Mapping[str, str]]] = [
-        (parse_servers(user.get("mcpServers", {}), user_file), os.environ),
-        (project, environment()),  # only a file of the user's own can hand out a provider's key
-        (parse_servers(local.get("mcpServers", {}), user_file), os.environ),
+    projects = part(user, "projects")
+    local = part(projects, str(root)) or part(projects, root.as_posix())
+    everywhere, here = (parse_servers(each.get("mcpServers", {}), user_file) for each in (user, local))
+    off, refused = local.get("disabledMcpServers", ()), local.get("disabledMcpjsonServers", ())
+    shared, project = root / ".mcp.json", []
+    if shared.exists() and trusted:
+        project = [server for server in servers_in(shared) if server.name not in refused]
+    elif shared.exists():
+        warn(f"The servers in {shared} were not started, because this project is not trusted.")
+    servers = [server for server in (*everywhere, *project, *here) if server.name not in off]
+    servers += [server for file in files for server in servers_in(file)]
+    chosen = {server.label: server for server in servers}
+    return [
+        # Only a file of the user's own can hand out a provider's key.
+        expanded(server, environment() if server in project else os.environ, warn)
+        for server in chosen.values()
+        if not server.disabled
     ]
-    off = local.get("disabledMcpServers", ())
-    chosen = {s.label: (s, variables) for servers, variables in scopes for s in servers if s.name not in off}
-    chosen |= {s.label: (s, os.environ) for file in files for s in read_servers(file)}
-    return [expanded(server, variables, warn) for server, variables in chosen.values() if not server.disabled]
+
+
+def part(content: Json, key: str) -> Json:
+    value = content.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def servers_in(path: Path) -> list[Server]:
+    return parse_servers(read_json(path).get("mcpServers"), path)
+
+
+def parse_servers(section: object, path: Path) -> list[Server]:
+    if not isinstance(section, dict) or not all(isinstance(entry, dict) for entry in section.values()):
+        raise ValueError(f'{path}: expected "mcpServers": {{"NAME": {{"command": …}}, …}}.')
+    servers: dict[str, Server] = {}
+    for name, entry in section.items():
+        where = f"{path}: mcpServers.{name}"
+        try:
+            server = Server.model_validate({**entry, "name": name})
+        except ValidationError as error:
+            raise ValueError(f"{where}.{problems(error)}.") from None
+        if not (server.command if server.type == "stdio" else server.url):
+            raise ValueError(f'{where} needs a "command", or else "type": "http" and a "url".')
+        if server.label in servers:
+            raise ValueError(f"{where} and {servers[server.label].name} would give tools the same names.")
+        servers[server.label] = server
+    return list(servers.values())
+
+
+def read_json(path: Path) -> Json:
+    try:
+        content = json.loads(path.read_bytes(), object_pairs_hook=no_repeats)
+    except (OSError, ValueError, RecursionError) as error:
+        raise ValueError(f"{path}: {error}") from None
+    if not isinstance(content, dict):
+        raise ValueError(f"{path}: the file must hold one JSON object.")
+    return content
+
+
+def no_repeats(pairs: list[tuple[str, object]]) -> Json:
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f'"{key}" appears twice in one object.')
+    return dict(pairs)
 
 
 def expanded(server: Server, variables: Mapping[str, str], warn: Callable[[str], None]) -> Server:

@@ -57,7 +57,7 @@ class Pipe(Child):
         return None
 
     async def stop(self) -> None:
-        """Hint, then ask, then insist."""
+        """Close its input; if it stays, ask it to terminate; if it still stays, kill it."""
         try:
             for signal in (self.stdin.close, self.process.terminate):
                 with suppress(TimeoutError, ProcessLookupError):
@@ -72,17 +72,14 @@ class Pipe(Child):
 
 @asynccontextmanager
 async def started(server: Server, root: Path, log: Output) -> AsyncIterator[Pipe]:
-    env, pipe = environment(server.env), Pipe(log)
+    env = environment(server.env)
     program = server.command
     if Path(program).name == program:  # a bare name: on Windows, "npx" is really npx.cmd
         program = shutil.which(program, path=env.get("PATH")) or program
-    spawn = asyncio.get_running_loop().subprocess_exec(
-        lambda: pipe, program, *server.args, cwd=root, env=env, start_new_session=True
+    _, pipe = await asyncio.get_running_loop().subprocess_exec(
+        lambda: Pipe(log), program, *server.args, cwd=root, env=env, start_new_session=True
     )
-    starting = asyncio.ensure_future(spawn)
     try:
-        await asyncio.shield(starting)  # if we are cancelled now, we must still stop it
         yield pipe
     finally:
-        await starting
         await pipe.stop()

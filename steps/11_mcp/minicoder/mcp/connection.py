@@ -1,15 +1,18 @@
-"""The client's side of MCP, by hand: JSON-RPC requests, matched to their answers by id."""
+"""The client's side of MCP, by hand: a child process, one JSON message per line, answers matched by id."""
 
 import asyncio
 import itertools
+import json
+import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from subprocess import PIPE
+from typing import Any
 
 from minicoder.mcp.config import Server
-from minicoder.mcp.stdio import Pipe, started
 from minicoder.messages import Json
-from minicoder.process import Output
+from minicoder.process import Output, environment, kill_tree
 
 STATELESS, HANDSHAKE = "2026-07-28", "2025-11-25"
 CLIENT = {"name": "minicoder", "version": "1"}
@@ -19,73 +22,68 @@ META = {
     "io.modelcontextprotocol/clientInfo": CLIENT,
 }
 NO_SUCH_METHOD, WRONG_VERSION = -32601, -32022
-PROBE_SECONDS = 10
+PROBE_SECONDS, GRACE_SECONDS = 10, 1
+MAX_MESSAGE_BYTES = 64_000_000  # asyncio's own limit, 64 KiB, is less than one screenshot
 
 
 class Refused(Exception):
-    def __init__(self, error: Json) -> None:
-        super().__init__(error.get("message"))
-        self.code = error.get("code")
+    def __init__(self, code: int, message: str) -> None:
+        super().__init__(message)
+        self.code = code
 
 
 class Connection:
-    def __init__(self, pipe: Pipe) -> None:
-        self.pipe, self.ids, self.closed = pipe, itertools.count(1), asyncio.Event()
-        self.waiting: dict[int, asyncio.Queue[Json | None]] = {}
+    def __init__(self, stdin: asyncio.StreamWriter, stdout: asyncio.StreamReader) -> None:
+        self.stdin, self.ids = stdin, itertools.count(1)
         self.version, self.capabilities = STATELESS, Json()
+        self.waiting: dict[int, asyncio.Future[Json]] = {}
+        self.listening: asyncio.Future[Any] = asyncio.create_task(self.listen(stdout))
 
     def send(self, **message: object) -> None:
-        self.pipe.send({"jsonrpc": "2.0", **message})
+        if not self.stdin.is_closing():
+            self.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
 
     async def request(self, method: str, params: Json) -> Json:
         if self.version == STATELESS:  # the server remembers nothing, so each request says who is asking
             params = {**params, "_meta": META}
         id = next(self.ids)
-        self.waiting[id] = asyncio.Queue()
+        answer = self.waiting[id] = asyncio.Future[Json]()
         self.send(id=id, method=method, params=params)
-        try:
-            answer = None if self.closed.is_set() else await self.waiting[id].get()
+        try:  # watch the listener too, or we would wait for ever on a server that has died
+            await asyncio.wait({answer, self.listening}, return_when=asyncio.FIRST_COMPLETED)
         except asyncio.CancelledError:
-            if method not in ("initialize", "server/discover"):
+            if method == "tools/call":
                 self.send(method="notifications/cancelled", params={"requestId": id})
             raise
-        finally:
-            del self.waiting[id]
-        if answer is None:
-            raise ConnectionError("The server has closed the connection.")
-        if "error" in answer:
-            raise Refused(answer["error"])
-        if not isinstance(answer.get("result"), dict):
-            raise ValueError("The server's answer is malformed.")
-        if answer["result"].get("resultType") == "input_required":
-            raise ValueError("The server wants more input, which this client cannot give.")
-        return dict(answer["result"])
+        if not answer.done():
+            raise ConnectionError("The server has closed the connection, or sent too long a message.")
+        match answer.result():
+            case {"result": dict(result)} if result.get("resultType") != "input_required":
+                return result
+            case {"error": {"code": code, "message": why}}:
+                raise Refused(code, why)
+        raise ValueError("The server's answer is malformed, or asks for input that we cannot give.")
 
-    async def listen(self) -> None:
-        try:
-            while message := await self.pipe.receive():
-                if "method" not in message:
-                    if queue := self.waiting.get(message.get("id", 0)):
-                        queue.put_nowait(message)
-                elif message["method"] == "ping" and "id" in message:  # older servers may ask us things
-                    self.send(id=message["id"], result={})
-                elif "id" in message:
-                    self.send(id=message["id"], error={"code": NO_SUCH_METHOD, "message": "No such method"})
-        finally:  # or a call would wait for ever on a server that has died
-            self.closed.set()
-            for queue in self.waiting.values():
-                queue.put_nowait(None)
+    async def listen(self, stdout: asyncio.StreamReader) -> None:
+        async for line in stdout:
+            with suppress(json.JSONDecodeError):  # a stray print
+                match json.loads(line.decode(errors="replace")):
+                    case {"id": id, "method": "ping"}:  # older servers may ask us things
+                        self.send(id=id, result={})
+                    case {"id": id, "method": _}:
+                        self.send(id=id, error={"code": NO_SUCH_METHOD, "message": "No such method"})
+                    case {"id": int(id), "jsonrpc": _} as answer if id in self.waiting:
+                        self.waiting.pop(id).set_result(answer)
 
     async def greet(self) -> Json:
         """Try the stateless protocol first. Any error, or silence, means a server that wants a handshake."""
         with suppress(Refused, TimeoutError):
-            async with asyncio.timeout(PROBE_SECONDS):
-                hello = await self.request("server/discover", {})
+            hello = await asyncio.wait_for(self.request("server/discover", {}), PROBE_SECONDS)
             if STATELESS in hello.get("supportedVersions", ()):
                 return hello
         self.version = HANDSHAKE
+        offer = {"protocolVersion": HANDSHAKE, "capabilities": {}, "clientInfo": CLIENT}
         try:
-            offer = {"protocolVersion": HANDSHAKE, "capabilities": {}, "clientInfo": CLIENT}
             hello = await self.request("initialize", offer)
         except Refused as error:
             if error.code != WRONG_VERSION:
@@ -97,19 +95,31 @@ class Connection:
         return hello
 
 
+async def drain(stderr: asyncio.StreamReader, log: Output) -> None:
+    while data := await stderr.read(65_536):  # a server whose stderr nobody reads stops when the pipe is full
+        log.add(data)
+
+
 @asynccontextmanager
 async def connect(server: Server, root: Path, log: Output) -> AsyncIterator[Connection]:
-    if server.type != "stdio":
-        raise ValueError(f'{server.name} has the type "{server.type}", but this client speaks only stdio.')
-    async with started(server, root, log) as pipe:
-        connection = Connection(pipe)
-        listening = asyncio.create_task(connection.listen())
+    if not server.command:
+        raise ValueError(f'{server.name} has no "command", and this client speaks only stdio.')
+    env = environment(server.env)
+    program = shutil.which(server.command, path=env.get("PATH"))  # on Windows, npx is really npx.cmd
+    argv = [program or server.command, *server.args]
+    pipes: Json = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE, "limit": MAX_MESSAGE_BYTES}
+    child = await asyncio.create_subprocess_exec(*argv, cwd=root, env=env, start_new_session=True, **pipes)
+    assert child.stdin and child.stdout and child.stderr
+    connection = Connection(child.stdin, child.stdout)
+    draining = asyncio.create_task(drain(child.stderr, log))
+    try:
+        connection.capabilities = (await connection.greet())["capabilities"]
+        yield connection
+    finally:
+        child.stdin.close()  # which tells it to exit
         try:
-            try:
-                async with asyncio.timeout(server.start_seconds):
-                    connection.capabilities = (await connection.greet())["capabilities"]
-            except TimeoutError:
-                raise TimeoutError(f"No answer in {server.start_seconds:g} seconds.") from None
-            yield connection
+            await asyncio.wait([draining], timeout=GRACE_SECONDS)
         finally:
-            listening.cancel()
+            kill_tree(child.pid)
+        ending = asyncio.gather(child.wait(), connection.listening, return_exceptions=True)
+        await asyncio.wait([ending], timeout=GRACE_SECONDS)
