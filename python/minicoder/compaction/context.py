@@ -56,30 +56,19 @@ class Context:
                 return tokens + estimate(messages[count:])
         return self.overhead() + estimate(messages)
 
-    def note(self, tokens: int) -> None:
-        messages = self.history.messages
-        self.counted = (len(messages), messages[-1], tokens) if messages else None
-
-    def scale(self) -> float:
-        """How many of the provider's tokens make one of our estimated ones."""
-        whole = estimate(self.history.messages)
-        return self.size() / (self.overhead() + whole) if whole else 1
-
     def plan(self, trigger: str = "auto") -> Batch:
-        # An overflow can come below our limit. It shows that the real one is less than we have now.
-        limit = self.limit() if trigger == "manual" else min(self.limit(), self.size())
-        return prune(self.history.messages, self.request.tools, limit / self.scale() - self.overhead())
+        room = self.limit() - self.overhead()
+        if trigger == "auto":  # the history has proved too long, whatever our estimate of it says
+            room = min(room, estimate(self.history.messages))
+        return prune(self.history.messages, self.request.tools, room)
 
     def commit(self, batch: Batch, news: str = "") -> str:
         """Rewrite the history, and say what that saved."""
-        size, scale = self.size(), self.scale()
-        kept = f"{self.keep()}\n\n{news}".strip()
-        if kept:
+        if kept := f"{self.keep()}\n\n{news}".strip():
             batch.messages.append({"role": "user", "content": [reminder(f"{STILL_TRUE}\n{kept}")]})
         self.history.rewrite(batch.messages)
-        self.note(round(scale * (self.overhead() + estimate(self.history.messages))))
-        savings = [f"{scale * tokens:,.0f} from {name}" for name, tokens in batch.saved.items() if tokens > 0]
-        return f"Compacted {size:,} -> {self.size():,} tokens: {', '.join(savings)}."
+        savings = [f"{tokens:,} from {layer}" for layer, tokens in batch.saved.items() if tokens > 0]
+        return f"Compacted to about {self.size():,} tokens. Saved {', '.join(savings)}."
 
     def collapse(self) -> str:
         """Layers 2 and 3, unless they would save next to nothing."""
@@ -134,9 +123,9 @@ def compacting(model: Model, context: Context) -> Model:
         left = max((context.window - size) * 3 // 4, context.reserve() // 2)  # the size is partly a guess
         async with aclosing(model(replace(request, max_tokens=min(request.max_tokens, left)))) as events:
             async for event in events:
-                if isinstance(event, Reply):
-                    reported = event.usage.total - event.usage.output
-                    context.note(reported or size)  # some servers report nothing
+                if isinstance(event, Reply) and request.messages:
+                    tokens = (event.usage.total - event.usage.output) or size  # some servers report nothing
+                    context.counted = (len(request.messages), request.messages[-1], tokens)
                 yield event
 
     async def stream(request: Request) -> Events:
