@@ -128,7 +128,7 @@ async def team(conversation: Conversation, goal: str) -> Outcome:
     outcome = await conversation.hooks.fire("UserPromptSubmit", {"prompt": goal})
     if refusal := outcome.block or outcome.stop:
         raise ValueError(f"A hook held back your message: {refusal}")
-    roles, named = project.settings.role_models, project.models.named
+    roles, named = project.preferences.role_models, project.models.named
     planner, reviewer = named(roles.get("planner")), named(roles.get("reviewer"))
     worker = replace(WORKER, model=roles.get("worker"))
     conversation.checkpoints.mark(f"/team {goal}")

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from minicoder.permissions.needs import Need
 from minicoder.permissions.rules import covers, fits, literal
 from minicoder.permissions.trust import ask_trust, is_trusted, needing_trust
+from minicoder.preferences import Preferences, preferences
 from minicoder.question import Answer, nobody
 from minicoder.settings import load_settings, parse_rule, parse_rules
 
@@ -36,21 +37,24 @@ def test_lists_merge_and_the_nearer_file_wins(root, home):
     put(home, {"model": "a", "env": {"A": "1", "B": "1"}, "permissions": {"deny": ["Read(/x)"]}})
     put(root, '\ufeff{"model": "b", "env": {"B": 2}, "theme": "dark", "permissions": {"deny": ["Task"]}}')
     put(root, {"model": "c", "prices": {"m": {"input": 1, "output": 2}}}, "settings.local.json")
-    found = load_settings(root, True)
-    assert (found.model, found.env, found.prices["m"].output) == ("c", {"A": "1", "B": "2"}, 2)
+    found = load_settings(root, True, shape=Preferences)
+    chosen = preferences(found)
+    assert (chosen.model, chosen.env, chosen.prices["m"].output) == ("c", {"A": "1", "B": "2"}, 2)
     assert [(str(rule), rule.base) for rule in found.deny] == [
         ("Read(/x)", home / ".claude"),
         ("Agent", None),
     ]
-    assert load_settings(root, True, extra=put(root, {"model": "d"}, "more.json")).model == "d"
+    extra = put(root, {"model": "d"}, "more.json")
+    assert preferences(load_settings(root, True, extra=extra, shape=Preferences)).model == "d"
 
 
 @pytest.mark.parametrize("name", ["settings.json", "settings.local.json"])
 def test_an_untrusted_folder_can_only_take_rights_away(root, name):
     put(root, GREEDY, name)
-    found = load_settings(root, False)
-    assert (found.allow, found.directories, found.hooks, found.env) == ([], [], [], {})
-    assert (found.mode, found.disable_all_hooks, found.embeddings) == ("default", False, None)
+    found = load_settings(root, False, shape=Preferences)
+    chosen = preferences(found)
+    assert (found.allow, found.directories, found.hooks, chosen.env) == ([], [], [], {})
+    assert (found.mode, found.disable_all_hooks, chosen.embeddings) == ("default", False, None)
     assert (len(found.deny), len(found.ask), len(found.held_back)) == (1, 1, 7)
 
 

@@ -8,14 +8,16 @@ from minicoder.budget import Budget, metered
 from minicoder.events import Events
 from minicoder.model import Model, Request
 from minicoder.options import Options
+from minicoder.preferences import Preferences
 from minicoder.providers.choose import ALIASES, Endpoint, NoKey, connect, resolve
 from minicoder.question import Ask, Question
 from minicoder.recovery import retrying
-from minicoder.settings import Settings
 
 
 class Models:
-    def __init__(self, options: Options, settings: Settings, budget: Budget, stack: AsyncExitStack) -> None:
+    def __init__(
+        self, options: Options, settings: Preferences, budget: Budget, stack: AsyncExitStack
+    ) -> None:
         self.options, self.settings, self.budget, self.stack = options, settings, budget, stack
 
     async def start(self, ask: Ask) -> None:

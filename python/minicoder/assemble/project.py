@@ -21,7 +21,9 @@ from minicoder.options import Options
 from minicoder.permissions.guard import Audit
 from minicoder.permissions.policy import Policy
 from minicoder.permissions.sandbox import sandbox
+from minicoder.permissions.thorough import thoroughly
 from minicoder.permissions.trust import ask_trust
+from minicoder.preferences import Preferences, preferences
 from minicoder.question import Ask
 from minicoder.redact import provider_keys
 from minicoder.search.embedders import embedder_for
@@ -48,26 +50,29 @@ class Project:
         trusted = self.options.trust_project or await ask_trust(root, state_folder(), self.ask)
         self.settings = settings = self.load_settings(trusted)
         stack.callback(restore_environment, dict(os.environ))
-        os.environ.update(settings.env)
+        self.preferences = preferences(settings)
+        os.environ.update(self.preferences.env)
         self.keys = provider_keys()
-        self.policy = Policy(root, settings, [user / "skills", self.state / "spill"], self.shell[0])
+        self.policy = Policy(
+            root, settings, [user / "skills", self.state / "spill"], self.shell[0], thoroughly
+        )
         self.audit = Audit(self.state / "audit.log")
         self.launcher = (
             await sandbox(root, settings.directories, [state_folder()]) if self.options.sandbox else []
         )
         self.skills = find_skills(root / ".claude", user, self.warn)
         self.specs = find_agents(root / ".claude", user, self.warn)
-        self.embedder = embedder_for(to_jsonable_python(settings.embeddings))
+        self.embedder = embedder_for(to_jsonable_python(self.preferences.embeddings))
         self.notes = {
             "user": state_folder() / "memory",
             "project": self.state / "memory",
             "team": root / ".minicoder" / "memory",
         }
-        prices = {name: price.per_million() for name, price in settings.prices.items()}
+        prices = {name: price.per_million() for name, price in self.preferences.prices.items()}
         self.budget = Budget(
             self.options.max_budget_tokens, self.options.max_budget_usd, {**PRICES, **prices}
         )
-        self.models = Models(self.options, settings, self.budget, stack)
+        self.models = Models(self.options, self.preferences, self.budget, stack)
         await self.models.start(self.ask)
         servers = configured(root, Path.home() / ".claude.json", self.options.mcp_config, trusted, self.warn)
         self.servers = await stack.enter_async_context(connected(servers, root, self.ask))
@@ -75,7 +80,7 @@ class Project:
             self.warn(problem)
 
     def load_settings(self, trusted: bool) -> Settings:
-        settings = load_settings(self.root, trusted, state_folder(), self.options.settings)
+        settings = load_settings(self.root, trusted, state_folder(), self.options.settings, Preferences)
         settings.allow += parse_rules(" ".join(self.options.allowed_tools))
         settings.deny += parse_rules(" ".join(self.options.disallowed_tools))
         settings.directories += [folder.resolve() for folder in self.options.add_dir]

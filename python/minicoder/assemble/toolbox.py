@@ -18,7 +18,7 @@ from minicoder.mcp.deferred import deferred
 from minicoder.memory.notes import memory_tool
 from minicoder.messages import text_of
 from minicoder.permissions.classifier import classifier
-from minicoder.permissions.guard import Deputy, guarded
+from minicoder.permissions.guard import Classifier, guarded
 from minicoder.permissions.plan import exit_plan_tool
 from minicoder.permissions.policy import Policy
 from minicoder.redact import redacting
@@ -55,7 +55,7 @@ class Toolbox:
             *search_tools(root, policy.readable),
             search_code_tool(root, project.index("code"), by_meaning, policy.readable),
             fetch_tool(self.user_named, project.models.named("light")),
-            search_tool(project.settings.searxng_url or ""),
+            search_tool(project.preferences.searxng_url or ""),
             memory_tool(project.notes),
             *project.custom,
             *project.servers.tools,
@@ -87,7 +87,7 @@ class Toolbox:
         return deferred([self.wrap(tool, policy, hooks) for tool in kept])
 
     @cached_property
-    def classifier(self) -> Deputy:
+    def classifier(self) -> Classifier:
         return classifier(
             self.project.models.named("light"), self.project.root, lambda: self.history.messages
         )

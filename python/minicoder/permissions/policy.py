@@ -165,7 +165,7 @@ class Policy:
         self.settings.allow.append(rule)
         if self.settings.answers and rule != ANY_EDIT:
             file = read_file(self.settings.answers)  # afresh: another session may have added to it
-            allow = [*(file.permissions.allow if file and file.permissions else ()), str(rule)]
+            allow = [*(file.permissions.allow if file else ()), str(rule)]
             saved = {"version": 1, "permissions": {"allow": allow}}
             save(self.settings.answers, json.dumps(saved, indent=2).encode())
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from minicoder.atomic import save
 from minicoder.permissions import git
+from minicoder.preferences import Preferences
 from minicoder.question import Ask, Question
 from minicoder.settings import load_settings, project_file
 
@@ -29,7 +30,7 @@ def trust(root: Path, state: Path) -> None:
 
 def needing_trust(root: Path) -> list[str]:
     """What trusting this folder would switch on. Raises ValueError if its settings are broken."""
-    found = load_settings(root, trusted=False).held_back
+    found = load_settings(root, trusted=False, shape=Preferences).held_back
     if (servers := root / ".mcp.json").is_file():
         with servers.open(encoding="utf-8-sig", errors="replace") as file:
             found.append(f".mcp.json: {' '.join(file.read(100 * MAX_SHOWN_CHARS).split())}")
@@ -44,7 +45,7 @@ async def ask_trust(root: Path, state: Path, ask: Ask, also: tuple[str, ...] = (
         return True
     if not (found := [*needing_trust(root), *also]):
         return False
-    lines = [each[:MAX_SHOWN_CHARS] + " [and more]" * (len(each) > MAX_SHOWN_CHARS) for each in found]
+    lines = [f"{each[:MAX_SHOWN_CHARS]} [and more]" if each[MAX_SHOWN_CHARS:] else each for each in found]
     title = f"Do you trust {repository_root(root)}? It could then run programs as you, through:"
     if agreed := "Yes" in (await ask(Question(title, "\n".join(lines), ("No", "Yes")))).chosen:
         trust(root, state)
