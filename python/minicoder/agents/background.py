@@ -4,9 +4,8 @@ It decides no permissions. Those wrap the tools made here, so a call is judged b
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from pydantic import Field
 
@@ -150,11 +149,3 @@ def command_work(execute: Callable[[str, int | None, process.Output], Awaitable[
         return await execute(call.input["command"], timeout, output)
 
     return run
-
-
-def shell_work(shell: Sequence[str], root: Path) -> Work:
-    async def execute(command: str, timeout: int | None, output: process.Output) -> Result:
-        code = await process.run([*shell, command], root, timeout / 1000 if timeout else None, output)
-        return Result(f"{output}\n{'Timed out.' if code is None else f'Exit code {code}'}", code != 0)
-
-    return command_work(execute)

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
-from minicoder.agents.background import Background, shell_work
+from minicoder.agents.background import Background, command_work
 from minicoder.agents.subagent import Spec
 from minicoder.assemble.project import Project
 from minicoder.compaction.spill import spill_limit, spilling
@@ -30,7 +30,7 @@ from minicoder.tools.ask import ask_tool
 from minicoder.tools.files import file_tools
 from minicoder.tools.images import with_images
 from minicoder.tools.search import search_tools
-from minicoder.tools.shell import bash_tool
+from minicoder.tools.shell import bash_tool, execute
 from minicoder.web.fetch import fetch_tool
 from minicoder.web.search import search_tool
 
@@ -64,7 +64,8 @@ class Toolbox:
     def for_main_agent(self, tools: Sequence[Tool]) -> list[Tool]:
         """Only the main agent talks to the user, and only it is still there when a background task ends."""
         project = self.project
-        works = {"Agent": None, "Bash": shell_work([*project.launcher, *project.shell], project.root)}
+        run = partial(execute, [*project.launcher, *project.shell], project.root)
+        works = {"Agent": None, "Bash": command_work(run)}
         tools = [self.background.wrap(t, works[t.name]) if t.name in works else t for t in tools]
         own = [ask_tool(project.ask), exit_plan_tool(project.policy, project.ask)]
         return [*tools, *self.background.tools(), *own]

@@ -86,11 +86,12 @@ async def confirm(tool: Tool, call: Call, policy: Policy, ask: Ask) -> Allow | D
         doubt = policy.decide(tool.name, tool.access(call), call)
         if not isinstance(doubt, Confirm):  # the question before ours may have settled it
             return doubt
-        title = f"Allow {tool.name}? Asking because {doubt.reason}."
+        why = doubt.reason.replace(f" {policy.root}/", " ")
+        title = f"Allow {tool.name}? Asking because {why}."
         rule = None if doubt.delicate else policy.suggest(tool.name, tool.access(call))
         if rule:
             lasting = " for this session" if rule == ANY_EDIT else ""
-            title += f" Always adds {' '.join(str(rule).split())[:200]}{lasting}."
+            title += f"\nAlways adds {' '.join(str(rule).split())[:200]}{lasting}."
         options = ("Yes", "Always", "No") if rule else ("Yes", "No")
         answer = await ask(Question(title, tool.preview(call), options))
         if rule and "Always" in answer.chosen:

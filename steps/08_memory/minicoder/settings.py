@@ -9,9 +9,9 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from minicoder.messages import Json
@@ -50,49 +50,21 @@ class Section(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, defer_build=True, coerce_numbers_to_str=True)
 
 
+RuleText = Annotated[str, AfterValidator(lambda text: str(parse_rule(text)))]
+
+
 class Permissions(Section):
-    allow: list[str] = []
-    ask: list[str] = []
-    deny: list[str] = []
+    allow: list[RuleText] = []
+    ask: list[RuleText] = []
+    deny: list[RuleText] = []
     default_mode: Literal[Mode, "manual"] | None = None
     additional_directories: list[str] = []
 
 
-class Price(Section):
-    """Dollars per million tokens."""
-
-    input: float = Field(ge=0)
-    output: float = Field(ge=0)
-    cache_read: float | None = Field(default=None, ge=0)
-    cache_write: float | None = Field(default=None, ge=0)
-
-    def per_million(self) -> tuple[float, float, float, float]:
-        """With no price for the cache, its tokens cost what other input does."""
-        read, write = (self.input if each is None else each for each in (self.cache_read, self.cache_write))
-        return self.input, self.output, read, write
-
-
-class Endpoint(Section):
-    url: str
-    model: str
-
-
-class Folder(Section):
-    folder: str
-
-
 class File(Section):
-    permissions: Permissions | None = None
+    permissions: Permissions = Field(default_factory=Permissions)
     hooks: Json | None = None
     disable_all_hooks: bool | None = None
-    env: dict[str, str] | None = None
-    model: str | None = None
-    light_model: str | None = None
-    context_window: int | None = Field(default=None, gt=0)
-    prices: dict[str, Price] | None = None
-    embeddings: Literal["off", "local"] | Endpoint | Folder | None = None
-    searxng_url: str | None = None
-    role_models: dict[Literal["planner", "worker", "reviewer"], str] | None = None
 
 
 @dataclass
@@ -105,14 +77,7 @@ class Settings:
     directories: list[Path] = field(default_factory=list)
     hooks: list[tuple[Json, Path]] = field(default_factory=list)
     disable_all_hooks: bool = False
-    env: dict[str, str] = field(default_factory=dict)
-    model: str | None = None
-    light_model: str | None = None
-    context_window: int | None = None
-    prices: dict[str, Price] = field(default_factory=dict)
-    embeddings: Literal["off", "local"] | Endpoint | Folder | None = None
-    searxng_url: str | None = None
-    role_models: dict[str, str] = field(default_factory=dict)
+    files: list[File] = field(default_factory=list)  # what counts of each, the weakest first
     held_back: list[str] = field(default_factory=list)  # what trusting the folder would switch on
     warnings: list[str] = field(default_factory=list)
     sources: list[Path] = field(default_factory=list)  # whoever can write here can change the rules
@@ -125,7 +90,7 @@ def project_file(state: Path, root: Path, name: str) -> Path:
 
 
 def load_settings(
-    root: Path, trusted: bool, state: Path | None = None, extra: Path | None = None
+    root: Path, trusted: bool, state: Path | None = None, extra: Path | None = None, shape: type[File] = File
 ) -> Settings:
     """Raises ValueError for any slip: running with fewer rules than the user wrote would be worse."""
     if extra and not extra.exists():
@@ -137,7 +102,7 @@ def load_settings(
     paths = [path for path in dict.fromkeys((answers, user, *project, extra, managed)) if path]
     settings = Settings(trusted, answers=answers, sources=[*paths, *([state] if state else [])])
     for path in paths:  # the weakest first
-        if file := read_file(path):
+        if file := read_file(path, shape):
             if path in project and path not in (user, extra):
                 file = restrict(file, path, settings)
             merge(settings, file, path, root, base=user.parent if path == user else None)
@@ -146,7 +111,7 @@ def load_settings(
 
 def restrict(file: File, path: Path, settings: Settings) -> File:
     """Anyone may have written a project's files. Until it is trusted, they can only take rights away."""
-    rules = file.permissions or Permissions()
+    rules = file.permissions
     if rules.default_mode in ("auto", "bypassPermissions"):
         settings.warnings.append(f"{path}: ignored {rules.default_mode}, a mode that only you can choose.")
         rules.default_mode = None
@@ -154,14 +119,14 @@ def restrict(file: File, path: Path, settings: Settings) -> File:
         return file
     wishes = rules.model_dump(by_alias=True, exclude={"ask", "deny"})
     wishes |= file.model_dump(by_alias=True, exclude={"permissions"})
-    settings.held_back += [
-        f"{path.name}: {key} {json.dumps(value)}" for key, value in wishes.items() if value
-    ]
+    for key, value in wishes.items():
+        if value:
+            settings.held_back.append(f"{path.name}: {key} {json.dumps(value)}")
     return File(permissions=Permissions(ask=rules.ask, deny=rules.deny))
 
 
 def merge(settings: Settings, file: File, path: Path, root: Path, base: Path | None) -> None:
-    rules = file.permissions or Permissions()
+    rules = file.permissions
     settings.allow += [parse_rule(text, base) for text in rules.allow]
     settings.ask += [parse_rule(text, base) for text in rules.ask]
     settings.deny += [parse_rule(text, base) for text in rules.deny]
@@ -169,29 +134,27 @@ def merge(settings: Settings, file: File, path: Path, root: Path, base: Path | N
     settings.hooks += [(file.hooks, path)] if file.hooks else []
     if rules.default_mode:
         settings.mode = "default" if rules.default_mode == "manual" else rules.default_mode
-    for name, value in file:
-        if value is not None and name not in ("permissions", "hooks"):
-            setattr(settings, name, getattr(settings, name) | value if isinstance(value, dict) else value)
+    if file.disable_all_hooks is not None:
+        settings.disable_all_hooks = file.disable_all_hooks
+    settings.files.append(file)
 
 
-def read_file(path: Path) -> File | None:
+def read_file(path: Path, shape: type[File] = File) -> File | None:
     if not os.path.lexists(path):
         return None
     try:
         if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
             raise ValueError(f"it is not a file of at most {MAX_FILE_BYTES:,} bytes")
         text = path.read_text("utf-8-sig")
-        return check(text) if text.strip() else None
+        return check(text, shape) if text.strip() else None
     except json.JSONDecodeError as error:
-        comma = error.doc[: error.pos].rstrip().endswith(",") and error.doc[error.pos :][:1] in "]}"
-        cause = "JSON allows no comma before this bracket" if comma else error.msg
-        cause = f"this is not plain JSON ({cause})" if cause.startswith("Expecting") else cause
-        raise ValueError(f"{path}, line {error.lineno}: {cause}.") from None
+        hint = " (JSON allows no comments, and no comma before a bracket)" if "Expecting" in error.msg else ""
+        raise ValueError(f"{path}, line {error.lineno}: {error.msg}{hint}.") from None
     except (OSError, ValueError, RecursionError) as error:
         raise ValueError(f"{path}: {error}.") from None
 
 
-def check(text: str) -> File:
+def check(text: str, shape: type[File]) -> File:
     def slip(cause: str, trail: Sequence[object]) -> json.JSONDecodeError:
         """Parsed JSON has no line numbers, so follow the keys through the text."""
         position = 0
@@ -211,19 +174,14 @@ def check(text: str) -> File:
     if not isinstance(data, dict):
         raise slip("settings must be a JSON object", [])
     try:
-        file = File.model_validate(data)
+        file = shape.model_validate(data)
     except ValidationError as error:
-        first = error.errors()[-1]
-        raise slip(f"{'.'.join(map(str, first['loc']))}: {first['msg']}", first["loc"]) from None
-    for key in (*(data.keys() - {"permissions", "hooks"}), *(data.get("permissions") or ())):
+        found = error.errors()[-1]
+        cause = f"{'.'.join(map(str, found['loc']))}: {found['msg'].removeprefix('Value error, ')}"
+        raise slip(cause, [*found["loc"], found["input"]]) from None
+    for key in (*(data.keys() - {"permissions", "hooks"}), *data.get("permissions", ())):
         meant = difflib.get_close_matches(key.lower(), VITAL, 1, 0.75)
         if meant and (key in data or key not in ("deny", "ask")):
             place = "inside permissions" if meant[0] in ("deny", "ask") else "at the top level"
             raise slip(f'"{key}" would be ignored. Write "{meant[0]}", {place}', [key])
-    for kind in ("allow", "ask", "deny"):
-        for rule in getattr(file.permissions, kind, ()):
-            try:
-                parse_rule(rule)
-            except ValueError as error:
-                raise slip(str(error), [kind, rule]) from None
     return file

@@ -30,20 +30,16 @@ BEST = """
         SELECT rowid AS id, -bm25(words, 2, 1) AS score FROM words(?) ORDER BY score DESC LIMIT ?
     ) USING (id) ORDER BY score DESC
 """
+PASSAGES_OF = "SELECT id FROM passages WHERE source = ?"
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Japanese, Chinese, Korean
 WORD = rf"([{UNSPACED}]+)|((?:[^\W_{UNSPACED}]|[\u0900-\u0dff])+)"  # \w lacks the vowel signs of India
-COMMON = frozenset(
-    re.findall(
-        r"\w+",
-        """a about after again all also always am an and any are as at be been before but by can could d did
-        do does doesn don explain for from get give go had has have hello here hi how i if in into is isn
-        it its just know let like ll m make many may me more much must my need never no not now of ok on
-        one only or our out please re s should show so some t tell than thank thanks that the their them
-        then there these they this to too try up us use ve want was we were what when where which who why
-        will with would yes you your
-        我们 你们 什么 怎么 如何 可以 这个 那个 一个 一下 是否 需要 应该 没有 谢谢 你好 帮我""",
-    )
-)
+COMMON_WORDS = """a about after again all also always am an and any are as at be been before but by can could
+d did do does doesn don explain for from get give go had has have hello here hi how i if in into is isn it its
+just know let like ll m make many may me more much must my need never no not now of ok on one only or our out
+please re s should show so some t tell than thank thanks that the their them then there these they this to too
+try up us use ve want was we were what when where which who why will with would yes you your
+我们 你们 什么 怎么 如何 可以 这个 那个 一个 一下 是否 需要 应该 没有 谢谢 你好 帮我"""
+COMMON = frozenset(COMMON_WORDS.split())
 
 
 @dataclass(frozen=True)
@@ -128,9 +124,7 @@ class Index:
         with self.open() as db:
             db.execute("BEGIN IMMEDIATE")
             for source, passages in contents.items():
-                db.execute(
-                    "DELETE FROM words WHERE rowid IN (SELECT id FROM passages WHERE source = ?)", [source]
-                )
+                db.execute(f"DELETE FROM words WHERE rowid IN ({PASSAGES_OF})", [source])
                 db.execute("DELETE FROM passages WHERE source = ?", [source])
                 db.execute("DELETE FROM files WHERE source = ?", [source])
                 if passages is not None:
@@ -146,8 +140,7 @@ class Index:
         terms = [f'"{word}"' for word in sorted(set(words(query)) - COMMON)]  # quoted, so never an operator
         with self.open() as db:
             most = max(20, max_share * db.execute("SELECT count(*) FROM passages").fetchone()[0])
-            rare = [
-                t for t in terms if db.execute("SELECT count(*) FROM words(?)", [t]).fetchone()[0] <= most
-            ]
+            count = "SELECT count(*) FROM words(?)"
+            rare = [term for term in terms if db.execute(count, [term]).fetchone()[0] <= most]
             found = db.execute(BEST, (" OR ".join(rare), limit)).fetchall() if rare else []
         return [Hit(score, id, Passage(*rest)) for score, id, *rest in found]

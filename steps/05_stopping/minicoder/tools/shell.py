@@ -32,18 +32,23 @@ def find_shell() -> list[str]:
     return [shutil.which("bash") or "sh", "-c"]
 
 
+async def execute(
+    shell: Sequence[str], root: Path, command: str, timeout_ms: int | None, output: process.Output
+) -> Result:
+    if sys.platform == "win32" and re.search(r">\s*nul\b", command, re.IGNORECASE):
+        return Result.error("This shell is not cmd: `> nul` would make a file that cannot be deleted.")
+    code = await process.run([*shell, command], root, timeout_ms / 1000 if timeout_ms else None, output)
+    if code == 0:
+        return Result(str(output))
+    ending = f"Timed out after {timeout_ms} ms." if code is None else f"Exit code {code}"
+    return Result.error(f"{str(output).rstrip()}\n{ending}".lstrip("\n"))
+
+
 def bash_tool(root: Path, limit: int = MAX_OUTPUT_BYTES, launcher: Sequence[str] = ()) -> Tool:
     shell = find_shell()
 
     async def run(args: Bash) -> Result:
-        if sys.platform == "win32" and re.search(r">\s*nul\b", args.command, re.IGNORECASE):
-            return Result.error("This shell is not cmd: `> nul` would make a file that cannot be deleted.")
-        output = process.Output(limit)
-        code = await process.run([*launcher, *shell, args.command], root, args.timeout / 1000, output)
-        if code == 0:
-            return Result(str(output))
-        ending = f"Timed out after {args.timeout} ms." if code is None else f"Exit code {code}"
-        return Result.error(f"{str(output).rstrip()}\n{ending}".lstrip("\n"))
+        return await execute([*launcher, *shell], root, args.command, args.timeout, process.Output(limit))
 
     tool = define(Bash, run, lambda args: Access("run", args.command), lambda args: args.command)
     return replace(tool, description=f"{tool.description} The shell is {Path(shell[0]).stem}.")

@@ -82,7 +82,7 @@ async def report(child: Session, prompt: str, show: Callable[[Event], None]) -> 
     if stopped.reason == "finished":
         return Result(start + last)
     why = f"The sub-agent stopped early ({stopped.reason}). {stopped.detail}"
-    stop = (stopped.detail or why) if stopped.reason == "hook" else ""
+    stop = (stopped.detail or why) if stopped.reason == "hook" else ""  # which stops the parent too
     return Result(f"{why}\nIts work so far:\n{str(findings).strip() or 'None.'}", is_error=True, stop=stop)
 
 
@@ -109,7 +109,8 @@ class Children:
         async def run(call: Call) -> Result:
             args = Agent.model_validate(call.input)
             spec = self.find(args.subagent_type)
-            self.tasks.append(task := Task(args.description))
+            task = Task(args.description)
+            self.tasks.append(task)
             return await task.run(
                 lambda: report(self.spawn(spec, depth + 1), args.prompt, lambda e: self.show(e, call)),
                 self.slots[depth],
@@ -121,5 +122,14 @@ class Children:
 
         types = "; ".join(f"{spec.name} ({spec.description})" for spec in self.specs)
         about = f"{' '.join(str(Agent.__doc__).split())} {types}."
-        schema, check = Agent.model_json_schema(), Agent.model_validate
-        return [Tool("Agent", about, schema, check, run, access, lambda c: c.input["prompt"], parallel=True)]
+        tool = Tool(
+            name="Agent",
+            description=about,
+            schema=Agent.model_json_schema(),
+            validate=Agent.model_validate,
+            run=run,
+            access=access,
+            preview=lambda call: call.input["prompt"],
+            parallel=True,
+        )
+        return [tool]

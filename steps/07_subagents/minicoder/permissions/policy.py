@@ -5,13 +5,13 @@ import copy
 import json
 from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from minicoder.atomic import save
-from minicoder.permissions.needs import Need, file_need, line_needs, real
+from minicoder.permissions.needs import Explain, Need, briefly, file_need, line_needs, real
 from minicoder.permissions.places import inside, protected, secret
-from minicoder.permissions.rules import covers, evadable, grants, names, suggest
+from minicoder.permissions.rules import ANY_EDIT, covers, evadable, grants, names, suggest
 from minicoder.settings import Mode, Rule, Settings, parse_rule, parse_rules, read_file
 from minicoder.tool import Access, Call
 
@@ -35,37 +35,39 @@ class Allow:
 @dataclass(frozen=True)
 class Confirm:
     reason: str
-    always: tuple[Rule, ...] = ()  # the rules that would spare this question, if any could
-    delicate: bool = False  # not for a model to answer
+    delicate: bool = False  # for the user to answer each time: not a model, and not "always"
 
 
 @dataclass(frozen=True)
 class Deny:
     reason: str
+    stop: str = ""  # a reason to end the whole run
 
 
 Decision = Allow | Confirm | Deny
+ALLOWED, DOUBTFUL, DELICATE, DENIED = range(4)
 
 
-def strictest(decisions: list[Decision]) -> Decision:
-    if denials := [each for each in decisions if isinstance(each, Deny)]:
-        return denials[0]
-    if not (asks := [each for each in decisions if isinstance(each, Confirm)]):
-        return decisions[0] if decisions else Allow("it does nothing")
-    always = dict.fromkeys(rule for each in asks for rule in each.always if all(a.always for a in asks))
-    first = max(asks, key=lambda each: each.delicate)
-    return replace(first, always=tuple(always))
+def strictness(decision: Decision) -> int:
+    if isinstance(decision, Confirm):
+        return DELICATE if decision.delicate else DOUBTFUL
+    return DENIED if isinstance(decision, Deny) else ALLOWED
 
 
 class Policy:
     def __init__(
-        self, root: Path, settings: Settings, readable: Iterable[Path] = (), shell: str = "bash"
+        self,
+        root: Path,
+        settings: Settings,
+        readable: Iterable[Path] = (),
+        shell: str = "bash",
+        explain: Explain = briefly,
     ) -> None:
         self.root, self.settings, self.mode = real(root), settings, settings.mode
         self.working = [self.root, *map(real, settings.directories)]
         self.library = [real(folder) for folder in readable]  # may be read, but is no place to work
         self.sources = [real(path) for path in settings.sources]
-        self.understands_shell = Path(shell).stem in ("bash", "sh")
+        self.explain = explain if Path(shell).stem in ("bash", "sh") else None
         self.for_turn: list[Rule] = []
         self.parent: Policy | None = None
         self.prompting = asyncio.Lock()
@@ -78,7 +80,7 @@ class Policy:
         decisions = [self.judge(tool, need, mode, call, line) for need in needs for mode in modes]
         if call.verdict == "ask":
             decisions.append(Confirm("a hook wants you to confirm it", delicate=True))
-        decision = strictest(decisions)
+        decision = max(decisions, key=strictness)
         if isinstance(decision, Confirm) and "dontAsk" in modes:
             return Deny(f"{decision.reason}, and dontAsk mode asks nobody")
         return decision
@@ -88,7 +90,8 @@ class Policy:
         settings, what = self.settings, need.target
         if rule := self.forbidding(settings.deny, tool, need, call):
             return Deny(f"the deny rule {rule} covers {what or tool}")
-        if mode == "plan" and call.verdict != "allow" and changes(need):
+        changes = need.kind == "write" or (need.kind == "external" and not need.understood)
+        if mode == "plan" and changes and call.verdict != "allow":
             return Deny("plan mode changes nothing until the user has approved a plan")
         if mode == "plan" and self.parent and need.kind in ("run", "unknown") and not need.understood:
             return Deny("this sub-agent may run only what is known to change nothing")  # it may start early
@@ -102,26 +105,26 @@ class Policy:
             return Confirm(f"{what} is protected", delicate=True)
         if call.verdict == "allow":
             return Allow("a hook allowed it")
-        if rule := self.allowing(tool, need, line):
-            return Allow(f"the allow rule {rule}")
-        if not (doubt := self.doubt(need, mode)):
-            return Allow(f"{mode} mode")
-        return Confirm(doubt, suggest(tool, need, line, self.root), delicate=secret(need))
+        for rule in (*settings.allow, *self.for_turn):
+            if grants(rule, tool, need, line, self.root):
+                return Allow(f"the allow rule {rule}")
+        doubt = self.doubt(need, mode)
+        return Confirm(doubt, delicate=secret(need)) if doubt else Allow(f"{mode} mode")
 
     def doubt(self, need: Need, mode: Mode) -> str:
         """Why to ask when no rule has spoken, or nothing if there is no need."""
+        what = need.target
         match need.kind:
             case "read" if secret(need):
-                return f"{need.target} may hold secrets"
-            case "read":
-                near = any(inside(need.target, folder) for folder in (*self.working, *self.library))
-                return "" if near else f"{need.target} is outside the project"
-            case "write" if not any(inside(need.target, folder) for folder in self.working):
-                return f"it changes {need.target}, outside the project"
-            case "write":
-                return "" if mode == "acceptEdits" else f"it changes {need.target}"
-            case "run":
-                return "" if need.understood else f"`{need.target[:200]}` is not known to only read"
+                return f"{what} may hold secrets"
+            case "read" if not any(inside(what, folder) for folder in (*self.working, *self.library)):
+                return f"{what} is outside the project"
+            case "write" if not any(inside(what, folder) for folder in self.working):
+                return f"it changes {what}, outside the project"
+            case "write" if mode != "acceptEdits":
+                return f"it changes {what}"
+            case "run" if not need.understood:
+                return f"`{what[:200]}` is not known to only read"
             case "unknown":
                 return "what it would do cannot be told in advance"
             case "external":
@@ -133,9 +136,11 @@ class Policy:
             return [file_need("read" if access.kind == "read" else "write", access.target)]
         if access.kind != "run":
             return [Need(access.kind, access.target, understood=access.read_only)]
-        if not self.understands_shell:
+        if not self.explain:
             return [Need("run", access.target), Need("unknown", "*")]
-        return line_needs(access.target, self.root, self.settings.trusted)
+        return line_needs(
+            access.target, self.root, self.root if self.settings.trusted else None, self.explain
+        )
 
     def reach(self, tool: str, need: Need) -> Iterator[Need]:
         """`grep -r` and `rm -r` also touch what they do not name. Bring out the files that matter."""
@@ -152,17 +157,17 @@ class Policy:
         arguments = call.input if call else None
         return next((rule for rule in rules if covers(rule, tool, need, self.root, True, arguments)), None)
 
-    def allowing(self, tool: str, need: Need, line: str) -> Rule | None:
-        rules = (*self.settings.allow, *self.for_turn)
-        return next((rule for rule in rules if grants(rule, tool, need, line, self.root)), None)
+    def suggest(self, tool: str, access: Access) -> Rule | None:
+        return suggest(tool, access, self.needs(access)[0], self.root)
 
-    def remember(self, rules: Iterable[Rule]) -> None:
-        """Allow these from now on, in later sessions too."""
-        self.settings.allow += (rules := list(rules))
-        if path := self.settings.answers:
-            file = read_file(path)  # afresh: another session may have added to it
-            allow = [*(file.permissions.allow if file and file.permissions else ()), *map(str, rules)]
-            save(path, json.dumps({"version": 1, "permissions": {"allow": allow}}, indent=2).encode())
+    def remember(self, rule: Rule) -> None:
+        """For later sessions too, except that a yes to one edit must not open the project for good."""
+        self.settings.allow.append(rule)
+        if self.settings.answers and rule != ANY_EDIT:
+            file = read_file(self.settings.answers)  # afresh: another session may have added to it
+            allow = [*(file.permissions.allow if file else ()), str(rule)]
+            saved = {"version": 1, "permissions": {"allow": allow}}
+            save(self.settings.answers, json.dumps(saved, indent=2).encode())
 
     def approve_for_turn(self, rules: str) -> None:
         self.for_turn += parse_rules(rules)
@@ -179,16 +184,14 @@ class Policy:
     def readable(self, path: Path) -> bool:
         """Whether to show a file that nobody named: not if a rule or its secrets speak against it."""
 
-        def objection(need: Need) -> Decision | None:
-            decision = strictest([self.judge("Read", need, m, Call("", "Read", {})) for m in self.modes()])
-            return decision if isinstance(decision, Deny) or getattr(decision, "delicate", False) else None
+        def objection(file: str) -> int:
+            need, call = file_need("read", file), Call("", "Read", {})
+            return max(strictness(self.judge("Read", need, mode, call)) for mode in self.modes())
 
-        need, approved = file_need("read", str(path)), APPROVED.get()
-        found = objection(need)
-        if isinstance(found, Confirm) and approved and inside(need.target, real(approved)):
-            # A yes counts only if the question was about this: Grep of `.env`, not Grep of its folder.
-            return objection(file_need("read", approved)) is not None
-        return found is None
+        found, approved = objection(str(path)), APPROVED.get()
+        if found == DELICATE and approved and inside(real(path), real(approved)):
+            return objection(approved) == DELICATE  # the user said yes to `.env`, not just to its folder
+        return found < DELICATE
 
     def hides(self, tool: str) -> bool:
         return any(names(rule, tool) and rule.specifier in ("", "*") for rule in self.settings.deny)
@@ -215,7 +218,3 @@ class Policy:
         modes = self.modes()
         mode = next(m for m in ("plan", "dontAsk", "default", "auto", "acceptEdits", modes[0]) if m in modes)
         return f"Permission mode: {mode} ({MODES[mode]})."
-
-
-def changes(need: Need) -> bool:
-    return need.kind == "write" or (need.kind == "external" and not need.understood)

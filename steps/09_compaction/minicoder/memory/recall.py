@@ -13,7 +13,7 @@ from minicoder.history import History
 from minicoder.index import Hit, Index, Passage, Rank
 from minicoder.loop import Turn
 from minicoder.memory.notes import Folders, locate, read_note, scan
-from minicoder.messages import Block, reminder, text_of
+from minicoder.messages import Block, is_reminder, reminder, text_of
 
 MAX_RECALLED = 5
 MAX_TOKENS = 5000
@@ -42,7 +42,8 @@ async def find_notes(
             return None
         return [Passage(source, Path(name).stem, text, scope)] if text else []
 
-    if not (stamps := scan(folders)):
+    stamps = scan(folders)
+    if not stamps:
         index.path.unlink(missing_ok=True)  # it would still hold the last note that was forgotten
         return []
     return [hit.passage for hit in await index.search(stamps, read, rank, query)][:MAX_RECALLED]
@@ -78,7 +79,7 @@ def recalling(
     warned: set[str] = set()
 
     async def run(prompt: Sequence[Block]) -> Events:
-        query = text_of(block for block in prompt if not text_of([block]).startswith("<system-reminder>"))
+        query = text_of(block for block in prompt if not is_reminder(block))
         problems: set[str] = set()
         try:
             notes = await find_notes(folders, index, query, rank, problems.add) if query.strip() else []
@@ -87,7 +88,8 @@ def recalling(
         for problem in sorted(problems - warned):
             warned.add(problem)
             yield Notice(problem)
-        if notes and (chosen := choose(notes, history, window)):
+        chosen = choose(notes, history, window) if notes else []
+        if chosen:
             yield Notice("Recalled " + ", ".join(name for name, _ in chosen))
             prompt = [*prompt, reminder(LEAD + "".join(block for _, block in chosen).rstrip())]
         async with aclosing(turn(prompt)) as events:

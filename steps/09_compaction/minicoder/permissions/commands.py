@@ -1,46 +1,25 @@
-"""What well-known commands do to files. Only the forms listed here are understood; all others ask.
+"""What a few well-known commands do to files. Only the forms listed here are understood; all others ask.
 
-The lists say what is safe, not what is dangerous: `sort -o` and `rg --pre` are simply not in them.
+The lists say what is safe, not what is dangerous: `wc --files0-from` is simply not in them.
 """
 
 import os
-import re
 from dataclasses import dataclass
 
-# Short options as getopt spells them (a colon: it takes a value), then long ones.
-READERS = {
-    "cat": "AbeEnstTuv --number",
-    "cmp": "bls",
-    "cut": "b:c:d:f:s",
-    "diff": "bBiquwyU: --brief",
-    "du": "achkmsd: --max-depth=",
-    "grep": "0123456789acEFhHiIlLnoPqrsvwxA:B:C:e:m: --color= --count --exclude= --exclude-dir= --include=",
-    "head": "0123456789qvc:n: --lines=",
-    "ls": "1aAdFghilnprRsStU --all --color=",
-    "nl": "b:w:",
-    "realpath": "",
-    "rg": "cFiIlnNoPsSuUvwxA:B:C:e:g:m:t:T: --color= --count --files --glob= --hidden --no-heading --type=",
-    "sed": "nEri",
-    "sort": "bdfhnrsuVk:t: --reverse --unique",
-    "stat": "c:",
-    "tail": "0123456789qvc:n: --lines=",
-    "uniq": "cdiu",
-    "wc": "clLmw --lines",
-}
-EDITORS = {
-    "cp": "fpv",
+from minicoder.permissions import git
+
+TALKERS = ("echo", "false", "pwd", "sleep", "true")  # these open no files
+LETTERS = {  # of the options that each may have
+    "cat": "AbeEnstTuv",
+    "head": "0123456789cnqv",
+    "tail": "0123456789cnqv",
+    "wc": "clLmw",
+    "ls": "1aAdFghilnprRsStU",
     "mkdir": "pv",
-    "mv": "fnv",
-    "rm": "dfrRv --force --recursive",
-    "rmdir": "v",
     "touch": "c",
+    "rm": "dfrRv",
 }
-# These open no files. The pattern is for all their arguments together.
-TALKERS = dict.fromkeys(("basename", "dirname", "echo", "false", "pwd", "seq", "sleep", "tr", "true"), ".*")
-TALKERS |= {"date": r"(-u ?)?(\+\S*)?", "printf": r"(?!-)([^%]|%[-\d.]*[sdf%])*", "uname": "(-[amrs])?"}
-TALKERS |= {"which": r"[\w. +-]*", "whoami": ""}
-FIND = re.compile(r"-(i?name|i?path|type|m(ax|in)depth|mtime|mmin|size|empty|not|a|o|or|prune|print0?|\d+)")
-SED = re.compile(r"(\d+|\$)?(,(\d+|\$))?([pdq]|s/[^/\\[\n]*/[^/\\\n]*/[gp]*)")  # no w, r or e
+STATUS = {"-b", "-s", "-sb", "--branch", "--porcelain", "--short"}
 
 
 @dataclass(frozen=True)
@@ -51,61 +30,37 @@ class Effects:
     removes: tuple[str, ...] = ()  # written, with everything under them
 
 
-def effects(name: str, arguments: list[str], cwd: str) -> Effects | None:
+def effects(name: str, arguments: list[str], cwd: str, trusted: str | None) -> Effects | None:
     """None if this command, or this form of it, is not understood."""
     if name in TALKERS:
-        return Effects() if re.fullmatch(TALKERS[name], " ".join(arguments), re.DOTALL) else None
-    if name == "find":
-        tests = [index for index, each in enumerate(arguments) if each.startswith("-")]
-        starts = arguments[: tests[0]] if tests else arguments
-        return Effects(tuple(starts or ["."])) if all(FIND.fullmatch(arguments[i]) for i in tests) else None
-    options = READERS.get(name, EDITORS.get(name))
-    if options is None or not (found := split(arguments, options)):
+        return Effects()
+    if name == "git" and arguments[:1] == ["status"] and STATUS.issuperset(arguments[1:]):
+        return Effects() if git.tame(cwd, trusted) else None
+    options = [each for each in arguments if each.startswith("-") and each != "-"]
+    if name not in LETTERS or any(letter not in LETTERS[name] for each in options for letter in each[1:]):
         return None
-    flags, files = found
+    files = tuple(each for each in arguments if each == "-" or not each.startswith("-"))
+    if name == "rm":
+        return Effects(removes=files)
+    if name == "ls":
+        return Effects(reads=files or (".",))
+    return Effects(writes=files) if name in ("mkdir", "touch") else Effects(reads=files)
+
+
+def guess(name: str, arguments: list[str], cwd: str) -> Effects:
+    """For a command that is not understood, so that rules about the files that it names still apply."""
+    operands = tuple(each for each in arguments if not each.startswith("-") and each != "/dev/null")
+    named = (each.rpartition("=")[2].removeprefix("@") for each in arguments)
+    files = tuple(each for each in named if each and os.path.lexists(os.path.join(cwd, each)))
     match name:
-        case "grep" | "rg":
-            files = files if flags & {"e", "--files"} else files[1:]
-            return Effects(searches=files or (".",)) if name == "rg" or "r" in flags else Effects(files)
-        case "sed" if files and SED.fullmatch(files[0]) and ("i" not in flags or arguments[0] == "-i"):
-            return Effects(files[1:], writes=files[1:] if "i" in flags else ())
-        case "sed":
-            return None
-        case "uniq" if files and files != (arguments[-1],):  # what follows the first file is for the output
-            return None
-        case "diff" if any(os.path.isdir(os.path.join(cwd, each)) for each in files):
-            return None
-        case "ls" | "du":
-            return Effects(files or (".",))
         case "rm" | "rmdir":
             return Effects(removes=files)
-        case "cp" | "mv" if files:
-            *sources, last = files
-            inside = tuple(os.path.join(last, os.path.basename(each.rstrip("/"))) for each in sources)
-            writes = inside if os.path.isdir(os.path.join(cwd, last)) else (last,)
-            return Effects(writes=writes, searches=files[:-1], removes=files[:-1] if name == "mv" else ())
-    return Effects(writes=files) if name in EDITORS else Effects(files)
-
-
-def split(arguments: list[str], options: str) -> tuple[set[str], tuple[str, ...]] | None:
-    """The options given and the operands, or None at an option that is not listed."""
-    short, *long = options.split(" ")
-    flags, operands, rest = set[str](), list[str](), iter(arguments)
-    for argument in rest:
-        if argument == "--":
-            operands += rest
-        elif argument.startswith("--"):
-            flags.add(name := "".join(argument.partition("=")[:2]))
-            if name not in long:
-                return None
-        elif argument.startswith("-") and argument != "-":
-            for end, letter in enumerate(argument[1:], 2):
-                flags.add(letter)
-                if letter == ":" or letter not in short:
-                    return None
-                if f"{letter}:" in short:
-                    _value = argument[end:] or next(rest, "")
-                    break
-        else:
-            operands.append(argument)
-    return flags, tuple(operands)
+        case "cp" | "mv":
+            return Effects(
+                searches=files, writes=operands[-1:], removes=operands[:-1] if name == "mv" else ()
+            )
+        case "tee":
+            return Effects(writes=operands)
+        case "diff" | "grep" | "rg":
+            return Effects(searches=files or (".",))
+    return Effects(reads=files)

@@ -1,8 +1,9 @@
 """Whether one rule covers one need. Rules that forbid are read widely, and rules that allow, narrowly."""
 
+import glob
 import os
 import re
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
 from functools import cache
 from pathlib import Path
 
@@ -10,7 +11,9 @@ from minicoder.messages import Json
 from minicoder.permissions.needs import Need, real
 from minicoder.permissions.places import inside, secret
 from minicoder.settings import Rule, parse_rule
+from minicoder.tool import Access
 
+ANY_EDIT = Rule("Edit", "./**")
 FAMILIES = {"read": ("read", "grep", "glob", "searchcode"), "edit": ("edit", "write")}
 WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
@@ -54,11 +57,9 @@ def grants(rule: Rule, tool: str, need: Need, line: str, root: str) -> bool:
     if "*" in rule.tool and rule.tool.count("__") < 2:  # mcp__* would cover servers that are yet to come
         return False
     if line and names(rule, tool) and rule.specifier == literal(line):
-        return True
-    if secret(need):  # only a rule about its path will do
-        return (
-            rule.tool == "Read" and rule.specifier not in ("", "*") and covers(rule, tool, need, root, False)
-        )
+        return not secret(need) or os.path.basename(need.target) in line  # not one that turned up later
+    if secret(need) and (rule.tool != "Read" or rule.specifier in ("", "*")):
+        return False  # only a rule about its path will do
     # To allow a command is to allow its arguments, but not its redirects.
     needs = [need, Need("run", need.by)] if need.by else [need]
     return any(covers(rule, tool, each, root, False) for each in needs)
@@ -75,23 +76,23 @@ def evadable(rules: list[Rule], tool: str, unknown: Need) -> Rule | None:
     return None
 
 
-def suggest(tool: str, need: Need, line: str, root: str) -> tuple[Rule, ...]:
+def suggest(tool: str, access: Access, need: Need, root: str) -> Rule | None:
     """The rule that "always" would add, if one can be written."""
-    if line:
-        command = need.target if need.kind == "run" else "" if secret(need) else need.by
-        text = f"{tool}({literal(command or line)})"
+    line = access.target.strip() if access.kind == "run" else ""
+    if access.kind == "run" or need.target.startswith("domain:"):
+        text = f"{tool}({literal(line or need.target)})"
     elif need.kind == "write" and inside(need.target, root) and not need.aliases:
-        text = "Edit(./**)"
+        return ANY_EDIT
     elif need.kind in ("read", "write"):
-        path = re.sub(r"[*?[]", r"[\g<0>]", (need.target, *need.aliases)[-1].lstrip("/"))
+        path = glob.escape(os.path.abspath(access.target).replace(os.sep, "/").lstrip("/"))
         text = f"{'Read' if need.kind == 'read' else 'Edit'}(//{path})"
     else:
-        text = f"{tool}({literal(need.target)})" if need.target.startswith("domain:") else tool
+        text = tool
     try:
         rule = parse_rule(text)
     except ValueError:
-        return ()
-    return (rule,) if grants(rule, tool, need, line, root) else ()
+        return None
+    return rule if grants(rule, tool, need, line, root) else None
 
 
 def literal(text: str) -> str:
@@ -125,20 +126,19 @@ def path_pattern(specifier: str, base: Path | None, root: str, widely: bool) -> 
         places.append(real(places[0]))
     if widely and prefix == "/":  # it is easy to mean an absolute path by this
         places.append(real(f"/{fixed}"))
-    tail = f"/{translate(rest[len(fixed) :])}" if fixed != rest else ""
+    tail = f"/{regex(rest[len(fixed) :])}" if fixed != rest else ""
     options = [re.escape(place.rstrip("/")) + tail for place in places]
     if rest and not prefix and "/" not in (rest if widely else specifier.rstrip("/")):
-        options.append((".*/" if widely else f"{re.escape(root)}/(?:.*/)?") + translate(rest))
+        options.append((".*/" if widely else f"{re.escape(root)}/(?:.*/)?") + regex(rest))
     return re.compile(f"(?:{'|'.join(options)})(?:/.*)?", re.DOTALL | (re.IGNORECASE if widely else 0))
 
 
-def translate(pattern: str) -> str:
+def regex(pattern: str) -> str:
     def piece(found: re.Match[str]) -> str:
-        if members := found["set"]:
-            spans = [each for each in re.findall(r".-.|.", members) if each[0] <= each[-1]]
-            inside = "".join(f"{re.escape(each[0])}-{re.escape(each[-1])}" for each in spans)
-            return f"[{'^/' if found['not'] else ''}\\0{inside}]"
+        if found["set"]:
+            return "(?!/)" + translate(found[0].replace("[^", "[!", 1))[:-2]  # without its end anchor
         return WILDCARDS.get(found[0]) or re.escape(found[0][-1])
 
-    pieces = r"\[(?P<not>[!^])?(?P<set>[^]/]+)\]|\*\*/|\*\*|\\.|."
-    return re.sub(pieces, piece, re.sub(r"\*{3,}", "**", pattern), flags=re.DOTALL)
+    return re.sub(
+        r"(?P<set>\[[^]/]+\])|\*\*/|\*\*|\\.|.", piece, re.sub(r"\*{3,}", "**", pattern), flags=re.S
+    )

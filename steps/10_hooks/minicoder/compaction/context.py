@@ -8,17 +8,17 @@ from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 
-from minicoder.compaction.prune import BYTES_PER_TOKEN, clear_old, drop_superseded, estimate
-from minicoder.compaction.summary import choose_cut, lost_request, pieces, summarise
-from minicoder.events import Again, Events, Notice, Reply
-from minicoder.history import History, without_thinking
-from minicoder.messages import Message, reminder, text_of
+from minicoder.compaction.prune import BYTES_PER_TOKEN, STILL_TRUE, Batch, estimate, prune
+from minicoder.compaction.summary import add_summary
+from minicoder.events import Again, Event, Events, Notice, Reply
+from minicoder.history import History
+from minicoder.messages import Message, reminder
 from minicoder.model import Model, ModelError, Request
 
 DUE = 0.9  # of the usable window
 MAX_REPLY_RESERVE = 32_000
+MIN_SAVING = 0.05  # of the history; less is not worth the cache
 PAUSE_REQUESTS = 10  # after a batch that did not help, before the next try
-STILL_TRUE = "The conversation was compacted. All of this still holds:"
 
 
 async def nothing(*_: str) -> str:
@@ -30,11 +30,11 @@ class Context:
     history: History
     window: int
     summariser: Model
-    keep: Callable[[], str] = str  # what must outlive any batch
+    keep: Callable[[], str] = lambda: ""  # what must outlive any batch
     before: Callable[[str, str], Awaitable[object]] = nothing  # told the trigger and focus of a summary
     after: Callable[[], Awaitable[str]] = nothing  # what to tell the model once there is one
     request: Request = field(default_factory=lambda: Request("", (), []))  # the latest
-    known: tuple[int, Message, int] | None = None  # this many messages, ending in this one, had this size
+    counted: tuple[int, Message, int] | None = None  # this many messages, ending in this one, had this size
     pause: int = 0
 
     def reserve(self) -> int:
@@ -50,72 +50,69 @@ class Context:
     def size(self) -> int:
         """Tokens: the provider's last count, plus an estimate of what has been added since."""
         messages = self.history.messages
-        if self.known:
-            count, last, tokens = self.known
+        if self.counted:
+            count, last, tokens = self.counted
             if count <= len(messages) and messages[count - 1] is last:  # else the history was rewritten
                 return tokens + estimate(messages[count:])
         return self.overhead() + estimate(messages)
 
-    def note(self, tokens: int) -> None:
-        messages = self.history.messages
-        self.known = (len(messages), messages[-1], tokens) if messages else None
+    def plan(self, trigger: str = "auto") -> Batch:
+        room = self.limit() - self.overhead()
+        if trigger == "auto":  # the history has proved too long, whatever our estimate of it says
+            room = min(room, estimate(self.history.messages))
+        return prune(self.history.messages, self.request.tools, room)
+
+    def commit(self, batch: Batch, news: str = "") -> str:
+        """Rewrite the history, and say what that saved."""
+        if kept := f"{self.keep()}\n\n{news}".strip():
+            batch.messages.append({"role": "user", "content": [reminder(f"{STILL_TRUE}\n{kept}")]})
+        self.history.rewrite(batch.messages)
+        savings = [f"{tokens:,} from {layer}" for layer, tokens in batch.saved.items() if tokens > 0]
+        return f"Compacted to about {self.size():,} tokens. Saved {', '.join(savings)}."
+
+    def collapse(self) -> str:
+        """Layers 2 and 3, unless they would save next to nothing."""
+        batch = self.plan()
+        worth_it = sum(batch.saved.values()) > MIN_SAVING * estimate(self.history.messages)
+        return self.commit(batch) if worth_it else ""
+
+    async def summarise(self, trigger: str = "auto", focus: str = "") -> str:
+        """Layers 2, 3 and 4. If there is no good summary, this raises ModelError and changes nothing."""
+        await self.before(trigger, focus)
+        batch = self.plan(trigger)
+        await add_summary(batch, self.summariser, self.window, focus)
+        return self.commit(batch, await self.after())
 
     async def compact(self, focus: str = "", trigger: str = "manual") -> Events:
-        """One batch. "manual" and "overflow" always summarise, "collapse" never, and "auto" if it must."""
-        size, overhead, whole = self.size(), self.overhead(), estimate(self.history.messages)
-        scale = size / (overhead + whole) if whole else 1  # from our estimates to the provider's tokens
-        limit = (
-            self.limit() if trigger == "manual" else min(self.limit(), size)
-        )  # overflow: less than we knew
-        room = limit / scale - overhead
-        fresh = drop_superseded(pieces(without_stale(self.history.messages)), self.request.tools)
-        layers = {"superseded results": fresh}
-        layers["old results"] = messages = clear_old(fresh, self.request.tools, room / 5)
-        kept = self.keep()
-        if trigger in ("manual", "overflow") or (trigger == "auto" and estimate(messages) > room / 2):
-            await self.before("manual" if trigger == "manual" else "auto", focus)
-            try:
-                layers["summary"] = messages = await self.summarised(fresh, messages, room / 3, focus)
-                kept = f"{kept}\n\n{await self.after()}".strip()
-            except ModelError as error:
-                self.pause = PAUSE_REQUESTS
-                yield Notice(f"No summary was made. {error}")
-                if trigger != "auto":
-                    return
-        if kept:
-            messages = [*messages, {"role": "user", "content": [reminder(f"{STILL_TRUE}\n{kept}")]}]
-        if "summary" not in layers and estimate(messages) > 0.95 * whole:
-            return  # not worth the cache
-        self.history.rewrite(messages)
-        self.note(round(scale * (overhead + estimate(messages))))
-        for name, result in layers.items():
-            before, size = size, round(scale * (overhead + estimate(result)))
-            yield Notice(f"Compacted {name}: {before:,} -> {size:,} tokens.")
+        try:
+            yield Notice(await self.summarise(trigger, focus))
+        except ModelError as error:
+            yield Notice(f"No summary was made. {error}")
 
-    async def summarised(
-        self, full: list[Message], cleared: list[Message], room: float, focus: str
-    ) -> list[Message]:
-        """The summariser reads the results that layer 3 has just cleared: this is their last chance."""
-        cut = choose_cut(cleared, room)
-        request = lost_request(cleared, cut, room)
-        if all(block in request for message in cleared[:cut] for block in message["content"]):
-            raise ModelError("There is nothing to summarise yet.")
-        summary = await summarise(self.summariser, full[:cut], self.window, focus)
-        covers = " It covers the work already done on the request that follows." * bool(request)
-        opening = reminder(f"This replaces the earlier messages.{covers}\n<summary>\n{summary}\n</summary>")
-        messages: list[Message] = [{"role": "user", "content": [opening, *request]}, *cleared[cut:]]
-        if estimate(messages) >= estimate(full):
-            raise ModelError("It would be no shorter than what it replaces.")
-        return messages
+    async def make_room(self) -> list[Event]:
+        """If a batch is due, run one. The cheap layers are enough if they leave half the room free."""
+        self.pause -= 1
+        if self.pause > 0 or self.size() < self.limit():
+            return []
+        batch, notices = self.plan(), []
+        if estimate(batch.messages) > batch.room / 2:
+            notices = [notice async for notice in self.compact(trigger="auto")]
+        if self.size() >= self.limit() and (report := self.collapse()):
+            notices.append(Notice(report))
+        if self.size() >= self.limit():
+            self.pause = PAUSE_REQUESTS
+        return notices
 
-
-def without_stale(messages: list[Message]) -> list[Message]:
-    """No thinking, whose signatures a rewrite would break, and no copy of what the last batch kept."""
-    start = f"<system-reminder>\n{STILL_TRUE}"
-    return [
-        {**message, "content": [b for b in message["content"] if not text_of([b]).startswith(start)]}
-        for message in without_thinking(messages)
-    ]
+    async def recover(self, overflow: ModelError, tried: str) -> Again:
+        """The provider found the request too long: collapse, the next time summarise, and then give up."""
+        if not tried and (report := self.collapse()):
+            return Again("collapsed", report)
+        if tried == "summarised":
+            raise overflow
+        try:
+            return Again("summarised", await self.summarise())
+        except ModelError as error:
+            raise ModelError(f"{overflow}\nNo summary was made. {error}", overflow.status) from error
 
 
 def compacting(model: Model, context: Context) -> Model:
@@ -126,20 +123,15 @@ def compacting(model: Model, context: Context) -> Model:
         left = max((context.window - size) * 3 // 4, context.reserve() // 2)  # the size is partly a guess
         async with aclosing(model(replace(request, max_tokens=min(request.max_tokens, left)))) as events:
             async for event in events:
-                if isinstance(event, Reply):
-                    context.note(
-                        event.usage.total - event.usage.output or size
-                    )  # some servers report nothing
+                if isinstance(event, Reply) and request.messages:
+                    tokens = (event.usage.total - event.usage.output) or size  # some servers report nothing
+                    context.counted = (len(request.messages), request.messages[-1], tokens)
                 yield event
 
     async def stream(request: Request) -> Events:
-        context.request, context.pause = request, max(0, context.pause - 1)
-        if not context.pause and context.size() >= context.limit():
-            for notice in [notice async for notice in context.compact(trigger="auto")]:
-                yield notice
-            if context.size() >= context.limit():
-                context.pause = PAUSE_REQUESTS
-        remedies = iter([("collapse", "collapsed"), ("overflow", "summarised")])
+        context.request, tried = request, ""
+        for notice in await context.make_room():
+            yield notice
         while True:
             try:
                 async with aclosing(send(request)) as events:
@@ -149,14 +141,8 @@ def compacting(model: Model, context: Context) -> Model:
             except ModelError as error:
                 if not error.overflow:
                     raise
-                size = context.size()
-                for trigger, reason in remedies:
-                    for notice in [notice async for notice in context.compact(trigger=trigger)]:
-                        yield notice
-                    if context.size() != size:
-                        yield Again(reason, f"The request was too long; it is now {context.size():,} tokens.")
-                        break
-                else:
-                    raise
+                again = await context.recover(error, tried)
+                tried = again.reason
+                yield again
 
     return stream

@@ -3,10 +3,13 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import groupby
 
 from pydantic_core import to_json
 
-from minicoder.messages import Block, Message, ToolResult, text
+from minicoder.history import without_thinking
+from minicoder.messages import Block, Message, ToolResult, text, text_of
 from minicoder.tool import Access, Call, Tool, find
 
 BYTES_PER_TOKEN = 3.5
@@ -14,6 +17,39 @@ IMAGE_TOKENS = 1_600
 SMALL_TOKENS = 60  # a stub would save next to nothing
 SUPERSEDED = "[Superseded: the same call was made again later.]"
 CLEARED = "[This old result was cleared to save room.]"
+STILL_TRUE = "The conversation was compacted. All of this still holds:"
+
+
+@dataclass
+class Batch:
+    """A shorter history in the making. The real one stays as it is until the batch is committed."""
+
+    messages: list[Message]
+    room: float  # how many tokens of history the window can take
+    uncleared: list[Message] = field(default_factory=list)  # the same messages before layer 3
+    saved: dict[str, int] = field(default_factory=dict)
+
+    def apply(self, layer: str, shorter: list[Message]) -> None:
+        self.saved[layer] = estimate(self.messages) - estimate(shorter)
+        self.messages = shorter
+
+
+def prune(messages: list[Message], tools: Sequence[Tool], room: float) -> Batch:
+    batch = Batch(list(pieces(messages)), room)
+    batch.apply("thinking", without_thinking(batch.messages))  # any rewrite breaks its signatures
+    batch.apply("superseded results", drop_superseded(batch.messages, tools))
+    batch.uncleared = batch.messages
+    batch.apply("old results", clear_old(batch.messages, tools, room / 5))
+    return batch
+
+
+def pieces(messages: list[Message]) -> Iterator[Message]:
+    """Part results from any words that follow them, so that a cut can fall between the two."""
+    outdated = f"<system-reminder>\n{STILL_TRUE}"  # each batch adds a fresh copy
+    for message in messages:
+        blocks = [block for block in message["content"] if not text_of([block]).startswith(outdated)]
+        for _, group in groupby(blocks, lambda block: block["type"] == "tool_result"):
+            yield {"role": message["role"], "content": list(group)}
 
 
 def weigh(block: Block) -> int:
@@ -30,11 +66,12 @@ def estimate(messages: Iterable[Message]) -> int:
 def drop_superseded(messages: list[Message], tools: Sequence[Tool]) -> list[Message]:
     seen, old = set[str](), set[str]()
     for call, access, result in newest_first(messages, tools):
-        if access.kind == "read" or (access.kind == "run" and access.read_only):
-            if (key := json.dumps([call.name, call.input], sort_keys=True)) in seen:
-                old.add(call.id)
-            elif not result["is_error"]:
-                seen.add(key)
+        key = json.dumps([call.name, call.input], sort_keys=True)
+        only_looks = access.kind == "read" or (access.kind == "run" and access.read_only)
+        if key in seen:
+            old.add(call.id)
+        elif only_looks and not result["is_error"]:
+            seen.add(key)
     return stubbed(messages, old, SUPERSEDED)
 
 
@@ -55,7 +92,8 @@ def newest_first(messages: list[Message], tools: Sequence[Tool]) -> Iterator[tup
         if block["type"] == "tool_result":
             call, access = calls[block["tool_use_id"]], Access("external")
             with suppress(Exception):  # the model's arguments may have been wrong
-                access = tool.access(call) if (tool := find(tools, call.name)) else access
+                if tool := find(tools, call.name):
+                    access = tool.access(call)
             yield call, access, block
 
 

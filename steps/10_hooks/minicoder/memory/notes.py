@@ -34,14 +34,11 @@ def scan(folders: Folders) -> dict[str, int]:
     """A stamp for every note, by `scope/name.md`. This is how we notice what people changed by hand."""
     stamps = {}
     for scope, folder in folders.items():
-        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
-            for entry in entries:
-                name = entry.name
-                try:
-                    if name.endswith((".md", ".MD")) and name[0] != "." and entry.is_file():
-                        stamps[f"{scope}/{name.encode(errors='replace').decode()}"] = stamp(entry.stat())
-                except OSError:  # deleted this instant, or a link that leads nowhere
-                    continue
+        for entry in os.scandir(folder) if folder.is_dir() else ():
+            name = entry.name.encode(errors="replace").decode()
+            with suppress(OSError):  # deleted this instant, or a link that leads nowhere
+                if name.endswith((".md", ".MD")) and not name.startswith(".") and entry.is_file():
+                    stamps[f"{scope}/{name}"] = stamp(entry.stat())
     return stamps
 
 
@@ -66,35 +63,33 @@ def memory_tool(folders: Folders) -> Tool:
     def path_of(args: Memory) -> Path:
         name = args.name.strip().removesuffix(".md")
         if not (NAME.fullmatch(name) and name.isprintable()):
-            raise ValueError(
-                f"{args.name!r} cannot name a note. Use a few plain words, such as test-command."
-            )
+            raise ValueError(f"{args.name!r} cannot name a note. Use plain words, such as test-command.")
         return locate(folders, args.scope, f"{name}.md")
 
-    def plan(args: Memory) -> tuple[str, str]:
-        """The note's text before and after."""
+    def old_text(args: Memory) -> str:
         path = path_of(args)
         if args.action == "forget" and not path.exists():
             raise ValueError(f"There is no {args.scope} note named {args.name}.")
+        return read_note(path) if path.exists() else ""
+
+    def new_text(args: Memory) -> str:
         if args.action == "save" and not 0 < len(args.text.strip()) <= MAX_NOTE_CHARS:
             raise ValueError(f"A note needs a text, of at most {MAX_NOTE_CHARS:,} characters.")
-        return read_note(path) if path.exists() else "", args.text.strip() if args.action == "save" else ""
+        return args.text.strip() if args.action == "save" else ""
 
     def preview(args: Memory) -> str:
-        before, after = (text.splitlines() for text in plan(args))
-        return "\n".join(list(difflib.unified_diff(before, after, lineterm=""))[2:])
+        diff = difflib.unified_diff(old_text(args).splitlines(), new_text(args).splitlines(), lineterm="")
+        return "\n".join(list(diff)[2:])
 
     async def run(args: Memory) -> Result:
-        path, (before, after), diff = path_of(args), plan(args), preview(args)
+        path, old, new, diff = path_of(args), old_text(args), new_text(args), preview(args)
         if args.action == "forget":
             path.unlink()
             return Result(f"Forgot the {args.scope} note {path.stem}.", diff=diff)
-        header = (
-            f"---\nformat: {FORMAT}\n---\n" if after.startswith("---") else ""
-        )  # or it would pass for one
-        save(path, f"{header}{after}\n".encode())
+        header = f"---\nformat: {FORMAT}\n---\n" if new.startswith("---") else ""  # or it would pass for one
+        save(path, f"{header}{new}\n".encode())
         # The model may have picked a name that was taken. Seeing the old text, it can put that right.
-        replaced = f" It replaces:\n{before[:MAX_NOTE_CHARS]}" if before not in after else ""
+        replaced = "" if old in new else f" It replaces:\n{old[:MAX_NOTE_CHARS]}"
         return Result(f"Saved the {args.scope} note {path.stem}.{replaced}", diff=diff)
 
     def access(args: Memory) -> Access:

@@ -1,11 +1,11 @@
 """Layer 1: an oversized result goes to disk as it arrives. The model gets its head, its tail and the path."""
 
 import hashlib
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from minicoder.folders import private
 from minicoder.tool import Call, Result, Tool
 
 MAX_RESULT_CHARS = 64_000
@@ -23,11 +23,10 @@ def spilling(tool: Tool, folder: Path, limit: Callable[[], int]) -> Tool:
         whole, edge = result.text, min(MAX_EDGE_CHARS, limit() // 3)
         if len(whole) <= limit():
             return result
-        if (access := tool.access(call)).kind == "read" and Path(access.target).is_relative_to(folder):
+        access = tool.access(call)
+        if access.kind == "read" and Path(access.target).is_relative_to(folder):
             # Spilling this would only send the model from one copy to the next.
-            return replace(
-                result, text=f"{whole[: limit()]}\n[The rest does not fit. Ask for a smaller part.]"
-            )
+            return replace(result, text=f"{whole[: limit()]}\n[The rest is cut. Ask for a smaller part.]")
         try:
             where = f"Search or page through {store(whole, folder)} for them."
         except OSError as error:  # the call did run, so it must not look as if it had failed
@@ -42,6 +41,6 @@ def store(words: str, folder: Path) -> Path:
     data = words.encode(errors="replace")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     path = folder / f"{hashlib.sha256(data).hexdigest()[:16]}.txt"  # the same output again takes no more disk
-    with open(path, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+    with open(path, "wb", opener=private) as file:
         file.write(data)
     return path

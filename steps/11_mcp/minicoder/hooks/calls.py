@@ -4,12 +4,11 @@ import os
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from minicoder.hooks.config import TOOL_EVENTS
 from minicoder.hooks.dispatch import Hooks
 from minicoder.hooks.outcome import Outcome
 from minicoder.messages import reminder
 from minicoder.tool import Access, Call, Result, Tool
-
-TOOL_EVENTS = ("PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure")
 
 
 def hooked(tool: Tool, hooks: Hooks) -> Tool:
@@ -19,23 +18,25 @@ def hooked(tool: Tool, hooks: Hooks) -> Tool:
 
     async def run(call: Call) -> Result:
         pre = await fire(hooks, "PreToolUse", tool, call)
-        if pre.block or pre.stop:
-            return annotated(refusal(pre), pre.context)
+        if pre.refusal():
+            return annotated(Result(pre.refusal(), is_error=True, stop=pre.stop), pre.context)
         call = replace(call, input=call.input if pre.input is None else pre.input, verdict=pre.verdict)
         tool.validate(call.input)
         result = await tool.attempt(call)
-        if result.is_error:
-            post = await fire(hooks, "PostToolUseFailure", tool, call, error=result.text)
-        else:
+        if not result.is_error:
             post = await fire(hooks, "PostToolUse", tool, call, tool_response={"stdout": result.text})
-        objection = post.block and f"The call has run, but the hook `{post.by}` objects: {post.block}"
+        elif result.text.startswith("Permission denied: ") and result.text.endswith("."):
+            post = Outcome()  # the guard's words: the call never ran, so it did not fail
+        else:
+            post = await fire(hooks, "PostToolUseFailure", tool, call, error=result.text)
+        objection = f"The call has run, but the hook `{post.by}` objects: {post.block}" if post.block else ""
         return annotated(replace(result, stop=result.stop or post.stop), pre.context, post.context, objection)
 
     def access(call: Call) -> Access:
         """A hook may turn a read into a write, or write by itself, so its call must not start early."""
         plain = tool.access(call)
-        actions = [each for event in TOOL_EVENTS for each in hooks.select(event, tool.name, (call, plain))]
-        return plain if all(each.type == "prompt" for each in actions) else replace(plain, read_only=False)
+        covered = any(hooks.select(event, tool.name, (call, plain)) for event in TOOL_EVENTS)
+        return replace(plain, read_only=False) if covered else plain
 
     return replace(tool, run=run, access=access)
 
@@ -45,8 +46,8 @@ def deputy(tool: Tool, hooks: Hooks) -> Callable[[Call], Awaitable[Call | Result
 
     async def answer(call: Call) -> Call | Result | None:
         outcome = await fire(hooks, "PermissionRequest", tool, call)
-        if outcome.block or outcome.stop:
-            return refusal(outcome)
+        if outcome.refusal():
+            return Result(outcome.refusal(), is_error=True, stop=outcome.stop)
         if outcome.verdict != "allow":
             return None
         return call if outcome.input is None else replace(call, input=outcome.input)
@@ -61,15 +62,6 @@ async def fire(hooks: Hooks, event: str, tool: Tool, call: Call, **more: object)
         arguments = {**arguments, "file_path": os.path.normpath(access.target)}
     fields = {"tool_name": tool.name, "tool_input": arguments, "tool_use_id": call.id, **more}
     return await hooks.fire(event, fields, (call, access))
-
-
-def refusal(outcome: Outcome) -> Result:
-    why = (
-        f"Blocked by the hook `{outcome.by}`: {outcome.block}"
-        if outcome.block
-        else f"Not run: {outcome.stop}"
-    )
-    return Result(why, is_error=True, stop=outcome.stop)
 
 
 def annotated(result: Result, *notes: str) -> Result:

@@ -18,15 +18,15 @@ def command_runner(root: Path, shell: Sequence[str]) -> Runner:
     async def run(action: Action, payload: Json) -> Outcome:
         argv = [*shell, action.command]
         if action.args is not None:  # no shell, so nobody else would fill this in
-            argv = [
-                word.replace("${CLAUDE_PROJECT_DIR}", str(root)) for word in (action.command, *action.args)
-            ]
+            words = [action.command, *action.args]
+            argv = [word.replace("${CLAUDE_PROJECT_DIR}", str(root)) for word in words]
         stdout, stderr = process.Output(MAX_OUTPUT_BYTES), process.Output(MAX_OUTPUT_BYTES)
         stdin = json.dumps(payload, ensure_ascii=False).encode(errors="replace") + b"\n"
         code = await process.run(argv, root, None, stdout, stderr, stdin, {"CLAUDE_PROJECT_DIR": str(root)})
         event, complaint = payload["hook_event_name"], str(stderr).strip()
         if code == 0:
             return parse(str(stdout), event)
+        # A failed program's JSON still counts, but its chatter is not for the model.
         outcome = parse(str(stdout), event) if str(stdout).lstrip().startswith("{") else Outcome()
         if code == 2 and event != "PermissionRequest":
             return replace(outcome, block=outcome.block or complaint or "It exited with code 2.")

@@ -6,22 +6,21 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
+from minicoder.tool import problems
+
+TOOL_EVENTS = ("PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure")
 # Each event, and the field of its input that a matcher is tried on.
 EVENTS = {
+    **dict.fromkeys(TOOL_EVENTS, "tool_name"),
     "SessionStart": "source",
     "SessionEnd": "reason",
     "UserPromptSubmit": "",
-    "PreToolUse": "tool_name",
-    "PermissionRequest": "tool_name",
-    "PostToolUse": "tool_name",
-    "PostToolUseFailure": "tool_name",
     "Stop": "",
     "SubagentStop": "agent_type",
     "PreCompact": "trigger",
 }
 NEEDS = {"command": "command", "http": "url", "prompt": "prompt", "agent": "prompt"}
 SECONDS = {"command": 600, "http": 600, "prompt": 30}
-NAMES = re.compile(r"[\w\s|,-]+")
 
 
 class Action(BaseModel):
@@ -43,9 +42,6 @@ class Action(BaseModel):
         host = re.sub(r"^\w+://(?:[^/]*@)?([^/?#]*).*", r"\1", self.url)
         return " ".join([self.command or host or self.prompt, *(self.args or ())])[:200]
 
-    def seconds(self) -> float:
-        return self.timeout or SECONDS.get(self.type, 60)
-
 
 class Group(BaseModel):
     model_config = ConfigDict(defer_build=True)
@@ -64,25 +60,27 @@ class Hook:
     def covers(self, subject: str) -> bool:
         if self.matcher in ("", "*") or not EVENTS[self.event]:
             return True
-        if NAMES.fullmatch(self.matcher):
-            return subject in [name.strip() for name in re.split(r"[|,]", self.matcher)]
-        return bool(re.search(self.matcher, subject))
+        names = [subject, "Task"] if subject == "Agent" else [subject]  # that tool goes by both
+        if re.fullmatch(r"[\w\s|,-]+", self.matcher):
+            return any(name.strip() in names for name in re.split(r"[|,]", self.matcher))
+        return any(re.search(self.matcher, name) for name in names)
 
 
 def read_hooks(section: object, path: Path) -> list[Hook]:
     """Raises ValueError for any slip: running without a guard that the user wrote would be worse."""
-    if not section:
-        return []
+    section = section or {}
     if not isinstance(section, dict):
         raise ValueError(f"{path}: hooks must be an object, with events for keys.")
-    for event in section.keys() - EVENTS.keys():  # other agents have more events, but this is a typing slip
-        if meant := [name for name in EVENTS if name.lower() == re.sub(r"[\W_]", "", event.lower())]:
-            raise ValueError(f"{path}: hooks.{event} should be spelled {meant[0]}.")
+    spellings = {event.lower(): event for event in EVENTS}
+    for event in section:  # an unknown event may be another agent's, but a near miss is a slip
+        meant = spellings.get(re.sub(r"[\W_]", "", event.lower()), event)
+        if meant != event:
+            raise ValueError(f"{path}: hooks.{event} should be spelled {meant}.")
+    known = {event: groups for event, groups in section.items() if event in EVENTS}
     try:
-        events = TypeAdapter(dict[str, list[Group]]).validate_python({e: section.get(e, []) for e in EVENTS})
+        events = TypeAdapter(dict[str, list[Group]]).validate_python(known) if known else {}
     except ValidationError as error:
-        first = error.errors()[0]
-        raise ValueError(f"{path}: hooks.{'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
+        raise ValueError(f"{path}: hooks.{problems(error)}.") from None
     return [
         checked(Hook(event, (group.matcher or "").strip(), action, str(path)))
         for event, groups in events.items()
@@ -93,7 +91,8 @@ def read_hooks(section: object, path: Path) -> list[Hook]:
 
 def checked(hook: Hook) -> Hook:
     where = f"{hook.source}: hooks.{hook.event}"
-    if (needed := NEEDS.get(hook.action.type)) and not getattr(hook.action, needed).strip():
+    needed = NEEDS.get(hook.action.type)
+    if needed and not getattr(hook.action, needed).strip():
         raise ValueError(f'{where}: a hook of type {hook.action.type} needs "{needed}".')
     try:
         hook.covers("")

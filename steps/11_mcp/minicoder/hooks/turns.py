@@ -2,26 +2,25 @@
 
 from collections.abc import Sequence
 from contextlib import aclosing
-from itertools import count
 
 from minicoder.events import Again, Events, Reply, Stopped
 from minicoder.hooks.dispatch import Hooks
 from minicoder.loop import Turn
-from minicoder.messages import Block, reminder, text, text_of
+from minicoder.messages import Block, is_reminder, reminder, text, text_of
 
 MAX_SENT_BACK = 8  # for one prompt
 
 
 def with_prompt_hooks(turn: Turn, hooks: Hooks) -> Turn:
     async def run(prompt: Sequence[Block]) -> Events:
-        typed = [block for block in prompt if not text_of([block]).startswith("<system-reminder>")]
-        outcome = await hooks.fire("UserPromptSubmit", {"prompt": text_of(typed)})
-        if outcome.stop or outcome.block:  # the prompt never enters the history
-            yield Stopped("hook", outcome.stop or f"Blocked by the hook `{outcome.by}`: {outcome.block}")
+        typed = text_of(block for block in prompt if not is_reminder(block))
+        outcome = await hooks.fire("UserPromptSubmit", {"prompt": typed})
+        if outcome.refusal():  # the prompt never enters the history
+            yield Stopped("hook", outcome.refusal())
             return
-        async with aclosing(
-            turn([*prompt, reminder(outcome.context)] if outcome.context else prompt)
-        ) as events:
+        if outcome.context:
+            prompt = [*prompt, reminder(outcome.context)]
+        async with aclosing(turn(prompt)) as events:
             async for event in events:
                 yield event
 
@@ -33,14 +32,14 @@ def with_stop_hooks(turn: Turn, hooks: Hooks, agent_type: str = "") -> Turn:
     name, who = ("SubagentStop", {"agent_type": agent_type}) if agent_type else ("Stop", {})
 
     async def run(prompt: Sequence[Block]) -> Events:
-        for sent_back in count():
+        for sent_back in range(MAX_SENT_BACK + 1):
             said, stopped = "", Stopped("aborted")
             async with aclosing(turn(prompt)) as events:
                 async for event in events:
                     if isinstance(event, Reply):
                         said = text_of(event.content)
                     if isinstance(event, Stopped):
-                        stopped = event
+                        stopped = event  # held back, since a hook may overrule it
                     else:
                         yield event
             if stopped.reason != "finished":
@@ -49,15 +48,15 @@ def with_stop_hooks(turn: Turn, hooks: Hooks, agent_type: str = "") -> Turn:
             outcome = await hooks.fire(name, fields)
             if outcome.stop:
                 stopped = Stopped("hook", outcome.stop)
-            elif outcome.block and sent_back == MAX_SENT_BACK:
-                stopped = Stopped(
-                    "hook", f"`{outcome.by}` still objects after {sent_back} tries: {outcome.block}"
-                )
-            if stopped.reason == "hook" or not outcome.block:
+            if outcome.stop or not outcome.block:
                 break
-            yield Again("stop_hook", f"{outcome.block} (from `{outcome.by}`)")
-            prompt = [text(f"Stop hook feedback:\n{outcome.block}")]
-            prompt += [reminder(outcome.context)] if outcome.context else []
+            if sent_back < MAX_SENT_BACK:
+                yield Again("stop_hook", f"{outcome.block} (from `{outcome.by}`)")
+                prompt = [text(f"Stop hook feedback:\n{outcome.block}\n{outcome.context}".strip())]
+        else:
+            stopped = Stopped(
+                "hook", f"`{outcome.by}` still objects after {sent_back} tries: {outcome.block}"
+            )
         yield stopped
 
     return run

@@ -3,17 +3,14 @@
 import hashlib
 import json
 import re
-from collections import Counter
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field
 
 MAX_LABEL_CHARS = 40
 
 
-class Server(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True, coerce_numbers_to_str=True)
-
+class Server(BaseModel, frozen=True, defer_build=True, coerce_numbers_to_str=True):
     name: str
     type: str = "stdio"
     command: str = ""
@@ -41,39 +38,12 @@ def hashed(name: str, original: str, limit: int) -> str:
     return f"{name[: limit - 9]}-{digest}"
 
 
-def no_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    if repeated := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
-        raise ValueError(f'"{repeated[0]}" appears twice in one object.')
-    return dict(pairs)
-
-
-def read_json(path: Path) -> dict[str, object]:
-    try:
-        content = json.loads(path.read_bytes(), object_pairs_hook=no_repeats)
-    except (OSError, ValueError, RecursionError) as error:  # a JSON error gives its line and column
-        raise ValueError(f"{path}: {error}") from None
-    if not isinstance(content, dict):
-        raise ValueError(f"{path}: the file must hold one JSON object.")
-    return content
-
-
 def read_servers(path: Path) -> list[Server]:
-    return parse_servers(read_json(path).get("mcpServers"), path)
-
-
-def parse_servers(section: object, path: Path) -> list[Server]:
-    if not isinstance(section, dict) or not all(isinstance(entry, dict) for entry in section.values()):
-        raise ValueError(f'{path}: expected "mcpServers": {{"NAME": {{"command": …}}, …}}.')
-    servers: dict[str, Server] = {}
-    for name, entry in section.items():
-        where = f"{path}: mcpServers.{name}"
-        try:
-            server = Server.model_validate({**entry, "name": name})
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise ValueError(f"{where}.{'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
-        if not (server.command if server.type == "stdio" else server.url):
-            raise ValueError(f'{where} needs a "command", or else "type": "http" and a "url".')
-        if servers.setdefault(server.label, server) is not server:
-            raise ValueError(f"{where} and {servers[server.label].name} would give tools the same names.")
-    return list(servers.values())
+    try:
+        section = json.loads(path.read_bytes())["mcpServers"]
+        servers = [Server.model_validate({**entry, "name": name}) for name, entry in section.items()]
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise ValueError(
+            f'{path} is not like {{"mcpServers": {{"NAME": {{"command": …}}}}}}: {error}'
+        ) from None
+    return [server for server in servers if not server.disabled]

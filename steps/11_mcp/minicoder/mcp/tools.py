@@ -14,8 +14,7 @@ from minicoder.tool import Access, Call, Result, Tool
 MAX_NAME_CHARS = 64
 MAX_DESCRIPTION_CHARS = 4_000
 MAX_PAGES = 1_000
-CHOICES = ("allOf", "anyOf", "oneOf")
-NOT_AT_THE_TOP = (*CHOICES, "not", "enum", "$ref")
+NOT_AT_THE_TOP = {"allOf", "anyOf", "oneOf", "not", "enum", "$ref"}
 PARAMETER = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 
 
@@ -74,20 +73,14 @@ def as_tool(name: str, spec: Json, server: Server, connection: Connection) -> To
 
 
 def acceptable(schema: Json) -> Json:
-    """Model APIs take only a plain object at the top. What they would refuse is said in words instead."""
-    options = [option for key in CHOICES for option in schema.get(key, ()) if isinstance(option, dict)]
-    properties = {k: v for part in (*options, schema) for k, v in (part.get("properties") or {}).items()}
-    refused = {key: schema[key] for key in NOT_AT_THE_TOP if key in schema}
-    if odd := {key: properties.pop(key) for key in list(properties) if not PARAMETER.fullmatch(key)}:
-        refused |= {"properties": odd, "required": schema.get("required") or []}
-    plain = {key: value for key, value in schema.items() if key not in (*refused, "$schema", "required")}
-    plain |= {"type": "object", "properties": properties}
-    if required := [key for key in schema.get("required") or () if key not in odd]:
-        plain["required"] = required
-    if refused:
-        plain.pop("additionalProperties", None)
-        plain["description"] = f"The arguments must also fit this schema: {json.dumps(refused)}"
-    return dict(json.loads(json.dumps(plain), object_hook=with_items))
+    """One schema that a model's API refuses would fail every request, so such a one is given in words."""
+    properties = schema.get("properties") or {}
+    if NOT_AT_THE_TOP & schema.keys() or not all(map(PARAMETER.fullmatch, properties)):
+        words = f"The arguments must fit this schema: {json.dumps(schema)}"
+        return {"type": "object", "properties": {}, "additionalProperties": True, "description": words}
+    plain: Json = json.loads(json.dumps(schema), object_hook=with_items)
+    plain.pop("$schema", None)
+    return plain | {"type": "object", "properties": plain.get("properties") or {}}
 
 
 def with_items(part: Json) -> Json:

@@ -1,25 +1,21 @@
-"""Break a call down into the things that it needs permission for. This module decides nothing."""
+"""Break a command line down into the things that it needs permission for. This module decides nothing."""
 
 import glob
 import os
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from typing import Literal
 
-from minicoder.permissions import git
-from minicoder.permissions.commands import Effects, effects
+from minicoder.permissions.commands import Effects, effects, guess
 from minicoder.permissions.shell import Command, Redirect, Word, parse
 
 MAX_FILES = 20_000  # under one recursive command or wildcard
-MAX_SHELLS = 3  # one inside another
-MAX_LAUNCHER_WORDS = 32  # how far behind `sudo` or `find` to look for a command
 MAX_FOLDERS = 16  # that one line's `cd`s might lead to
-WRAPPER = re.compile(r"(?:(?:timeout [\d.]+[smh]?|time|nice|nohup|stdbuf -\w+|command|builtin|xargs) (?!-))*")
-LAUNCHER = re.compile(r"timeout|time|nice|nohup|stdbuf|command|builtin|xargs|sudo|doas|env|exec|find|setsid")
-SHELL = re.compile(r"(ba|da|z|k)?sh|eval|trap")
+SHELLS = {"sh", "bash", "dash", "ksh", "zsh", "eval", "trap"}
+LAUNCHERS = {"builtin", "command", "doas", "env", "exec", "find", "nice", "nohup", "setsid", "stdbuf", "sudo"}
+LAUNCHERS |= {"time", "timeout", "xargs"}
 
 
 @dataclass(frozen=True)
@@ -37,6 +33,87 @@ class Need:
     under: Callable[[], list[str] | None] | None = None  # lists the further files that it reaches
 
 
+# What one command needs, given the folder that it runs in and the project's, if the user trusts that.
+Explain = Callable[[Command, str, str | None], Iterator[Need]]
+
+
+def line_needs(line: str, root: str, trusted: str | None, explain: Explain) -> list[Need]:
+    script, folders, needs = parse(line), [root], list[Need]()
+    if not script.parsed:
+        needs.append(Need("unknown", "*"))
+    certain = script.plain
+    for step in script.steps:
+        if isinstance(step, Redirect):
+            certain &= step.target.known and not step.target.expands
+            needs += [file_need("write" if step.writes else "read", p) for p in paths(step.target, folders)]
+            continue
+        needs += [need for cwd in folders for need in explain(step, cwd, trusted)]
+        if changes_folder(step):  # it can fail, or end with its subshell, so the old folders still count
+            goals = paths(step.words[-1], folders)
+            folders = list(dict.fromkeys(map(real, [*folders, *goals, *map(os.path.abspath, goals)])))
+            certain &= plain_cd(step) and len(folders) <= MAX_FOLDERS
+            del folders[MAX_FOLDERS:]
+    # We look at the files before the line runs, but `touch ./-oX; sort *` changes them as it goes.
+    commands = [step for step in script.steps if isinstance(step, Command)]
+    if len(commands) > 1 and any(need.kind == "write" for need in needs):
+        certain &= not any(w.expands or w.value in ("mv", "git") for each in commands for w in each.words)
+    return needs if certain and needs else [*needs, Need("unknown", "")]
+
+
+def briefly(command: Command, cwd: str, trusted: str | None) -> Iterator[Need]:
+    """Knows the short table of commands, and takes it that `sudo` or `sh` might do anything."""
+    name, *arguments = argv(command, cwd)
+    yield from command_needs(command, cwd, effects(name, arguments, cwd, trusted))
+    if os.path.basename(name) in LAUNCHERS | SHELLS:
+        yield from (Need("unknown", "*"), Need("unknown", "/"))
+
+
+def command_needs(command: Command, cwd: str, does: Effects | None) -> Iterator[Need]:
+    words, (name, *arguments) = command.words, argv(command, cwd)
+    program, text = os.path.basename(name), " ".join([*command.variables, *(word.raw for word in words)])
+    known = all(word.known for word in words) and len(arguments) < MAX_FILES
+    if not words or not words[0].known or words[0].expands:
+        known = False
+        yield Need("unknown", "*")
+    elif not known:
+        yield Need("unknown", "*" if program in LAUNCHERS | SHELLS else program)
+    does = Effects(reads=tuple(arguments)) if plain_cd(command) else does
+    # To a deny rule, `X=1 /bin/"rm" a` is also `/bin/rm a` and `rm a`.
+    aliases = tuple(" ".join([each, *(word.value for word in words[1:])]) for each in (name, program))
+    yield Need("run", text, aliases, understood=known and does is not None and not command.variables)
+    does = does or guess(program, arguments, cwd)
+    yield from (file_need("read", os.path.join(cwd, path), text) for path in does.reads)
+    yield from (file_need("read", os.path.join(cwd, path), text, deep=True) for path in does.searches)
+    yield from (file_need("write", os.path.join(cwd, path), text) for path in does.writes)
+    yield from (file_need("write", os.path.join(cwd, path), text, deep=True) for path in does.removes)
+
+
+def changes_folder(command: Command) -> bool:
+    words = [word.value for word in command.words] or [""]
+    return any(each in ("cd", "pushd", "popd") for each in (words if words[0] in LAUNCHERS else words[:1]))
+
+
+def plain_cd(command: Command) -> bool:
+    words = [word.value for word in command.words]
+    return len(words) == 2 and words[0] == "cd" and words[1][:1] != "-" and not os.environ.get("CDPATH")
+
+
+def argv(command: Command, cwd: str) -> list[str]:
+    return [each for word in command.words for each in expand(word, cwd)] or [""]
+
+
+def paths(word: Word, folders: list[str]) -> list[str]:
+    return [os.path.join(cwd, path) for cwd in folders for path in expand(word, cwd)]
+
+
+def expand(word: Word, cwd: str) -> list[str]:
+    """Fill in wildcards as the shell will: a file that is named `-delete` becomes an option."""
+    if not word.expands or not word.known:
+        return [word.value]
+    pattern = os.path.expanduser(word.value)
+    return sorted(islice(glob.iglob(pattern, root_dir=cwd), MAX_FILES)) or [pattern]
+
+
 def real(path: str | os.PathLike[str]) -> str:
     return os.path.realpath(path).replace(os.sep, "/")
 
@@ -48,119 +125,6 @@ def file_need(kind: Literal["read", "write"], path: str, by: str = "", deep: boo
 
 
 def files_under(top: str) -> list[str] | None:
-    paths = (f"{folder}/{name}".replace(os.sep, "/") for folder, _, names in os.walk(top) for name in names)
-    found = list(islice(paths, MAX_FILES + 1))
+    files = (f"{folder}/{name}".replace(os.sep, "/") for folder, _, names in os.walk(top) for name in names)
+    found = list(islice(files, MAX_FILES + 1))
     return found if len(found) <= MAX_FILES else None
-
-
-def line_needs(line: str, root: str, trusted: bool) -> list[Need]:
-    """We look at the files before the line runs, but `touch ./-oX; sort *` changes them as it goes."""
-    needs = list(shell_needs(line, root, trusted))
-    commands = [unwrap(step.words) for step in parse(line).steps if isinstance(step, Command)]
-    fragile = any(
-        w.expands or (w is words[0] and w.value in ("mv", "git")) for words in commands for w in words
-    )
-    shifting = fragile and len(commands) > 1 and any(need.kind == "write" for need in needs)
-    return [*needs, Need("unknown", "")] if shifting or not needs else needs
-
-
-def shell_needs(line: str, root: str, trusted: bool, depth: int = 0) -> Iterator[Need]:
-    script, folders = parse(line), [root]
-    if not script.parsed or depth > MAX_SHELLS:
-        yield Need("unknown", "*")
-    elif not script.plain:
-        yield Need("unknown", "")
-    for step in script.steps if depth <= MAX_SHELLS else ():
-        if isinstance(step, Redirect):
-            if not step.target.known or step.target.expands:
-                yield Need("unknown", "")
-            for cwd in folders:
-                for path in expand(step.target, cwd):
-                    yield file_need("write" if step.writes else "read", os.path.join(cwd, path))
-            continue
-        words = unwrap(step.words)
-        for cwd in folders:
-            yield from command_needs(step, words, cwd, root if trusted else None)
-        for inner in scripts_in(words):
-            yield from shell_needs(inner, folders[-1], False, depth + 1)
-        if words and words[0].value in ("cd", "pushd", "popd"):
-            # A cd can fail, or end with its subshell, so judge what follows in the old folder as well.
-            goals = [os.path.join(cwd, to) for cwd in folders for to in expand(words[-1], cwd)]
-            folders = list(dict.fromkeys([*folders, *map(real, [*goals, *map(os.path.abspath, goals)])]))
-            if not plain_cd(words) or len(folders) > MAX_FOLDERS:
-                del folders[MAX_FOLDERS:]
-                yield Need("unknown", "")
-
-
-def command_needs(step: Command, words: tuple[Word, ...], cwd: str, trusted: str | None) -> Iterator[Need]:
-    text = " ".join([*step.variables, *(word.raw for word in words)])
-    name, *arguments = [each for word in words for each in expand(word, cwd)] or [""]
-    does = None
-    if not words or not words[0].known or words[0].expands:
-        yield Need("unknown", "*")
-    elif not all(word.known for word in words) or len(arguments) >= MAX_FILES:
-        yield Need("unknown", "*" if LAUNCHER.fullmatch(name) or SHELL.fullmatch(name) else name)
-    elif not step.variables and not any(w.value == "xargs" for w in step.words[: -len(words)]):
-        does = git.git_effects(arguments, cwd, trusted) if name == "git" else effects(name, arguments, cwd)
-        does = Effects(tuple(arguments)) if name == "cd" and plain_cd(words) else does
-    spellings = tuple(" ".join(each) for each in launched(step.words))  # `sudo /bin/"rm" x` is also `rm x`
-    yield Need("run", text, spellings, understood=does is not None)
-    if does and name == "git" and git.shows_contents(arguments):
-        yield Need("read", cwd, by=text, under=partial(git.shown_files, arguments, cwd))
-    does = does or guess(os.path.basename(name), arguments, cwd)
-    yield from (file_need("read", os.path.join(cwd, path), text) for path in does.reads)
-    yield from (file_need("read", os.path.join(cwd, path), text, deep=True) for path in does.searches)
-    yield from (file_need("write", os.path.join(cwd, path), text) for path in does.writes)
-    yield from (file_need("write", os.path.join(cwd, path), text, deep=True) for path in does.removes)
-
-
-def guess(name: str, arguments: list[str], cwd: str) -> Effects:
-    """Of a command that is not understood, assume that it reads each file that it names."""
-    named = (each.rpartition("=")[2].removeprefix("@") for each in arguments)
-    files = tuple(each for each in named if each and os.path.lexists(os.path.join(cwd, each)))
-    if name in ("rm", "rmdir"):
-        return Effects(removes=files)
-    if name == "tee":
-        return Effects(writes=tuple(each for each in arguments if each[:1] != "-" and each != "/dev/null"))
-    sweeps = name in ("cp", "diff", "grep", "rg")
-    return effects(name, arguments, cwd) or Effects(files, searches=(files or (".",)) if sweeps else ())
-
-
-def plain_cd(words: tuple[Word, ...]) -> bool:
-    simple = len(words) == 2 and words[0].value == "cd" and not words[1].value.startswith("-")
-    return simple and not os.environ.get("CDPATH")
-
-
-def expand(word: Word, cwd: str) -> list[str]:
-    """Fill in wildcards as the shell will: a file that is named `-delete` becomes an option."""
-    if not word.expands or not word.known:
-        return [word.value]
-    pattern = os.path.expanduser(word.value)
-    found = sorted(islice(glob.iglob(pattern, root_dir=cwd), MAX_FILES))
-    return found or [pattern]
-
-
-def unwrap(words: tuple[Word, ...]) -> tuple[Word, ...]:
-    """`timeout 5 make` is judged as `make`."""
-    wrappers = WRAPPER.match(" ".join(word.raw for word in words))
-    return words[len(wrappers[0].split()) :] if wrappers else words
-
-
-def launched(words: tuple[Word, ...]) -> Iterator[list[str]]:
-    """The command itself and, after a program that starts others, whatever might be one."""
-    values = [word.value for word in words]
-    launcher = values and LAUNCHER.fullmatch(os.path.basename(values[0]))
-    for start, name in enumerate(values[: MAX_LAUNCHER_WORDS if launcher else 1]):
-        yield from ([each, *values[start + 1 :]] for each in {name, os.path.basename(name)})
-
-
-def scripts_in(words: tuple[Word, ...]) -> list[str]:
-    """The line inside `sh -c LINE` or `eval LINE`."""
-    for name, *arguments in launched(words):
-        if SHELL.fullmatch(name):
-            rest = [each for each in arguments if not each.startswith("-")]
-            if not rest:
-                return ["$input"]  # it runs what it reads, which could be anything
-            inline = name == "trap" or any(re.fullmatch(r"-\w*c\w*", each) for each in arguments)
-            return [" ".join(rest)] if name == "eval" else rest if inline else []
-    return []
