@@ -15,7 +15,7 @@ def save(path: Path, data: bytes) -> None:
     scratch = path.with_name(f".minicoder-{os.urandom(6).hex()}.tmp")
     try:
         with scratch.open("xb") as file:
-            with suppress(FileNotFoundError, PermissionError):
+            with suppress(OSError):  # a new file has no mode or owner to keep, nor has every disk
                 shutil.copymode(path, scratch)
                 if sys.platform != "win32":
                     os.chown(scratch, path.stat().st_uid, path.stat().st_gid)
@@ -23,5 +23,8 @@ def save(path: Path, data: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         scratch.replace(path)
+    except OSError as error:
+        raise OSError(f"{path} is unchanged: {error.strerror or error}") from error
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()

@@ -1,5 +1,6 @@
 """Plain lines in and out. Whatever a file, a tool or a model wrote is shown as text, never obeyed."""
 
+import asyncio
 import re
 import signal
 import sys
@@ -32,9 +33,9 @@ def show_result(result: Result) -> None:
 
 def ask(question: str) -> str:
     """One line from the user, or nothing if nobody is there."""
-    say(question, end=" ")
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # asyncio's cannot wake input()
     try:
+        say(question, end=" ")
         answer = sys.stdin.readline().strip()
     except KeyboardInterrupt:
         signal.signal(signal.SIGINT, handler)
@@ -55,8 +56,9 @@ def confirmed(tool: Tool) -> Tool:
     """The same tool, but anything more than reading waits for a yes."""
 
     async def run(call: Call) -> Result:
-        if not tool.access(call).read_only and ask(f"{tool.preview(call)}\nAllow? [y/n]").lower() != "y":
-            return Result.error("The user declined this call.")
-        return await tool.run(call)
+        if tool.access(call).read_only or ask(f"{tool.preview(call)}\nAllow? [y/n]").lower() in ("y", "yes"):
+            return await tool.run(call)
+        await asyncio.sleep(0)  # if the answer was Ctrl+C, it takes effect here, before the next question
+        return Result.error("The user declined this call.")
 
     return replace(tool, run=run)

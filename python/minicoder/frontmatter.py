@@ -12,6 +12,8 @@ HEADER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILI
 def read_markdown(path: Path) -> tuple[Json, str]:
     """The header's fields and the text below it. Raises ValueError, naming the file and the cause."""
     try:
+        if path.exists() and not path.is_file():  # reading a pipe or a device might never end
+            raise ValueError("it is not a regular file")
         if path.stat().st_size > MAX_MARKDOWN_BYTES:
             raise ValueError(f"it is over {MAX_MARKDOWN_BYTES:,} bytes")
         content = path.read_text("utf-8-sig")

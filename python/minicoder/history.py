@@ -17,17 +17,17 @@ class History:
     def add(self, role: Role, content: Sequence[Block]) -> None:
         """Append, keeping the API's rule: each call gets one result, before anything else is said."""
         if content:
+            self.place(role, content)  # first, so that a full disk cannot make us forget it
             self.record({"type": "add", "role": role, "content": content})
-            self.place(role, content)
 
     def rewrite(self, messages: Iterable[Message]) -> None:
         """Replace everything. This throws the prompt cache away, so it is for rare occasions."""
         messages = list(messages)
-        self.record({"type": "rewrite", "messages": messages})
         self.messages.clear()
         self.unanswered.clear()
         for message in messages:
             self.place(message["role"], message["content"])
+        self.record({"type": "rewrite", "messages": messages})
 
     def place(self, role: Role, content: Sequence[Block]) -> None:
         results: list[Block] = []

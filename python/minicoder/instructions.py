@@ -23,8 +23,8 @@ def user_folder() -> Path:
 def files_in(folder: Path) -> list[Path]:
     """AGENTS.md is the fallback: projects that keep both usually say the same thing twice."""
     names = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
-    found = [folder / name for name in names if (folder / name).is_file()]
-    return found or [path for path in [folder / "AGENTS.md"] if path.is_file()]
+    found = [folder / name for name in names if os.path.isfile(folder / name)]
+    return found or [path for path in [folder / "AGENTS.md"] if os.path.isfile(path)]
 
 
 def applies(globs: object, file: Path) -> bool:
@@ -64,8 +64,13 @@ class Instructions:
         inside = file.relative_to(self.root)
         paths = [path for folder in reversed(inside.parents[:-1]) for path in files_in(self.root / folder)]
         parts = [part for path in paths for part in self.load(path, self.root)]
-        for path in [path for path, globs in self.waiting.items() if applies(globs, inside)]:
-            parts += self.load(path, self.root if path.is_relative_to(self.root) else None, due=True)
+        for path, globs in list(self.waiting.items()):
+            try:
+                if not applies(globs, inside):
+                    continue
+                parts += self.load(path, self.root if path.is_relative_to(self.root) else None, due=True)
+            except ValueError as error:  # a glob that makes no sense
+                self.warn(f"Left out {path}: {error}.")
             del self.waiting[path]
         return self.fit(parts)
 
@@ -73,7 +78,7 @@ class Instructions:
         self, path: Path, fence: Path | None, hops: int = 0, due: bool = False
     ) -> Iterator[tuple[Path, str]]:
         """A file, then its imports. A cloned project must not pull in `@~/.ssh/id_rsa`, hence the fence."""
-        if (real := path.resolve()) in self.loaded and not due:
+        if (real := Path(os.path.realpath(path))) in self.loaded and not due:  # resolve() raises on a loop
             return
         self.loaded.add(real)
         try:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 
-from minicoder.events import Again, CallReady, Events, Reply, Retrying, Stopped, ToolFinished
+from minicoder.events import Again, CallReady, Event, Events, Reply, Retrying, Stopped, ToolFinished
 from minicoder.history import INTERRUPTED, History
 from minicoder.messages import Block, reminder
 from minicoder.model import Model, ModelError, Request
@@ -15,7 +15,7 @@ from minicoder.scheduler import Scheduler
 from minicoder.tool import Result, Tool
 
 MAX_BROKEN_REPLIES = 4  # in a row
-CUT = ("max_tokens", "model_context_window_exceeded")
+BROKEN = ("max_tokens", "model_context_window_exceeded", "schema_enforcement_failed")
 NOT_RUN = Result.error("Your reply was cut off, so this call did not run. Send it again, in smaller parts.")
 GO_ON = reminder("Your reply was cut off at the output limit. Continue from where it stopped.")
 
@@ -45,20 +45,13 @@ async def run(agent: Agent, history: History, prompt: Sequence[Block]) -> Events
             if reply.stop_reason == "refusal":
                 yield Stopped("refusal", "The model declined to go on.")
                 return
-            if reply.stop_reason in (*CUT, "schema_enforcement_failed"):
+            if reply.stop_reason in BROKEN:
                 await scheduler.cancel()  # no write runs on the strength of half a reply
                 if (broken := broken + 1) > MAX_BROKEN_REPLIES:
                     yield Stopped("error", f"{broken} replies in a row ended with {reply.stop_reason}.")
                     return
-                if reply.stop_reason not in CUT:
-                    yield Retrying("The reply did not fit the tools' schemas.", 0)
-                elif reply.stop_reason == "max_tokens" and request.max_tokens < agent.raised_max_tokens:
-                    request = replace(request, max_tokens=agent.raised_max_tokens)
-                    yield Again("raised_limit", f"The reply was cut; allowing {request.max_tokens} tokens.")
-                else:
-                    history.add("assistant", reply.content)
-                    history.add("user", [*(NOT_RUN.block(id) for id in history.unanswered), GO_ON])
-                    yield Again("cut_reply", "The reply was cut; asking for the rest.")
+                request, why = mend(agent, history, request, reply)
+                yield why
                 continue
             broken = 0
             history.add("assistant", reply.content)
@@ -91,5 +84,17 @@ async def listen(model: Model, request: Request, scheduler: Scheduler) -> Events
                 case CallReady(call):
                     for started in scheduler.offer(call):
                         yield started
-                case Retrying() | Again():
+                case Retrying() | Again():  # the reply starts over, so its calls so far are void
                     await scheduler.cancel()
+
+
+def mend(agent: Agent, history: History, request: Request, reply: Reply) -> tuple[Request, Event]:
+    """What to ask after a broken reply, and what to tell the user about it."""
+    if reply.stop_reason == "schema_enforcement_failed":
+        return request, Retrying("The reply did not fit the tools' schemas.", 0)
+    if reply.stop_reason == "max_tokens" and request.max_tokens < agent.raised_max_tokens:
+        roomier = replace(request, max_tokens=agent.raised_max_tokens)
+        return roomier, Again("raised_limit", f"The reply was cut; allowing {roomier.max_tokens} tokens.")
+    history.add("assistant", reply.content)
+    history.add("user", [*(NOT_RUN.block(id) for id in history.unanswered), GO_ON])
+    return request, Again("cut_reply", "The reply was cut; asking for the rest.")

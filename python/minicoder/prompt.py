@@ -8,6 +8,8 @@ import platform
 from datetime import date
 from pathlib import Path
 
+from minicoder.messages import text
+
 IDENTITY = """\
 You are Minicoder, a coding agent working in the user's project.
 Never say that something works unless a tool result shows it. Do only what was asked. Do not destroy work, \
@@ -36,4 +38,4 @@ def system_prompt(root: Path, instructions: str = "", skills: str = "", mode: st
         and f"Follow these. Where they conflict, the later wins.\n\n{instructions}",
         "Environment": f"Project folder: {root}\nSystem: {platform.system()}\nDate: {date.today()}",
     }
-    return "\n\n".join(f"# {title}\n{body}" for title, body in layers.items() if body)
+    return text("\n\n".join(f"# {title}\n{body}" for title, body in layers.items() if body))["text"]

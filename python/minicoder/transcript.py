@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -62,7 +63,9 @@ class Transcript:
             self.lock.acquire(timeout=0)
         except Timeout:
             raise ValueError(f"Conversation {path.stem} is open in another process.") from None
-        lines = path.read_bytes().splitlines() if path.exists() else []
+        lines = path.read_bytes().splitlines(keepends=True) if path.exists() else []
+        torn = lines and not lines[-1].endswith(b"\n")  # a crash left half a line: do not join it
+        self.unsaved = b"\n" if torn else b""
         self.header, self.history = replay(lines, lambda n: warn(f"Skipped damaged line {n} of {path}."))
         self.history.record = self.append
         self.system: str = self.header.get("system") or text(system)["text"]
@@ -76,11 +79,20 @@ class Transcript:
     def append(self, record: Json) -> None:
         header = {"type": "header", "version": VERSION, "model": self.model, "system": self.system}
         records = [record] if header == self.header else [header, record]
-        with open(self.path, "ab+", opener=private) as file:
-            file.seek(max(file.tell() - 1, 0))
-            torn = file.read() not in (b"", b"\n")  # a crash left half a line: do not join it
-            file.write(b"\n" * torn + b"".join(to_json(each) + b"\n" for each in records))
         self.header = header
+        self.unsaved += b"".join(to_json(each) + b"\n" for each in records)
+        self.flush()
+
+    def flush(self) -> None:
+        """What a full disk does not take now is kept, and goes first the next time."""
+        try:
+            while self.unsaved:
+                with open(self.path, "ab", buffering=0, opener=private) as file:
+                    self.unsaved = self.unsaved[file.write(self.unsaved) :]
+        except OSError as error:
+            raise OSError(f"the conversation cannot be saved to {self.path}: {error.strerror}") from error
 
     def close(self) -> None:
+        with suppress(OSError):  # the run that met it has said so
+            self.flush()
         self.lock.release()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from os.path import realpath
 from pathlib import Path
 
 from minicoder.frontmatter import read_markdown
@@ -24,7 +25,7 @@ def find_skills(project: Path, user: Path, warn: Callable[[str], None]) -> dict[
     for pattern in ("commands/**/*.md", "skills/*/SKILL.md"):
         for folder, path in [(each, path) for each in (project, user) for path in sorted(each.glob(pattern))]:
             try:
-                if folder != user and not path.resolve().is_relative_to(project.parent.resolve()):
+                if folder != user and not Path(realpath(path)).is_relative_to(project.parent.resolve()):
                     raise ValueError(f"{path}: it links outside the project")
                 fields, body = read_markdown(path)
             except ValueError as error:

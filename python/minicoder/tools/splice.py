@@ -6,12 +6,16 @@ The model sees UTF-8 with LF line endings. The file may have CRLF, a byte order 
 import difflib
 import re
 from codecs import BOM_UTF8
+from collections import Counter
 from itertools import chain, repeat
 
+MAX_DIFF_BYTES = 2_000_000
+MAX_DIFF_STEPS = 4_000_000  # difflib may go through the whole file once for each changed line
 NEWLINE = re.compile(rb"\r\n|\r(?!\n)|\n")
 
 
 def splice(data: bytes, old: str, new: str, everywhere: bool) -> bytes:
+    refuse_stand_ins(old + new, data)
     lines = NEWLINE.split(old.encode())
     pattern = re.compile((b"(?:%s)" % NEWLINE.pattern).join(map(re.escape, lines)))
     usual = line_ending(data)
@@ -30,8 +34,15 @@ def splice(data: bytes, old: str, new: str, everywhere: bool) -> bytes:
 
 def restyle(content: str, like: bytes) -> bytes:
     """New content for an existing file, with that file's line endings and byte order mark."""
+    refuse_stand_ins(content, like)
     mark = BOM_UTF8 if like.startswith(BOM_UTF8) else b""
     return mark + NEWLINE.sub(line_ending(like), content.encode().removeprefix(mark))
+
+
+def refuse_stand_ins(words: str, data: bytes) -> None:
+    """Read shows a byte that is not UTF-8 as U+FFFD. Written back, that would destroy the byte."""
+    if "\ufffd" in words and data.decode(errors="replace").encode() != data:
+        raise ValueError("Each \ufffd stands for a byte that is not UTF-8. Use Edit on the text around it.")
 
 
 def line_ending(data: bytes) -> bytes:
@@ -51,7 +62,11 @@ def near_miss(data: bytes, old: str) -> str:
 
 
 def diff(before: bytes, after: bytes) -> str:
-    if len(before) + len(after) > 2_000_000:
+    if len(before) + len(after) > MAX_DIFF_BYTES:
         return f"(too large to compare: {len(before)} bytes become {len(after)})"
     old, new = ([line.decode(errors="replace") for line in side.splitlines()] for side in (before, after))
+    gone, come = Counter(old) - Counter(new), Counter(new) - Counter(old)
+    if (len(gone) + len(come)) * len(old) > MAX_DIFF_STEPS:
+        changed = [*(f"-{line}" for line in gone), *(f"+{line}" for line in come)]
+        return "\n".join(["(too many changes to show in place)", *changed])
     return "\n".join(list(difflib.unified_diff(old, new, lineterm="", n=2))[2:])
