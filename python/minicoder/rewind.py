@@ -221,7 +221,7 @@ def disturbed(changes: Sequence[Change]) -> bool:
 
 async def pick(ask: Ask, points: Sequence[Point]) -> str:
     """Newest first, so the menu's own numbers count back. Those beyond it are reached by `/rewind N`."""
-    labels = {f"#{n} {' '.join(point.prompt.split())[:70]}": str(n) for n, point in enumerate(points, 1)}
+    labels = {f"{' '.join(each.prompt.split())[:70]} (#{n})": str(n) for n, each in enumerate(points, 1)}
     options = tuple(reversed(labels))[:MAX_LISTED]
     hint = "For an older one, type #NUMBER." if len(points) > MAX_LISTED else ""
     answer = await ask(Question("Go back to before which prompt?", hint, options))

@@ -147,6 +147,7 @@ class Assembly:
             history.add("user", [reminder(self.policy.describe())])
         if news := await self.hooks.tell("SessionStart", source="resume" if history.messages else "startup"):
             history.add("user", [reminder(news)])
+        stack.push_async_callback(self.hooks.aclose)
         stack.push_async_callback(self.hooks.tell, "SessionEnd", reason="other")
         turn = with_stop_hooks(self.loop(history, transcript.system, tools, rules), self.hooks)
         turn = recalling(turn, history, self.notes, Index(self.state / "notes.db"), self.window)

@@ -36,7 +36,7 @@ def edit(old, new, name="a"):
 
 def choosing(start):
     async def ask(question):
-        return Answer(tuple(each for each in question.options if each.startswith(start)))
+        return Answer(tuple(each for each in question.options if start in each))
 
     return ask
 

@@ -198,5 +198,6 @@ class Conversation:
         try:
             await self.background.aclose()
             await self.hooks.tell("SessionEnd", reason=reason)
+            await self.hooks.aclose()
         finally:
             self.transcript.close()

@@ -59,7 +59,7 @@ class Dialogue(Front):
             finally:
                 self.screen.menu = None
                 self.hand_keyboard(to_question=False)
-            self.view.say(f"> {', '.join(answer.chosen) or answer.text or '(no answer)'}", "yellow")
+            self.view.answer(answer)
             return answer
 
     def hand_keyboard(self, to_question: bool) -> None:

@@ -99,7 +99,7 @@ def footer(screen: Screen) -> StyleAndTextTuples:
 def status_line(status: Status, width: int) -> StyleAndTextTuples:
     """The mode always shows. The rest gives way as the window narrows."""
     used = f"{status.context_tokens / max(status.window, 1):.0%}"
-    cost = "$?" if status.usd is None else f"${status.usd:.2f}"
+    cost = "cost unknown" if status.usd is None else f"${status.usd:.2f}"
     forms = [
         f" (Shift+Tab) | {status.model} | context {used} | {cost} | /help",
         f" | {status.model} | context {used} | {cost}",

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from minicoder import events
 from minicoder.console import visible
-from minicoder.question import Question
+from minicoder.question import Answer, Question
 from minicoder.terminal.activity import Work
 from minicoder.terminal.markdown import Stream
 from minicoder.terminal.menu import exact
@@ -68,6 +68,7 @@ class View:
         self.reasoning = False  # whether the latest delta was reasoning
         self.thought: list[str] = []
         self.asked = ""  # the detail of the latest question
+        self.answered = 0.0  # when it was
         self.top = Work("")
 
     def show(self, event: events.Event, parent: Call | None = None) -> None:
@@ -169,7 +170,13 @@ class View:
         styles = DIFF_STYLES if HUNK.search(question.detail) else {}
         self.done += [Text(line, styles.get(line[:1], "")) for line in exact(question.detail).splitlines()]
 
+    def answer(self, answer: Answer) -> None:
+        self.answered = time.monotonic()
+        self.say(f"> {', '.join(answer.chosen) or answer.text or '(no answer)'}", "yellow")
+
     def report(self, whose: str, work: Work, result: Result, seconds: float) -> None:
+        if not work.calls:  # the time that the user took to approve a call is not the call's
+            seconds = min(seconds, time.monotonic() - self.answered)
         mark = Text("● ", "red" if result.is_error else "green")
         self.add([Text(), heading(mark, whose, work, seconds, 3 * self.console.width)])
         if result.diff and result.diff != self.asked:  # a diff that was just approved is still in sight
