@@ -23,6 +23,8 @@ def anthropic_model(name: str, client: anthropic.AsyncAnthropic | None = None) -
     api = client or anthropic.AsyncAnthropic(max_retries=0)  # the SDK cannot retry a broken stream
 
     async def stream(request: Request) -> Events:
+        if not (api.api_key or api.auth_token or api.credentials):
+            raise ModelError("There is no API key. Set ANTHROPIC_API_KEY.", 401)
         # `messages.create` would check the whole history again on every turn, and `messages.stream`
         # would repair cut-off arguments. `post` sends our bytes and hands back plain events.
         try:
@@ -36,31 +38,41 @@ def anthropic_model(name: str, client: anthropic.AsyncAnthropic | None = None) -
             async with raw, aclosing(accumulate(raw, name)) as events:
                 async for event in events:
                     yield event
-        except anthropic.APIStatusError as error:
-            status = (
-                MID_STREAM_STATUS.get(str(error.type), 0) if error.status_code == 200 else error.status_code
-            )
-            raise ModelError(explain(error.body) or error.message, status, error.response.headers) from error
-        except anthropic.APIError as error:
-            raise ModelError(f"{error.message} ({error.__cause__!r})") from error
+        except anthropic.AnthropicError as error:
+            raise failure(error) from error
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise ModelError(f"The server's reply makes no sense: {error!r}", 400) from error
 
     return stream
 
 
+def failure(error: anthropic.AnthropicError) -> ModelError:
+    if isinstance(error, anthropic.APIStatusError):
+        status = error.status_code
+        if status == 200:  # the stream had already begun
+            status = MID_STREAM_STATUS.get(str(error.type), 0)
+        return ModelError(explain(error.body) or error.message, status, error.response.headers)
+    if isinstance(error, anthropic.APIError):
+        return ModelError(f"{error.message} ({error.__cause__!r})")
+    # The rest come from loading or renewing credentials.
+    return ModelError(str(error), getattr(error, "status_code", None) or 401)
+
+
 def body(name: str, request: Request) -> Json:
-    fields = {
+    fields: Json = {
         "model": name,
         "max_tokens": request.max_tokens,
-        "tools": [tool.spec() for tool in request.tools],
-        "system": request.system and [{**text(request.system), "cache_control": CACHE}],
         "messages": request.messages,
         "cache_control": CACHE,  # cache everything up to the end, ready for the next turn
-        "thinking": not NO_ADAPTIVE_THINKING.match(name) and {"type": "adaptive", "display": "summarized"},
         "stream": True,
     }
-    return {key: value for key, value in fields.items() if value}
+    if request.tools:
+        fields["tools"] = [tool.spec() for tool in request.tools]
+    if request.system:
+        fields["system"] = [{**text(request.system), "cache_control": CACHE}]
+    if not NO_ADAPTIVE_THINKING.match(name):
+        fields["thinking"] = {"type": "adaptive", "display": "summarized"}
+    return fields
 
 
 async def accumulate(raw: AsyncIterable[Json], name: str) -> Events:
@@ -69,6 +81,7 @@ async def accumulate(raw: AsyncIterable[Json], name: str) -> Events:
     counts: Json = {}
     stop_reason, complete = "end_turn", False
     async for event in raw:
+        ended = []
         match event:
             case {"type": "message_start", "message": {"usage": dict(usage)}}:
                 counts |= usage
@@ -85,20 +98,18 @@ async def accumulate(raw: AsyncIterable[Json], name: str) -> Events:
             case {"index": index, "delta": {"type": "signature_delta", "signature": signature}}:
                 blocks[index]["signature"] = signature
             case {"type": "content_block_stop", "index": index}:
-                block = blocks[index] = finish(blocks[index], "".join(pieces.pop(index)))
-                if block["type"] == "tool_use":
-                    yield CallReady(Call(block["id"], block["name"], block["input"]))
+                ended = [index]
             case {"type": "message_delta", "delta": delta}:
                 stop_reason = delta.get("stop_reason") or stop_reason
                 counts |= {key: count for key, count in (event.get("usage") or {}).items() if count}
             case {"type": "message_stop"}:
-                complete = True
+                ended, complete = list(pieces), True  # the output limit may have left a block open
+        for index in ended:
+            block = blocks[index] = finish(blocks[index], "".join(pieces.pop(index)))
+            if block["type"] == "tool_use":
+                yield CallReady(Call(block["id"], block["name"], block["input"]))
     if not complete:  # a stream that closes early raises nothing by itself
         raise ModelError("The reply ended before it was complete.")
-    for index, rest in pieces.items():  # blocks that the output limit left open
-        block = blocks[index] = finish(blocks[index], "".join(rest))
-        if block["type"] == "tool_use":
-            yield CallReady(Call(block["id"], block["name"], block["input"]))
     content = [block for block in blocks.values() if is_whole(block)]
     yield Reply(content, stop_reason, Usage(*(counts.get(key) or 0 for key in TOKENS)), name)
 
@@ -117,5 +128,6 @@ def finish(block: Json, streamed: str) -> Any:
 
 def is_whole(block: Json) -> bool:
     """Blank text and unsigned thinking would get every later request refused."""
-    needed = {"text": "text", "thinking": "signature"}.get(block["type"], "type")
-    return bool(block.get(needed, "").strip())
+    if block["type"] == "text":
+        return bool(block["text"].strip())
+    return block["type"] != "thinking" or bool(block.get("signature"))

@@ -20,19 +20,18 @@ CAP_REFUSED = re.compile(r"max_(completion_)?tokens|in the completion|output tok
 STOP_REASONS = {"length": "max_tokens", "content_filter": "refusal"}
 
 
-def chat_model(name: str, client: openai.AsyncOpenAI | None = None) -> Model:
-    api = client or openai.AsyncOpenAI(max_retries=0)
+def chat_model(name: str, api: openai.AsyncOpenAI) -> Model:
     wants_reasoning = False
 
     async def stream(request: Request) -> Events:
         nonlocal wants_reasoning
-        capped = True
+        capped, padded, begun = True, wants_reasoning, False
 
         def read(raw: AsyncIterable[Json]) -> Events:
             return accumulate(raw, name, Calls(common.call_ids(request.messages)))
 
         while True:  # two demands can be learnt only from a refusal, and each is met once
-            fields, begun, padded = body(name, request, capped, wants_reasoning), False, wants_reasoning
+            fields = body(name, request, capped, padded)
             try:
                 async with aclosing(common.exchange(api, "/chat/completions", fields, read)) as events:
                     async for event in events:
@@ -43,7 +42,7 @@ def chat_model(name: str, client: openai.AsyncOpenAI | None = None) -> Model:
                 if begun or error.status != 400:
                     raise
                 if not padded and "reasoning_content" in str(error):
-                    wants_reasoning = True  # DeepSeek: on every assistant message, even if it is empty
+                    padded = wants_reasoning = True  # DeepSeek: on every assistant message, even if empty
                 elif capped and CAP_REFUSED.search(str(error)):
                     capped = False  # vLLM: the prompt and the cap together must fit the window
                 else:
@@ -52,25 +51,22 @@ def chat_model(name: str, client: openai.AsyncOpenAI | None = None) -> Model:
     return stream
 
 
-def body(name: str, request: Request, capped: bool = True, wants_reasoning: bool = False) -> Json:
+def body(name: str, request: Request, capped: bool, padded: bool) -> Json:
     messages = [{"role": "system", "content": request.system}] if request.system else []
-    padding = {"reasoning_content": ""} if wants_reasoning else {}
+    padding = {"reasoning_content": ""} if padded else {}
     for message in request.messages:
         if message["role"] == "assistant":
             messages.append(padding | assistant_message(message["content"]))
         else:
             messages += user_messages(message["content"])
-    fields = {
-        "model": name,
-        "messages": messages,
-        "tools": [{"type": "function", "function": common.function(tool)} for tool in request.tools],
-        # OpenAI's reasoning models refuse the old name, and Ollama ignores the new one.
-        "max_completion_tokens" if OPENAI_NAME.match(name) else "max_tokens": capped and request.max_tokens,
-        "reasoning_effort": request.tools and TOOLS_NEED_NO_REASONING.match(name) and "none",
-        "stream": True,
-        "stream_options": {"include_usage": True},
-    }
-    return {key: value for key, value in fields.items() if value}
+    fields = {"model": name, "messages": messages, "stream": True, "stream_options": {"include_usage": True}}
+    if capped:  # OpenAI's reasoning models refuse the old name, and Ollama ignores the new one
+        fields["max_completion_tokens" if OPENAI_NAME.match(name) else "max_tokens"] = request.max_tokens
+    if request.tools:
+        fields["tools"] = [{"type": "function", "function": common.function(tool)} for tool in request.tools]
+        if TOOLS_NEED_NO_REASONING.match(name):
+            fields["reasoning_effort"] = "none"
+    return fields
 
 
 def user_messages(content: list[Block]) -> Iterator[Json]:
@@ -99,7 +95,9 @@ def assistant_message(content: list[Block]) -> Json:
     extras: Json = {}
     for block in content:
         if block["type"] == "thinking" and (kept := common.carried(PROTOCOL, block)):
-            message |= kept["message"] | ({kept["field"]: block["thinking"]} if kept["field"] else {})
+            message |= kept["message"]
+            if kept["field"]:
+                message[kept["field"]] = block["thinking"]
             extras |= kept["calls"]
         elif block["type"] == "tool_use":
             call = {"id": block["id"], "type": "function", "function": common.invocation(block)}
@@ -118,10 +116,11 @@ async def accumulate(raw: AsyncIterable[Json], name: str, calls: Calls) -> Event
     async for chunk in raw:
         counts = chunk.get("usage") or counts
         choice = (chunk.get("choices") or [{}])[0]
-        delta, finish = choice.get("delta") or {}, choice.get("finish_reason") or finish
-        if key := next((key for key in ("reasoning_content", "reasoning") if delta.get(key)), None):
-            field = key
-            thought.append(common.clean(delta[key]))
+        delta = choice.get("delta") or {}
+        finish = choice.get("finish_reason") or finish
+        if piece := delta.get("reasoning_content") or delta.get("reasoning"):
+            field = "reasoning_content" if delta.get("reasoning_content") else "reasoning"
+            thought.append(common.clean(piece))
             yield ThinkingDelta(thought[-1])
         if piece := delta.get("content") or delta.get("refusal"):
             refused |= bool(delta.get("refusal"))
@@ -138,14 +137,15 @@ async def accumulate(raw: AsyncIterable[Json], name: str, calls: Calls) -> Event
         raise ModelError(common.UNFINISHED)
     for ready in calls.ready(ended=True):
         yield ready
-    opaque |= {"reasoning_details": list(joined(details))} if details else {}
+    if details:
+        opaque["reasoning_details"] = list(joined(details))
     kept = {"field": field, "message": opaque, "calls": calls.extras()}
     content: list[Block] = [common.signed(PROTOCOL, "".join(thought), kept)] if any(kept.values()) else []
-    content += [text(said)] if (said := "".join(words)).strip() else []
-    # Go by the calls: some servers say "stop" although they made some.
-    reason = "refusal" if refused else STOP_REASONS.get(finish, "tool_use" if calls.blocks else "end_turn")
-    used = common.usage(*map(counts.get, ("prompt_tokens", "completion_tokens", "prompt_tokens_details")))
-    yield Reply([*content, *calls.blocks], reason, used, name)
+    if any(piece.strip() for piece in words):
+        content.append(text("".join(words)))
+    usual = "tool_use" if calls.blocks else "end_turn"  # some servers say "stop" although they made calls
+    reason = "refusal" if refused else STOP_REASONS.get(finish, usual)
+    yield Reply([*content, *calls.blocks], reason, common.usage(counts, "prompt", "completion"), name)
 
 
 def joined(details: list[Json]) -> Iterator[Json]:

@@ -87,6 +87,5 @@ class Calls:
 
     def extras(self) -> Json:
         """Gemini's thought signatures, by call id."""
-        return {
-            b["id"]: draft.extra for b, draft in zip(self.blocks, self.drafts, strict=True) if draft.extra
-        }
+        pairs = zip(self.blocks, self.drafts, strict=True)
+        return {block["id"]: draft.extra for block, draft in pairs if draft.extra}

@@ -48,7 +48,10 @@ def failure(body: object, status: int = 0, headers: Mapping[str, str] | None = N
     message = explain(body) or str(body)[:500]
     if not status and isinstance(body, dict):
         code = str(body.get("code") or body.get("type"))
-        status = int(code) if code.isdecimal() else 400 if NOT_WORTH_RETRYING.search(code) else 0
+        if code.isdecimal():
+            status = int(code)
+        elif NOT_WORTH_RETRYING.search(code):
+            status = 400
     if "invalid_encrypted_content" in message:  # recovery goes by the Messages API's word for it
         message += " Earlier thinking cannot be used."
     return ModelError(message, status, headers)
@@ -111,7 +114,9 @@ def image_url(image: Image) -> str:
     return source.get("url") or f"data:{source['media_type']};base64,{source['data']}"
 
 
-def usage(prompt: int | None, output: int | None, details: Json | None) -> Usage:
+def usage(counts: Json, sent: str, received: str) -> Usage:
     """OpenAI's count of the prompt includes what the cache supplied, and ours does not."""
-    read, written = ((details or {}).get(key) or 0 for key in ("cached_tokens", "cache_write_tokens"))
-    return Usage(max(0, (prompt or 0) - read - written), output or 0, read, written)
+    details = counts.get(f"{sent}_tokens_details") or {}
+    read, written = details.get("cached_tokens") or 0, details.get("cache_write_tokens") or 0
+    fresh = max(0, (counts.get(f"{sent}_tokens") or 0) - read - written)
+    return Usage(fresh, counts.get(f"{received}_tokens") or 0, read, written)

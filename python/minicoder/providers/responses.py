@@ -16,14 +16,12 @@ MIN_OUTPUT_TOKENS = 16
 HELD_IN_BLOCKS = ("role", "content", "call_id", "name", "arguments")
 
 
-def responses_model(name: str, client: openai.AsyncOpenAI | None = None) -> Model:
-    api = client or openai.AsyncOpenAI(max_retries=0)
-
+def responses_model(name: str, api: openai.AsyncOpenAI) -> Model:
     def stream(request: Request) -> Events:
-        output = Output(common.call_ids(request.messages))
-        return common.exchange(
-            api, "/responses", body(name, request), lambda raw: accumulate(raw, name, output)
-        )
+        def read(raw: AsyncIterable[Json]) -> Events:
+            return accumulate(raw, name, Output(common.call_ids(request.messages)))
+
+        return common.exchange(api, "/responses", body(name, request), read)
 
     return stream
 
@@ -31,17 +29,17 @@ def responses_model(name: str, client: openai.AsyncOpenAI | None = None) -> Mode
 def body(name: str, request: Request) -> Json:
     items: list[Json] = []
     for message in request.messages:
-        items += (assistant_items if message["role"] == "assistant" else user_items)(message["content"])
-    fields = {
-        "model": name,
-        "instructions": request.system,
-        # Strict mode, the default, would turn optional parameters into required ones.
-        "tools": [{"type": "function", **common.function(tool), "strict": False} for tool in request.tools],
-        "input": items,
-        "max_output_tokens": max(request.max_tokens, MIN_OUTPUT_TOKENS),
-        "reasoning": common.REASONING_MODEL.match(name) and {"effort": "medium", "summary": "auto"},
-    }
-    return {key: value for key, value in fields.items() if value} | {"store": False, "stream": True}
+        translate = assistant_items if message["role"] == "assistant" else user_items
+        items += translate(message["content"])
+    fields: Json = {"model": name, "input": items, "store": False, "stream": True}
+    fields["max_output_tokens"] = max(request.max_tokens, MIN_OUTPUT_TOKENS)
+    if request.system:
+        fields["instructions"] = request.system
+    if request.tools:  # strict mode, the default, would turn optional parameters into required ones
+        fields["tools"] = [{"type": "function", **common.function(t), "strict": False} for t in request.tools]
+    if common.REASONING_MODEL.match(name):
+        fields["reasoning"] = {"effort": "medium", "summary": "auto"}
+    return fields
 
 
 def user_items(content: list[Block]) -> Iterator[Json]:
@@ -75,7 +73,9 @@ def assistant_items(content: list[Block]) -> Iterator[Json]:
             continue
         while kept and kept[0]["type"] == "reasoning":
             yield kept.popleft()
-        yield kept.popleft() | item if kept and kept[0]["type"] == item["type"] else item
+        if kept and kept[0]["type"] == item["type"]:
+            item = kept.popleft() | item
+        yield item
 
 
 @dataclass
@@ -155,6 +155,5 @@ async def accumulate(raw: AsyncIterable[Json], name: str, output: Output) -> Eve
     for item in [item for item in response.get("output") or () if identity(item) not in output.seen]:
         for ready in output.add(item):  # one that the output limit left open
             yield ready
-    counts = response.get("usage") or {}
-    used = common.usage(*map(counts.get, ("input_tokens", "output_tokens", "input_tokens_details")))
+    used = common.usage(response.get("usage") or {}, "input", "output")
     yield Reply(output.content("".join(thought)), output.stop_reason(response, ending), used, name)
