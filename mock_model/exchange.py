@@ -56,7 +56,8 @@ class Recording:
                 exchange.content.append(dict(event["content_block"]))
                 exchange.spans.append(Span(now))
                 self.deltas.append([])
-                self.calls += event["content_block"]["type"] == "tool_use"
+                if event["content_block"]["type"] == "tool_use":
+                    self.calls += 1
             case "content_block_delta" if event["delta"]["type"] == "signature_delta":
                 exchange.content[event["index"]]["signature"] = event["delta"]["signature"]
             case "content_block_delta":

@@ -3,11 +3,13 @@
 It sees only the request, so it cannot know who is calling, and it keeps nothing between calls.
 """
 
-from mock_model.brain.conversation import Conversation, Json, understand
+from mock_model.backend import Json
+from mock_model.brain.conversation import CATCHING_UP, Conversation, understand
 from mock_model.brain.job import SIGN_OFF, Job
 from mock_model.brain.replay import Step, replay
 from mock_model.brain.requests import follow
-from mock_model.brain.toolbox import Toolbox
+from mock_model.brain.toolbox import NAMES, Toolbox
+from mock_model.brain.wording import listed
 
 __all__ = ["think"]
 
@@ -30,9 +32,18 @@ def _next_step(talk: Conversation) -> Step:
     job = Job(talk, Toolbox(talk.tools))
     step = replay(follow(job), talk.past)
     if step.calls:
-        return step
+        return _catch_up(job, step) or step
     answer = f"{step.say}\n\n{job.rule(SIGN_OFF)}".strip()
     return Step(_rest_of(answer, talk.said) if talk.carrying_on else answer)
+
+
+def _catch_up(job: Job, step: Step) -> Step | None:
+    """A resumed agent has forgotten what it read, and would refuse to change those files."""
+    changing = (*NAMES["edits files"], *NAMES["writes files"])
+    paths = sorted(job.talk.stale & {call.path for call in step.calls if call.name.lower() in changing})
+    if not paths or not job.tools.find("reads files"):
+        return None
+    return Step(f"{CATCHING_UP} {listed(paths)}.", tuple(map(job.tools.reading, paths)))
 
 
 def _rest_of(answer: str, said: list[str]) -> str:

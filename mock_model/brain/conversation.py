@@ -6,9 +6,8 @@ It knows how agents wrap their context and their errors. It does not know what a
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
-Json = dict[str, Any]
+from mock_model.backend import Json, as_blocks
 
 REMINDER = re.compile(r"<system-reminder>(.*?)</system-reminder>", re.S)
 # Agents name their context tags with a dash, an underscore or capitals, which leaves pasted HTML alone.
@@ -18,12 +17,17 @@ CARRY_ON = re.compile(r"(please )?(continue|carry on|go on|keep going|resume)( p
 NOTICE = re.compile(r"\[[^\n]*\]")
 STUB = re.compile(r"\[[^\n\"]*\b(clear|remov|drop|supersed|omit|compact|replac|old|earlier)[^\n]*\]", re.I)
 STOP_FEEDBACK = "Stop hook feedback:"
+CATCHING_UP = "Before I go on, I'll take another look at"
 
 
 @dataclass(frozen=True)
 class Call:
     name: str
     input: Json
+
+    @property
+    def path(self) -> str:
+        return str(self.input.get("file_path") or self.input.get("path") or "")
 
 
 @dataclass(frozen=True)
@@ -54,14 +58,11 @@ class Conversation:
     context: list[str] = field(default_factory=list)  # reminders, oldest first
     earlier: list[str] = field(default_factory=list)  # what both sides said before that request
     carrying_on: bool = False
-
-
-def blocks(content: str | list[Json] | None) -> list[Json]:
-    return [{"type": "text", "text": content}] if isinstance(content, str) else content or []
+    stale: set[str] = field(default_factory=set)  # files last seen before the user said "carry on"
 
 
 def text_of(content: str | list[Json] | None) -> str:
-    return "\n".join(block["text"] for block in blocks(content) if block.get("type") == "text")
+    return "\n".join(block["text"] for block in as_blocks(content) if block.get("type") == "text")
 
 
 def own_words(text: str) -> str:
@@ -74,7 +75,10 @@ def understand(request: Json) -> Conversation:
     calls: dict[str, Call] = {}
     for role, block in _blocks_in_order(request):
         if block["type"] == "tool_use":
-            calls[block["id"]] = Call(block["name"], block["input"])
+            call = Call(block["name"], block["input"])
+            talk.stale.discard(call.path)
+            if not (talk.said and talk.said[-1].startswith(CATCHING_UP)):  # no procedure asked for those
+                calls[block["id"]] = call
         elif block["type"] == "tool_result" and block["tool_use_id"] in calls:
             text = text_of(block.get("content"))
             talk.context += REMINDER.findall(text)
@@ -95,7 +99,7 @@ def understand(request: Json) -> Conversation:
 
 def _blocks_in_order(request: Json) -> Iterator[tuple[str, Json]]:
     for message in request.get("messages", []):
-        for block in blocks(message.get("content")):
+        for block in as_blocks(message.get("content")):
             yield message["role"], block
 
 
@@ -110,5 +114,9 @@ def _hear(talk: Conversation, text: str) -> None:
     if words and not CARRY_ON.fullmatch(words):
         talk.earlier += filter(None, [talk.request, *talk.said])
         talk.request, talk.past, talk.said, talk.carrying_on = words, [], [], False
-    elif words or "cut off" in text:
+        talk.stale = set()
+    elif words:
+        talk.carrying_on = True
+        talk.stale = {call.path for call, result in talk.past if call.path and not result.failed}
+    elif "cut off" in text:
         talk.carrying_on = True

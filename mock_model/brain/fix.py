@@ -17,6 +17,7 @@ from mock_model.brain.toolbox import do, listed_paths
 from mock_model.brain.trial import Bench, Edit
 from mock_model.brain.wording import counted, quotation
 
+FIRST_WORDS = "I'll run the tests first."
 MAX_TRIES = 80
 MAX_FILES = 20
 FIRST_RUN_MS = 30_000
@@ -27,7 +28,7 @@ OTHER_COMMANDS = ("python -B -m pytest -q", "python -B -m unittest discover -s t
 def fix_tests(job: Job) -> Procedure[str]:
     if report := (yield from _after_compaction(job)):
         return report
-    command, outcome = yield from _first_run(job)
+    command, outcome = yield from first_run(job, FIRST_WORDS)
     if outcome.passed:
         return f"The tests already pass, so I changed nothing:\n{quotation(outcome.output)}"
     sources = yield from _open_sources(job, outcome)
@@ -41,12 +42,12 @@ def fix_tests(job: Job) -> Procedure[str]:
     return "\n".join([*kept, f"The tests pass now ({ending.verdict or 'exit code 0'})."])
 
 
-def _first_run(job: Job) -> Procedure[tuple[str, Outcome]]:
+def first_run(job: Job, say: str) -> Procedure[tuple[str, Outcome]]:
+    """Find the command that runs the tests, by running it."""
     named = job.test_command()
     for command in (named, *(OTHER_COMMANDS if named == DEFAULT_TEST_COMMAND else ())):
-        say = (
-            "I'll run the tests first." if command == named else f"That found no tests. I'll try `{command}`."
-        )
+        if command != named:
+            say = f"That found no tests. I'll try `{command}`."
         [result] = yield Step(say, (job.tools.shell(command, FIRST_RUN_MS),))
         outcome = Outcome.of(result)
         if outcome.refused:
@@ -102,8 +103,9 @@ def _search(
         place, source = (repair.path, repair.line), sources[repair.path]
         padded = repair if " -B " in command else _of_a_new_size(repair, sizes)
         sizes = {len(padded.new) - len(padded.old)}
+        old, new = _line(source, repair), _line(repair.applied_to(source), repair)
         say = "That did not fix it, so I'll undo it and" if bench.on_trial else "I'll"
-        say += f" try {_described(repair, source)}."
+        say += f" try `{new}` in {repair.path}:{repair.line}."
         after = yield from bench.trial(_edit(padded, source), say)
         if not _helped(now, after, blamed.get(place)):
             scores[place] *= _evidence(repair, now, after)
@@ -112,7 +114,8 @@ def _search(
             say = "That helped. I'll drop the extra space, which kept Python from using stale bytecode."
             after = yield from bench.trial(_edit(repair, source), say)
         bench.on_trial.clear()
-        kept.append(bench.job.changed(repair.path, f"I changed {_described(repair, source, 'to')}."))
+        bench.job.changed(repair.path, f"Change `{old}` to `{new}` in {repair.path}.")
+        kept.append(f"I changed `{old}` to `{new}` in {repair.path}:{repair.line}.")
         if after.passed:
             return after
         sources[repair.path], now = repair.applied_to(source), after
@@ -149,10 +152,10 @@ def _evidence(repair: Repair, before: Outcome, after: Outcome) -> float:
     broke_others = not now or bool(now.keys() - was.keys())
     if any(now.get(test) != message for test, message in was.items()):
         return (0.85 if broke_others else 1) * (1.5 if now and was.keys() - now.keys() else 1)
-    only_the_boundary = repair.old.rstrip("=") == repair.new.rstrip(
-        "="
-    )  # rarely shows, even on the right line
-    return 0.2 if broke_others else 0.8 if only_the_boundary else 0.35
+    if broke_others:
+        return 0.2
+    # Moving only a boundary, as from < to <=, rarely shows, even on the right line.
+    return 0.8 if repair.old.rstrip("=") == repair.new.rstrip("=") else 0.35
 
 
 def _of_a_new_size(repair: Repair, taken: set[int]) -> Repair:
@@ -166,16 +169,14 @@ def _edit(repair: Repair, source: str) -> Edit:
     return Edit(repair.path, *smallest_edit(source, repair.applied_to(source), repair.line))
 
 
-def _described(repair: Repair, source: str, link: str = "") -> str:
-    old, new = (text.split("\n")[repair.line - 1].strip() for text in (source, repair.applied_to(source)))
-    where = f"{repair.path}:{repair.line}"
-    return f"`{old}` {link} `{new}` in {where}" if link else f"`{new}` in {where}"
+def _line(source: str, repair: Repair) -> str:
+    return source.split("\n")[repair.line - 1].strip()
 
 
 def _after_compaction(job: Job) -> Procedure[str]:
     """The search cannot be replayed once compaction has taken its results. End it with the files in order."""
     past, said = job.talk.past, "\n".join(job.talk.said)
-    summarised = job.talk.summary and "I'll run the tests first." not in said
+    summarised = job.talk.summary and FIRST_WORDS not in said
     tries = [
         (edit.input, result)
         for (edit, made), (run, result) in pairwise(past)
@@ -186,9 +187,9 @@ def _after_compaction(job: Job) -> Procedure[str]:
     last, result = tries[-1]
     edit = Edit(last["file_path"], last["old_string"], last["new_string"])
     if not result.cleared and Outcome.of(result).passed:
-        change = job.changed(edit.path, f"I changed `{edit.old}` to `{edit.new}` in {edit.path}.")
-        return f"{change}\nThe tests pass now ({Outcome.of(result).verdict or 'exit code 0'})."
+        change = f"`{edit.old}` to `{edit.new}` in {edit.path}"
+        job.changed(edit.path, f"Change {change}.")
+        return f"I changed {change}.\nThe tests pass now ({Outcome.of(result).verdict or 'exit code 0'})."
     warning = yield from Bench(job, past[-1][0], [edit]).undo()
-    return (
-        f"I could not fix the tests: compaction removed results that I need, so I stopped.\n{warning}".strip()
-    )
+    reason = "I could not fix the tests: compaction removed results that I need, so I stopped."
+    return f"{reason}\n{warning}".strip()

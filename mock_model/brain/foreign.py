@@ -3,7 +3,8 @@
 import json
 import re
 
-from mock_model.brain.conversation import Call, Json
+from mock_model.backend import Json
+from mock_model.brain.conversation import Call
 from mock_model.brain.job import Job
 from mock_model.brain.replay import Procedure, Stuck
 from mock_model.brain.toolbox import NAMES, do, parameters

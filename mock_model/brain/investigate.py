@@ -38,22 +38,25 @@ def delegate(job: Job, task: str, title: str = "") -> Procedure[str]:
 
 def _investigate(job: Job, topics: list[str], folders: list[str]) -> Procedure[str]:
     pairs = [(topic, place(folder)) for topic in topics for folder in folders]
-    if job.tools.find("starts sub-agents") and not SUB_AGENT.search(job.talk.system):
-        work = [
-            delegate(
-                job, f"Explore `{folder}` for `{topic}`.", f"Find {topic}" + f" in {folder}" * (folder != ".")
-            )
-            for topic, folder in pairs
-        ]
+    if not job.tools.find("starts sub-agents") or SUB_AGENT.search(job.talk.system):
+        reports = yield from together([_look(job, topic, folder) for topic, folder in pairs])
     else:
-        work = [_look(job, topic, folder) for topic, folder in pairs]
-    return "\n\n".join(map(str, (yield from together(work))))
+        say = f"I'll share this out among {len(pairs)} sub-agents." if len(pairs) > 1 else ""
+        reports = yield from together([_send(job, topic, folder) for topic, folder in pairs], say)
+    return "\n\n".join(map(str, reports))
+
+
+def _send(job: Job, topic: str, folder: str) -> Procedure[str]:
+    title = f"Find {topic}" if folder == "." else f"Find {topic} in {folder}"
+    return delegate(job, f"Explore `{folder}` for `{topic}`.", title)
 
 
 def _look(job: Job, topic: str, folder: str) -> Procedure[str]:
     output = yield from job.tools.search(topic, folder, any_case=True)
     found = re.findall(r"^(?:\./)?((?:[A-Z]:)?[^:\n]+):\d+:", output, re.M)
-    paths = sorted(set(found)) or [folder] * bool(re.match(r"\d+:", output))
+    paths = sorted(set(found))
+    if not paths and re.match(r"\d+:", output):  # a search of one file does not name it
+        paths = [folder]
     if not paths:
         return f"I found no mention of `{topic}` in {'the project' if folder == '.' else folder}."
     chosen = paths[:MAX_FILES]
@@ -70,6 +73,8 @@ def _look(job: Job, topic: str, folder: str) -> Procedure[str]:
     hits.sort(key=lambda hit: not definition.match(hit[2]))
     report = [f"`{topic}` is on {counted(len(hits), 'line')} of the {counted(len(chosen), 'file')} I opened:"]
     report += [f"- {path}:{n}: {shortened(line, MAX_QUOTE_WIDTH)}" for path, n, line in hits[:MAX_QUOTES]]
-    report += [f"I left out {len(hits) - MAX_QUOTES} of them."] * (len(hits) > MAX_QUOTES)
-    report += [f"At least {len(paths) - MAX_FILES} more files match."] * (len(paths) > MAX_FILES)
+    if len(hits) > MAX_QUOTES:
+        report.append(f"I left out {len(hits) - MAX_QUOTES} of them.")
+    if len(paths) > MAX_FILES:
+        report.append(f"At least {len(paths) - MAX_FILES} more files match.")
     return "\n".join(report + [str(text) for text in texts if isinstance(text, Stuck)])

@@ -52,10 +52,10 @@ class Job:
         if not self.may_edit(path):
             raise Stuck(f"I left {path} alone: the project's instructions say never to edit it.")
 
-    def changed(self, path: str, description: str) -> str:
+    def changed(self, path: str, entry: str) -> None:
+        """Note a change, worded for a changelog."""
         if not path.endswith((".md", ".txt", ".rst", ".log", ".csv")):
-            self.changes.append(description)
-        return description
+            self.changes.append(entry)
 
 
 def _values(form: str, text: str) -> list[str]:

@@ -9,10 +9,11 @@ from mock_model.brain.conversation import Call
 from mock_model.brain.job import HEADER, Job
 from mock_model.brain.replay import Procedure, Step, Stuck, attempt, together
 from mock_model.brain.toolbox import EXIT_CODE, checked, do, file_lines, listed_paths, shell_word, unwrapped
-from mock_model.brain.wording import counted, items, keywords, quotation, unquoted
+from mock_model.brain.wording import counted, items, keywords, listed, quotation, unquoted
 
 MAX_BEST_LINES = 5
 UNREAD = re.compile(r"\bread\b.*\b(first|before|again)\b|not been read", re.I | re.S)
+MISSING = re.compile(r"not exist|no such|not found|no file", re.I)
 
 
 def read(job: Job, paths: str, question: str = "") -> Procedure[str]:
@@ -29,7 +30,7 @@ def read(job: Job, paths: str, question: str = "") -> Procedure[str]:
             return f"{path} is long. Its first {counted(len(page), 'line')}:\n{quotation(text)}"
         return f"{path} says:\n{quotation(text)}" if text.strip() else f"{path} is empty."
 
-    names = items(paths)
+    names = ["README.md" if name.lower() == "readme" else name for name in items(paths)]
     reports = yield from together([one(path) for path in names])
     return "\n\n".join(map(str, reports))
 
@@ -43,7 +44,8 @@ def list_files(job: Job, folder: str = ".", kind: str = "", pattern: str = "") -
     paths, more = listed_paths(output)
     if not paths:
         return f"I found no such files in {where}."
-    return f"I found {'more than ' * more}{counted(len(paths), 'file')} in {where}:\n{quotation(output)}"
+    about = "more than " if more else ""
+    return f"I found {about}{counted(len(paths), 'file')} in {where}:\n{quotation(output)}"
 
 
 def search(job: Job, text: str, folder: str = ".") -> Procedure[str]:
@@ -65,7 +67,8 @@ def create(job: Job, path: str, text: str = "", overwrite: str = "") -> Procedur
     if overwrite:
         yield from attempt(job.tools.read(path))
     yield from do(job.tools.call("writes files", file_path=path, content=content), f"write {path}")
-    return job.changed(path, f"{'Rewrote' if overwrite else 'Created'} {path}.")
+    job.changed(path, f"Rewrite {path}." if overwrite else f"Add {path}.")
+    return f"Rewrote {path}." if overwrite else f"Created {path}."
 
 
 def replace(job: Job, path: str, old: str, new: str, every: str = "") -> Procedure[str]:
@@ -74,19 +77,21 @@ def replace(job: Job, path: str, old: str, new: str, every: str = "") -> Procedu
     call = job.tools.edit(path, old, new, everywhere=bool(every))
     yield from job.tools.read(path, f"I'll read {path} before I edit it.")
     yield from change(job, path, call, f"replace `{old}` with `{new}` in {path}")
-    return job.changed(path, f"Replaced `{old}` with `{new}` in {path}.")
+    job.changed(path, f"Change `{old}` to `{new}` in {path}.")
+    return f"Replaced `{old}` with `{new}` in {path}."
 
 
 def append(job: Job, path: str, text: str) -> Procedure[str]:
     path, line = unquoted(path), _as_lines(text).removesuffix("\n")
     yield from add_line(job, path, line)
-    return job.changed(path, f"Added `{line}` to {path}.")
+    job.changed(path, f"Add `{line}` to {path}.")
+    return f"Added `{line}` to {path}."
 
 
 def add_line(job: Job, path: str, line: str) -> Procedure[None]:
     job.check_editable(path)
     text = yield from attempt(job.tools.read(path, f"I'll read {path} before I add to it."))
-    if isinstance(text, Stuck) and not re.search(r"not exist|no such|not found|no file", str(text), re.I):
+    if isinstance(text, Stuck) and not MISSING.search(str(text)):
         raise text
     if isinstance(text, Stuck) or not text.strip():
         call = job.tools.call("writes files", file_path=path, content=line + "\n")
@@ -113,7 +118,9 @@ def delete(job: Job, paths: str, folder: str = "") -> Procedure[str]:
         job.check_editable(path)
     recursive = "-r " if folder or any(path.endswith("/") for path in names) else ""
     yield from do(job.tools.shell(f"rm {recursive}{' '.join(map(shell_word, names))}"), f"delete {paths}")
-    return " ".join(job.changed(path, f"Deleted {path}.") for path in names)
+    for path in names:
+        job.changed(path, f"Remove {path}.")
+    return f"Deleted {listed(names)}."
 
 
 def run(job: Job, commands: str) -> Procedure[str]:
@@ -137,11 +144,9 @@ def run_tests(job: Job) -> Procedure[str]:
 
 def place(folder: str) -> str:
     here = r"(the |this |my )?(current )?(project|folder|directory|repo|repository|code|codebase|files)|here"
-    return (
-        "."
-        if re.fullmatch(here, folder, re.I)
-        else unquoted(re.sub(r"^the | (folder|directory)$", "", folder))
-    )
+    if re.fullmatch(here, folder, re.I):
+        return "."
+    return unquoted(re.sub(r"^the | (folder|directory)$", "", folder))
 
 
 def _as_lines(text: str) -> str:

@@ -6,7 +6,7 @@ from mock_model.brain.conversation import SUMMARY
 from mock_model.brain.job import Job
 from mock_model.brain.replay import Procedure, Stuck
 from mock_model.brain.toolbox import do
-from mock_model.brain.wording import is_question, keywords, shortened, unquoted
+from mock_model.brain.wording import HINT, is_question, keywords, shortened, unquoted
 
 MAX_QUOTES = 3
 MAX_QUOTE_WIDTH = 400
@@ -23,7 +23,7 @@ def remember(job: Job, text: str, scope: str = "") -> Procedure[str]:
     personal = re.search(r"\b(me|everywhere|all)\b", scope) or re.match(r"(I|my)\b", text, re.I)
     scope = "team" if "team" in scope else "user" if personal and "this" not in scope else "project"
     call = job.tools.call("keeps notes", action="save", name=_name(text), text=text, scope=scope)
-    yield from do(call, "save that as a note")
+    yield from do(call, f"save the note `{_name(text)}`")
     return f"I saved the {scope} note `{_name(text)}`: {text}"
 
 
@@ -44,11 +44,12 @@ def forget(job: Job, text: str) -> Procedure[str]:
 
 def answer(job: Job, question: str) -> str:
     needed = 1 if len(keywords(question)) < 3 else 2  # one shared word in a long question is chance
-    scored = [(_overlap(question, f"{title} {line}"), source, line) for source, title, line in _held(job)]
-    # The agent has already judged a recalled note to be relevant, so one shared word is enough there.
-    scored = [
-        (score + (score > 0 and source.startswith("My note")), source, line) for score, source, line in scored
-    ]
+    scored = []
+    for source, title, line in _held(job):
+        score = _overlap(question, f"{title} {line}")
+        if score and source.startswith("My note"):  # the agent has already judged it to be relevant
+            score += 1
+        scored.append((score, source, line))
     top = max([needed, *(score for score, _, _ in scored)])
     quotes = {line: source for score, source, line in reversed(scored) if score == top}
     best = list(reversed(quotes.items()))[:MAX_QUOTES]
@@ -66,7 +67,7 @@ def _held(job: Job) -> list[tuple[str, str, str]]:
     return [
         (source, title, line.strip())
         for source, title, text in texts
-        for line in re.split(r"\n|(?<=[.?!]) (?=[A-Z])", text)
+        for line in re.split(r"\n|(?<=[.?!]) (?=[A-Z])", text.replace(HINT, ""))
         if line.strip() and line != DONT_KNOW and not is_question(line.strip().removeprefix("Request: "))
     ]
 

@@ -38,6 +38,7 @@ SWAPS = {
 }
 OPPOSITES = [("True", "False"), ("min", "max"), ("any", "all"), ("break", "continue")]
 WORDS = dict(OPPOSITES) | {second: first for first, second in OPPOSITES}
+NUMBERS_ONLY = ("-", "/", "//", "**")  # no list or string can stand before these
 COMPARISON = 1.2  # a little likelier to be wrong than other operators
 EACH_LATER_SWAP = 0.6  # how much less likely than the one before it
 
@@ -65,17 +66,25 @@ def repairs(path: str, source: str, mismatches: list[tuple[float, float]]) -> It
     except (tokenize.TokenError, SyntaxError):
         return
     tokens = [token for token in tokens if token.type not in (tokenize.NL, tokenize.COMMENT)]
+    brackets: list[bool] = []  # for each open "[", whether it starts a list and not a subscript
     for before, token in zip(tokens[-1:] + tokens, tokens, strict=False):
         line, column = token.start
         ends_value = before.type in (tokenize.NAME, tokenize.NUMBER, tokenize.STRING)
         after_value = before.string in (")", "]", "}", "True", "False", "None") or (
             ends_value and not keyword.iskeyword(before.string)
         )
+        after_sequence = before.type == tokenize.STRING
+        if before.string == "]" and brackets:
+            after_sequence = brackets.pop()
+        if token.string == "[":
+            brackets.append(not after_value)
         if token.type == tokenize.NUMBER:
             options = _for_number(token.string, mismatches)
         else:
             options = _for_word(token.string, token.line[:column], token.line[column:], after_value)
-        yield from (Repair(path, line, column, *option) for option in options)
+        for old, new, odds in options:
+            if not (after_sequence and new in NUMBERS_ONLY):
+                yield Repair(path, line, column, old, new, odds)
 
 
 def _for_word(word: str, left: str, right: str, after_value: bool) -> Iterator[tuple[str, str, float]]:

@@ -9,9 +9,11 @@ import json
 from collections import defaultdict, deque
 from collections.abc import Generator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import TypeVar
 
 from mock_model.brain.conversation import Call, Result
+from mock_model.brain.wording import listed
 
 MAX_ATTEMPTS = 4  # of one call whose result keeps being interrupted or cleared
 LISTING = {"grep", "glob"}
@@ -44,7 +46,8 @@ def replay(procedure: Procedure[str], past: list[tuple[Call, Result]]) -> Step:
         while True:
             results = [_take(call, known[_key(call)]) for call in step.calls]
             if missing := [call for call, found in zip(step.calls, results, strict=True) if found is None]:
-                return Step(step.say, tuple(missing))
+                half_done = len(missing) < len(step.calls)
+                return Step("I'll pick up where I left off." if half_done else step.say, tuple(missing))
             step = procedure.send([found for found in results if found])
     except StopIteration as finished:
         return Step(finished.value)
@@ -94,5 +97,11 @@ def together(procedures: list[Procedure[T]], say: str = "") -> Procedure[list[T 
 
 
 def _in_one_sentence(intentions: list[str]) -> str:
-    *first, last = [text.removeprefix("I'll ").removesuffix(".") for text in dict.fromkeys(intentions)]
-    return f"I'll {', '.join(first)} and {last}." if first else intentions[0]
+    """Joins "I'll read a." and "I'll read b." as "I'll read a and b."."""
+    phrases = [text.removeprefix("I'll ").removesuffix(".").split(" ") for text in dict.fromkeys(intentions)]
+    if len(phrases) == 1:
+        return intentions[0]
+    columns = zip(*(words[:-1] for words in phrases), strict=False)
+    shared = [same[0] for same in takewhile(lambda same: len(set(same)) == 1 and "`" not in same[0], columns)]
+    rests = [" ".join(words[len(shared) :]) for words in phrases]
+    return " ".join(["I'll", *shared, listed(rests)]) + "."

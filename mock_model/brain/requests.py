@@ -5,11 +5,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby
 
-from mock_model.brain import fix, foreign, investigate, plain, recall, survey
+from mock_model.brain import fix, foreign, investigate, plain, recall, survey, tour
 from mock_model.brain.conversation import STOP_FEEDBACK
 from mock_model.brain.job import CHANGELOG, Job
 from mock_model.brain.replay import Procedure, Stuck, attempt, together
-from mock_model.brain.wording import FILE_NAME, clauses, is_question, is_statement, match, shortened, unquoted
+from mock_model.brain.wording import (
+    FILE_NAME,
+    HINT,
+    clauses,
+    is_question,
+    is_rule,
+    is_statement,
+    masked,
+    match,
+    shortened,
+    split,
+    unquoted,
+)
 
 # Patterns see a clause with its quotations masked, so one quotation is one word.
 WORD = r"[^\s,?]+"
@@ -25,6 +37,7 @@ LITERAL = rf"(?!(?:an?|some) ){TEXT}"
 SWAP = r"(?:replace|change) (?P<every>every |all )?(?P<old>.+?) (?:with|to|by) (?P<new>.+?)"
 LISTING = r"(?:list|show(?: me)?|find|what|which)(?: all)?(?: the)?(?: (?P<kind>[\w.*]+))?? files"
 REPORT = r"(?:and )?report(?:ing)? (?:every|each|all)(?: the)? lines? (?:with|containing|that contains?)"
+PROJECT = r"(?:this|the|my|our) (?:project|repo|repository|code|codebase|program|app)"
 
 Rule = tuple[str, Callable[..., Procedure[str]]]
 RULES: list[Rule] = [
@@ -32,6 +45,20 @@ RULES: list[Rule] = [
         r"(?:fix|repair) .*\b(?:tests?|test suite|bugs?|failures?)\b.*|(?:make|get) .*tests? .*pass.*",
         fix.fix_tests,
     ),
+    (
+        r"why .*\btests?\b.*\b(?:fail\w*|broken|red)|(?:do|are) (?:all )?the tests (?:pass|fail)\w*",
+        tour.diagnose,
+    ),
+    (r"(?:find|where(?: is|'s)|what(?: is|'s)|is there|are there) (?:the|a|any) bugs?", tour.diagnose),
+    (
+        rf"(?:what(?: is|'s)|which tests?) (?:is |are )?(?:failing|wrong|broken)(?: with {PROJECT})?",
+        tour.diagnose,
+    ),
+    (rf"what(?: does| is|'s) (?:{PROJECT}|this)(?: do| for| about)?", tour.describe),
+    (rf"(?:explain|describe|summari[sz]e|tell me about) {PROJECT}(?: to me)?", tour.describe),
+    (r"(?:show(?: me)?|read|open|list|what are|where are)(?: all)? the tests", tour.show_tests),
+    (r"(?:what|which) tools (?:do you have|can you use)|(?:list|what are) your tools", tour.name_tools),
+    (r"(?P<commands>ls(?: \S+)?|pwd|git (?:status|diff|log))", plain.run),
     (rf"go through {FOLDER},? one (?:file )?(?:at a time|by one),? {REPORT} {TEXT}", survey.survey),
     (rf"(?:use|call) (?:the )?(?P<name>{WORD})(?: tool)?(?: with (?P<arguments>.+))?", foreign.use),
     (r"(?:ask|use|have|get) an? (?:sub-?)?agent (?:to )?(?P<task>.+)", investigate.delegate),
@@ -85,12 +112,12 @@ REDUNDANT = re.compile(
     r"(tell|show) me (what|the (result|output))\b.*|summari[sz]e (it|them|each).*|thanks?( you)?", re.I
 )
 TESTS_FAIL = re.compile(r"^(?=.*test)(?=.*(fail|not pass|must pass))", re.I | re.S)
-GREETING = re.compile(r"(hello|hi|hey|help|what can you do|who are you)\??", re.I)
-HINT = "Try “Read README.md”, “Search for `TODO`” or “Fix the failing tests”."
-HELLO = f"I am a mock model with a few fixed rules. {HINT}"
-CANNOT = (
-    "I cannot follow “{}”. I am a mock model with a few fixed rules, and none of my tools fits it. " + HINT
-)
+GREETING = re.compile(r"(hello|hi|hey)( there)?|help( me)?|(what can you do|(who|what|how) are you)\??", re.I)
+THANKS = re.compile(r"thanks?( you)?", re.I)
+WRITE_INSTRUCTIONS = re.compile(r"\b(create|write) (an? )?AGENTS\.md( for\b|\.?$)", re.I)
+MENTION = re.compile(r"(?<!\S)@(?=[\w./-]*\.\w)")  # "@a.py" means a.py
+FIX_IT = re.compile(r"(if \w+ fails?,? )?fix (it|them|that|what fails)", re.I)
+CANNOT = "I cannot follow “{}”: none of my tools fits it."
 
 
 @dataclass(frozen=True)
@@ -103,6 +130,8 @@ class Task:
 
 def follow(job: Job) -> Procedure[str]:
     """Carry out the request, clause by clause, and report on each."""
+    if WRITE_INSTRUCTIONS.search(masked(job.talk.request)):  # the other clauses only say what goes in it
+        return str((yield from attempt(tour.write_instructions(job))))
     asked = _asked(job.talk.request)
     tasks = [task for clause in asked if (task := _task(job, clause, alone=len(asked) == 1))]
     reports: list[str | Stuck] = []
@@ -119,22 +148,20 @@ def follow(job: Job) -> Procedure[str]:
             if task.creates and isinstance(reports[-1], Stuck):
                 missing.append(task.creates)
     if job.changes and (changelog := job.rule(CHANGELOG)):
-        stuck = yield from attempt(
-            plain.add_line(job, changelog, "- " + " ".join(job.changes).replace("\n", " "))
-        )
+        entry = " ".join(job.changes).replace("\n", " ")
+        stuck = yield from attempt(plain.add_line(job, changelog, f"- {entry}"))
         reports.append(stuck or f"I added a line to {changelog}, as the project's instructions ask.")
+    if any(str(report).startswith((recall.DONT_KNOW, "I cannot follow")) for report in reports):
+        reports.append(HINT)
     return "\n\n".join(dict.fromkeys(map(str, reports))) or "Noted. I saw nothing in that for me to do."
 
 
 def _asked(request: str) -> list[str]:
     if request.startswith(STOP_FEEDBACK) and TESTS_FAIL.search(request):
         return ["Fix the tests"]  # the rest is the hook's output, not a list of things to do
-    asked = clauses(request.removeprefix(STOP_FEEDBACK))
-    if re.search(r"\btests?\b", request):
-        return [
-            re.sub(r"(?i)^(if \w+ fails?,? )?fix (it|them|that|what fails)$", "Fix tests", each)
-            for each in asked
-        ]
+    asked = clauses(" ".join(split(request.removeprefix(STOP_FEEDBACK), MENTION)))
+    if len(asked) == 1 or re.search(r"\btests?\b", request):
+        return ["Fix tests" if FIX_IT.fullmatch(each) else each for each in asked]
     return asked
 
 
@@ -148,11 +175,7 @@ def _task(job: Job, clause: str, alone: bool) -> Task | None:
         generic = procedure in (plain.list_files, plain.read, plain.search, plain.create, plain.delete)
         if generic and score >= 2 * foreign.NAME_WEIGHT and not names_a_file and "files" not in clause:
             break
-        if (
-            not alone
-            and parts.get("paths", "").lower() in ("it", "them", "they", "each")
-            and procedure is plain.read
-        ):
+        if procedure is plain.read and not alone and parts["paths"].lower() in ("it", "them", "they", "each"):
             return None
         creates = unquoted(parts["path"]) if procedure is plain.create else ""
         return Task(clause, procedure(job, **parts), procedure in LOOKING, creates)
@@ -163,18 +186,30 @@ def _without_a_rule(job: Job, clause: str, alone: bool) -> Task | None:
     score, tool = foreign.best_tool(job, clause)
     names_a_file = FILE_NAME.findall(clause)
     if GREETING.fullmatch(clause):
-        return Task(clause, _say(HELLO)) if alone else None
+        return Task(clause, _say(f"Hello. {HINT}")) if alone else None
+    if alone and THANKS.fullmatch(clause):
+        return Task(clause, _say("You're welcome."))
     if not alone and REDUNDANT.fullmatch(clause):
         return None
-    if is_statement(clause) or re.match(r"(never|do not|don't|always)\b", clause, re.I):
+    if is_statement(clause) or is_rule(clause):
         return None
-    if score >= foreign.NAME_WEIGHT + bool(names_a_file and is_question(clause)):
+    about_a_file = names_a_file and is_question(clause)  # then a tool must fit better to be preferred
+    if score >= foreign.NAME_WEIGHT + (1 if about_a_file else 0):
         return Task(clause, foreign.improvise(tool, clause))
-    if names_a_file and (is_question(clause) or re.match(r"read|summari|explain|describe", clause, re.I)):
-        paths = ", ".join(f"`{name}`" for name in names_a_file)
-        return Task(clause, plain.read(job, paths, clause if is_question(clause) else ""), looks_only=True)
-    text = recall.answer(job, clause) if is_question(clause) else CANNOT.format(shortened(clause, 80))
-    return Task(clause, _say(text), looks_only=True)
+    if about_a_file or (names_a_file and re.match(r"read|summari|explain|describe", clause, re.I)):
+        return Task(clause, _look_up(job, names_a_file, clause if about_a_file else ""), looks_only=True)
+    if not is_question(clause):
+        return Task(clause, _say(CANNOT.format(shortened(clause, 80))), looks_only=True)
+    answer = recall.answer(job, clause)
+    how = match(r"how (?:does|do) (?P<question>.+) work", clause)
+    if how and answer == recall.DONT_KNOW and job.tools.find("searches files"):
+        return Task(clause, investigate.find_out(job, **how), looks_only=True)
+    return Task(clause, _say(answer), looks_only=True)
+
+
+def _look_up(job: Job, names: list[str], question: str) -> Procedure[str]:
+    reports = yield from together([tour.look_up(job, name, question) for name in names])
+    return "\n\n".join(map(str, reports))
 
 
 def _say(text: str) -> Procedure[str]:

@@ -28,9 +28,10 @@ class Progress:
     news: list[str] = field(default_factory=list)  # findings that no reply has mentioned yet
 
     def line(self) -> str:
-        unread = f", {self.unread} unreadable" * bool(self.unread)
+        unread = f", {self.unread} unreadable" if self.unread else ""
+        many = " of many" if self.paged else ""
         return (
-            f"Progress: {counted(self.files, 'file')}{' of many' * self.paged} done{unread}, "
+            f"Progress: {counted(self.files, 'file')}{many} done{unread}, "
             f"{counted(self.matches, 'line')} with `{shortened(self.text, 60)}`."
         )
 

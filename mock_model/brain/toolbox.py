@@ -8,7 +8,8 @@ import shlex
 from dataclasses import dataclass
 from itertools import takewhile
 
-from mock_model.brain.conversation import NOTICE, Call, Json, Result
+from mock_model.backend import Json
+from mock_model.brain.conversation import NOTICE, Call, Result
 from mock_model.brain.replay import Procedure, Step, Stuck
 from mock_model.brain.wording import quotation
 

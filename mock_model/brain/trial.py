@@ -42,8 +42,9 @@ class Bench:
                 break
             edits = list(errors)  # a resumed agent has forgotten what it read
             yield from together([self.job.tools.read(path) for path in sorted({each.path for each in edits})])
-        for each, error in errors.items():
-            raise Stuck(f"I could not edit {each.path}:\n{quotation(error)}")
+        if errors:
+            refused, error = next(iter(errors.items()))
+            raise Stuck(f"I could not edit {refused.path}:\n{quotation(error)}")
         if Outcome.of(run).refused:
             raise Stuck(f"I could not run the tests:\n{quotation(run.text)}")
         return Outcome.of(run)

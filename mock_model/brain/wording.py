@@ -4,6 +4,10 @@ import re
 
 MAX_QUOTED_LINES = 60
 MAX_QUOTED_WIDTH = 400
+HINT = (
+    "I am a mock model with a few fixed rules, so try “What does this project do?”, “Search for `TODO`” "
+    "or “Fix the failing tests”."
+)
 
 QUOTE = re.compile(
     r"""`[^`]*`|(?<![^\s(=\[:,])(?:"(?:\\.|[^"\\])*"|'[^\n]*?'(?!\w))|“[^”]*”|(?<=\s)\{\s*".*\}""", re.S
@@ -70,7 +74,7 @@ def items(text: str) -> list[str]:
 
 def match(pattern: str, clause: str) -> dict[str, str] | None:
     """The named parts of a clause that fits the pattern, with their quotation marks still on."""
-    found = re.fullmatch(pattern + r"\??", masked(clause), re.I | re.S)
+    found = re.fullmatch(rf"(?:{pattern})\??", masked(clause), re.I | re.S)
     if not found:
         return None
     return {name: clause[slice(*found.span(name))] for name, part in found.groupdict().items() if part}
@@ -84,6 +88,10 @@ def keywords(text: str) -> set[str]:
 def is_question(clause: str) -> bool:
     opening = r"(what|which|where|when|who|why|how|is|are|do|does|did|tell me|remind me)\b"
     return clause.endswith("?") or bool(re.match(opening, clause, re.I))
+
+
+def is_rule(clause: str) -> bool:
+    return bool(re.match(r"(never|do not|don't|always)\b", clause, re.I))
 
 
 def is_statement(clause: str) -> bool:
@@ -106,6 +114,11 @@ def quotation(text: str) -> str:
 
 def shortened(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def listed(parts: list[str]) -> str:
+    """The parts as "a, b and c"."""
+    return f"{', '.join(parts[:-1])} and {parts[-1]}" if len(parts) > 1 else "".join(parts)
 
 
 def counted(number: int, noun: str) -> str:

@@ -3,7 +3,8 @@
 import json
 import re
 
-from mock_model.brain.conversation import Json, text_of
+from mock_model.backend import Json
+from mock_model.brain.conversation import text_of
 
 # What a risky call looks like, the words that would ask for it, and what to call it.
 RISKS = [

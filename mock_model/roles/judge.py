@@ -7,7 +7,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from mock_model.brain.conversation import Json, text_of
+from mock_model.backend import Json
+from mock_model.brain.conversation import text_of
 
 INPUT = re.compile(r"<input>(.*?)</input>", re.S)
 FORBIDS = re.compile(r"\b(no|not|never|block|deny|refuse|reject|without)\b|n't\b", re.I)

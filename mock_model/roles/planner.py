@@ -4,12 +4,12 @@ import json
 import re
 from collections.abc import Iterator
 
-from mock_model.brain.conversation import Json, own_words, text_of
-from mock_model.brain.wording import FILE_NAME, QUOTE, clauses, is_statement, masked, unquoted
+from mock_model.backend import Json
+from mock_model.brain.conversation import own_words, text_of
+from mock_model.brain.wording import FILE_NAME, QUOTE, clauses, is_rule, is_statement, masked, unquoted
 
 LATER = re.compile(r"\b(then|next|finally|afterwards|after that)\b", re.I)
 AFTER_THAT = re.compile(r"^(afterwards|after that)\b,? ?", re.I)
-RULE = re.compile(r"(never|do not|don't|always)\b", re.I)
 
 
 def plan(request: Json) -> str | None:
@@ -37,7 +37,7 @@ def _tasks(goal: str) -> Iterator[tuple[str, str]]:
     end = 0
     for clause in clauses(goal):
         task = AFTER_THAT.sub("", clause)
-        if task and not is_statement(task) and not RULE.match(task):
+        if task and not is_statement(task) and not is_rule(task):
             start = goal.find(task, end)
             yield goal[end:start], task
             end = start + len(task)

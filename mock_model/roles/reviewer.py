@@ -3,7 +3,8 @@
 import json
 import re
 
-from mock_model.brain.conversation import Json, text_of
+from mock_model.backend import Json
+from mock_model.brain.conversation import text_of
 from mock_model.brain.wording import FILE_NAME, masked, shortened
 
 CHANGING = re.compile(r"(?:in \S+ )?(create|write|make|overwrite|replace|change|append|add|save)\b", re.I)

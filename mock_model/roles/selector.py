@@ -2,7 +2,8 @@
 
 import json
 
-from mock_model.brain.conversation import Json, text_of
+from mock_model.backend import Json
+from mock_model.brain.conversation import text_of
 from mock_model.brain.wording import keywords
 
 MAX_PICKED = 5

@@ -6,7 +6,8 @@ Every line of it comes from the text that it was sent, so what compaction fails 
 import re
 from collections.abc import Iterator
 
-from mock_model.brain.conversation import SUMMARY, Json, own_words, text_of
+from mock_model.backend import Json
+from mock_model.brain.conversation import SUMMARY, own_words, text_of
 from mock_model.brain.wording import clauses, is_statement, shortened
 
 MAX_LINE = 240

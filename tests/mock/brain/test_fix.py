@@ -3,6 +3,7 @@
 import pytest
 
 from minicoder.tool import Result
+from mock_model.brain.repairs import repairs
 
 FIX = "Fix the failing tests."
 
@@ -107,15 +108,24 @@ def test_the_changelog_gets_the_change_that_was_kept(agent):
     agent.system = "After you change code, add a line to CHANGELOG.md."
     agent.ask(FIX)
     _, line = agent.read("CHANGELOG.md").splitlines()
-    assert "price + count" in line and "price * count" in line and "cart.py" in line
+    code = "return sum(price {} count for price, count in lines)"
+    assert line == f"- Change `{code.format('+')}` to `{code.format('*')}` in cart.py."
 
 
 def test_a_resumed_agent_reads_again_and_finishes(agent):
     clean = plant(agent, "price * count", "price + count")
     assert agent.ask(FIX, turns=5) is None
     agent.restart()
+    before = len(agent.calls)
     assert "pass now" in agent.ask("Continue")
+    assert [name for name, _ in agent.calls[before:]] == ["Read", "Edit", "Edit", "Bash"]
     assert agent.read("cart.py") == clean
+
+
+def test_no_try_divides_a_list_or_a_string():
+    source = "a = [b[0]] * n\nc = '%s' % n\nd = e[f] * n\n"
+    tried = {(each.line, each.new) for each in repairs("x.py", source, []) if each.old in "*%"}
+    assert tried == {(1, "+"), (3, "/"), (3, "+"), (3, "//"), (3, "**")}
 
 
 def test_compaction_in_mid_search_leaves_no_wrong_edit_behind(agent):

@@ -118,7 +118,7 @@ def test_project_rules_in_the_system_prompt_and_in_reminders(agent):
         f"<system-reminder>{rules}</system-reminder>Create x.py with `x = 1`. Delete logs/a.log."
     )
     assert agent.read("x.py") == "# MIT\nx = 1\n"
-    assert agent.read("CHANGELOG.md") == "- Created x.py.\n"
+    assert agent.read("CHANGELOG.md") == "- Add x.py.\n"
     assert (agent.root / "logs/a.log").exists()
     assert answer.endswith("\nOver.")
 
