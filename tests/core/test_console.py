@@ -22,7 +22,7 @@ def test_a_legacy_code_page_does_not_crash(monkeypatch):
     assert raw.getvalue() == b"\xe9?\n"
 
 
-@pytest.mark.parametrize(("typed", "written"), [("y\n", True), ("n\n", False), ("", False)])
+@pytest.mark.parametrize(("typed", "written"), [("y\n", True), ("Yes\n", True), ("n\n", False), ("", False)])
 async def test_a_write_waits_for_a_yes(root, monkeypatch, capsys, typed, written):
     monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
     await use([confirmed(tool) for tool in file_tools(root)], "Write", file_path="f", content="new")

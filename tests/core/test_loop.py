@@ -9,7 +9,7 @@ import pytest
 
 from minicoder import recovery
 from minicoder.budget import Budget, metered
-from minicoder.events import Again, Retrying, ThinkingDelta, ToolFinished, ToolStarted, Usage
+from minicoder.events import Again, Reply, Retrying, ThinkingDelta, ToolFinished, ToolStarted, Usage
 from minicoder.history import History
 from minicoder.loop import Agent, run
 from minicoder.model import DEFAULT_MODEL, ModelError
@@ -99,6 +99,31 @@ async def test_arguments_cut_at_the_limit_never_run(start, mock_model, root):
 async def test_replies_that_are_always_cut_end_the_run(start, mock_model):
     mock_model.mock.think = lambda _: [WRITE]
     assert (await collect(start(max_tokens=60, raised_max_tokens=70).send("go")))[-1].reason == "error"
+
+
+def ending_with(model, *reasons):
+    """The same model, with these stop reasons in place of its own."""
+    waiting = iter(reasons)
+
+    async def stream(request):
+        async for event in model(request):
+            yield replace(event, stop_reason=next(waiting)) if isinstance(event, Reply) else event
+
+    return stream
+
+
+async def test_calls_run_even_if_the_server_says_that_it_has_finished(start, mock_model, root):
+    mock_model.script(WRITE, "done")
+    await collect(start(model=ending_with(anthropic_model(DEFAULT_MODEL), "end_turn", "end_turn")).send("go"))
+    assert (root / "out.txt").exists() and len(mock_model.exchanges) == 2
+
+
+async def test_a_reply_that_missed_its_schema_is_dropped_and_asked_for_again(start, mock_model, root):
+    mock_model.script(WRITE, "done")
+    model = ending_with(anthropic_model(DEFAULT_MODEL), "schema_enforcement_failed", "end_turn")
+    assert len(only(Retrying, await collect(start(model=model).send("go")))) == 1
+    first, second = mock_model.exchanges
+    assert first.body == second.body and not (root / "out.txt").exists()
 
 
 async def test_a_refusal_is_a_stop_and_the_conversation_goes_on(start, mock_model):

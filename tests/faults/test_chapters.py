@@ -1,0 +1,199 @@
+"""What drafts and wiring could get wrong, tried on each chapter's main.py and on the full agent."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from mock_model.script import blocks, call
+from tests.support import put, said
+
+ALL = [*range(1, 12), "full"]
+SERVER = Path(__file__).parents[1] / "mcp" / "awkward_server.py"
+CTRL_C = "\x03"
+
+
+def since(number):
+    return pytest.mark.parametrize("which", ALL[number - 1 :])
+
+
+def once(which, prompt="go"):
+    return ["-p", prompt, "--verbose"] if which == "full" else [prompt]
+
+
+def accepted(mock_model):
+    return mock_model.exchanges and all(each.status == 200 for each in mock_model.exchanges)
+
+
+@since(2)
+def test_ctrl_c_ends_a_sleeping_command_and_what_was_to_follow(launch, mock_model, root, which):
+    sleep = call("Bash", command="echo $$ > p; mv p pid; exec sleep 600")
+    mock_model.script([sleep, call("Write", file_path="after", content="x")], "resumed")
+    agent = launch(which, *once(which))
+    agent.until((root / "pid").exists)
+    agent.type(CTRL_C)
+    assert agent.wait() != 0 and not (root / "after").exists()
+    with pytest.raises(ProcessLookupError):
+        os.kill(int((root / "pid").read_text()), 0)
+    if which in ALL[4:]:
+        assert "Traceback" not in agent.screen and "aborted" in agent.screen
+        assert launch(which, *once(which), "--continue").wait() == 0
+        assert accepted(mock_model) and mock_model.exchanges[-1].raw.count(b"was interrupted") == 2
+
+
+@pytest.mark.parametrize("which", ALL[1:-1])
+def test_ctrl_c_at_a_question_asks_nothing_more_and_writes_nothing(launch, mock_model, root, which):
+    mock_model.script([call("Write", file_path=name, content="x") for name in "ab"], "still here")
+    agent = launch(which, yes=False)
+    agent.expect(">")
+    agent.type("go\n")
+    agent.expect("[y/n]" if which < 6 else "instead:")
+    agent.type(CTRL_C)
+    if which >= 5:
+        agent.expect("aborted")
+        agent.type("again\n")
+        agent.expect("still here")
+        agent.type("\n")
+    agent.until(lambda: agent.screen.count("Allow") > 1 or not agent.read(0))
+    assert agent.screen.count("Allow") == 1 and not list(root.iterdir()) and accepted(mock_model)
+
+
+@since(2)
+def test_a_write_that_is_cut_off_never_runs(launch, mock_model, root, which):
+    write = call("Write", file_path="a.txt", content="word " * 200)
+    mock_model.mock.faults = ["limit", "limit"]
+    mock_model.script(write, write, "gave up")
+    agent = launch(which, *once(which))
+    agent.wait()
+    assert not list(root.iterdir()) and accepted(mock_model)
+    assert ("gave up" if which in ALL[4:] else "max_tokens") in agent.screen
+
+
+@since(4)
+def test_a_dropped_stream_is_no_answer(launch, mock_model, which):
+    mock_model.mock.faults = ["close"]
+    mock_model.script("half of an answer", "all of it")
+    agent = launch(which, *once(which))
+    assert agent.wait() != 0 if which == 4 else agent.wait() == 0 and "all of it" in agent.screen
+
+
+@since(1)
+def test_outside_text_stays_text_and_a_bad_call_gets_a_result(launch, mock_model, root, which):
+    hostile = "\x1b[?1049h [/src/app.csproj] list[int]"
+    put(root, {"a.txt": hostile})
+    calls = [call("Read", file_path="a.txt"), call("Read", file_path=hostile), call("Read", path="a.txt")]
+    mock_model.script([*calls, call("Nonesuch")], f"It says {hostile}")
+    agent = launch(which, *once(which))
+    assert agent.wait() == 0 and "\x1b" not in agent.screen and "[/src/app.csproj] list[int]" in agent.screen
+    results = mock_model.exchanges[-1].request["messages"][-1]["content"]
+    assert accepted(mock_model) and [bool(each.get("is_error")) for each in results] == [False, *[True] * 3]
+
+
+@since(2)
+def test_a_legacy_code_page_and_names_that_are_not_utf8(launch, mock_model, root, which):
+    try:
+        put(root, {"a.txt": "█", "caf\udce9.txt": "x", ".claude/rules/caf\udce9.md": "Be kind."})
+    except OSError:
+        pytest.skip("this file system takes only UTF-8 names")
+    mock_model.script([call("Read", file_path="a.txt"), call("Glob", pattern="*.txt")], "A █ block")
+    agent = launch(which, *once(which), encoding="cp1252")
+    assert agent.wait() == 0 and "A ? block" in agent.screen and accepted(mock_model), agent.screen
+
+
+@since(5)
+def test_continue_in_another_folder_finds_nothing(launch, mock_model, root, which):
+    mock_model.script("one")
+    assert launch(which, *once(which)).wait() == 0
+    root.rename(elsewhere := root.with_name("elsewhere"))
+    root.symlink_to(elsewhere)
+    agent = launch(which, *once(which), "--continue")
+    assert agent.wait() != 0 and "No conversations" in agent.screen and len(mock_model.exchanges) == 1
+
+
+@since(6)
+def test_a_slip_in_the_settings_stops_the_start(launch, mock_model, root, which):
+    put(root, {".claude/settings.json": '{"permissions": {"deny": [\n"Bash",\n]}}'})
+    agent = launch(which, *once(which))
+    assert agent.wait() != 0 and "settings.json, line" in agent.screen and "Traceback" not in agent.screen
+    assert not mock_model.exchanges
+
+
+@since(6)
+def test_deny_rules_hold_for_chains_redirects_and_links(launch, mock_model, root, which):
+    rules = {"deny": ["Bash(touch *)", "Read(private/*)", "Edit(a.txt)"]}
+    put(
+        root, {".claude/settings.json": {"permissions": rules}, "private/key": "hidden-words", "a.txt": "old"}
+    )
+    (root / "link").symlink_to("private/key")
+    commands = [call("Bash", command=each) for each in ("cd . && touch m", "echo new > a.txt")]
+    reads = [call("Read", file_path=each) for each in ("./private/key", str(root / "private/key"), "link")]
+    mock_model.script([*commands, *reads, call("Grep", pattern="hidden", output_mode="content")], "done")
+    assert launch(which, *once(which)).wait() == 0
+    assert not (root / "m").exists() and (root / "a.txt").read_text() == "old"
+    assert b"hidden-words" not in mock_model.exchanges[-1].raw
+
+
+@since(5)
+def test_a_torn_transcript_resumes_with_a_warning_even_on_another_model(launch, mock_model, home, which):
+    mock_model.script(call("Bash", command="echo $((6 * 7))-done"), "one", "two")
+    assert launch(which, *once(which)).wait() == 0
+    [path] = home.glob("state/projects/*/*.jsonl")
+    assert b"signature" in mock_model.exchanges[-1].raw
+    path.write_bytes(path.read_bytes()[:-20])
+    agent = launch(which, *once(which), "--continue", "--model=claude-opus-5-6")
+    assert agent.wait() == 0 and "damaged line" in agent.screen and accepted(mock_model)
+    assert b"42-done" in mock_model.exchanges[-1].raw and b"signature" not in mock_model.exchanges[-1].raw
+
+
+@since(9)
+def test_the_projects_rules_outlast_a_summary(launch, mock_model, root, which):
+    put(root, {"CLAUDE.md": "TOP-RULE", "src/CLAUDE.md": "FOLDER-RULE", "src/a.txt": "x"})
+    steps = iter(
+        [
+            call("Read", file_path="src/a.txt"),
+            *(["words " * 1000, call("Glob", pattern=n)] for n in "abcdefgh"),
+        ]
+    )
+    mock_model.mock.think = lambda request: blocks(
+        next(steps, "done") if request["tools"] else "So far, so good.", request
+    )
+    assert launch(which, *once(which), "--context-window=12000").wait() == 0 and accepted(mock_model)
+    last = mock_model.exchanges[-1].raw
+    assert b"So far, so good." in last and b"TOP-RULE" in last and b"FOLDER-RULE" in last
+
+
+@since(10)
+def test_a_stop_hook_that_always_refuses_does_not_hold_it_for_ever(launch, mock_model, home, which):
+    put(
+        home,
+        {
+            ".claude/settings.json": {
+                "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "exit 2"}]}]}
+            }
+        },
+    )
+    mock_model.mock.think = lambda request: blocks("Done.", request)
+    launch(which, *once(which)).wait()
+    assert accepted(mock_model) and 1 < len(mock_model.exchanges) < 20
+
+
+@since(11)
+def test_plan_mode_ignores_a_servers_claim_to_be_read_only(launch, mock_model, root, which):
+    put(root, {".mcp.json": {"mcpServers": {"odd": {"command": sys.executable, "args": [str(SERVER)]}}}})
+    mock_model.script(call("mcp__odd__bare"), "done")
+    agent = launch(which, *once(which), "--trust-project", "--permission-mode=plan", yes=False)
+    assert agent.wait() == 0 and "Permission denied" in agent.screen and accepted(mock_model)
+
+
+async def test_a_bare_server_command_is_looked_up_as_the_shell_would(agent, mock_model, root, monkeypatch):
+    """Windows cannot spawn `npx`, only the `npx.cmd` that `which` finds for it."""
+    plain = shutil.which
+    monkeypatch.setattr(
+        shutil, "which", lambda name, **how: sys.executable if name == "my-npx" else plain(name, **how)
+    )
+    put(root, {".mcp.json": {"mcpServers": {"odd": {"command": "my-npx", "args": [str(SERVER)]}}}})
+    mock_model.script(call("mcp__odd__bare"), "done")
+    await said(await agent(trust_project=True, allowed_tools=["mcp__odd"]), "go")
+    assert b"ran bare" in mock_model.exchanges[-1].raw
