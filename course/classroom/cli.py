@@ -1,6 +1,7 @@
 """Share one API key with a room. Each student gets a token and a limit, and never sees the key."""
 
 import argparse
+import shutil
 import socket
 import sqlite3
 import time
@@ -21,6 +22,7 @@ from mock_model.mock import Mock
 from mock_model.server import running
 
 DEFAULT_SEATS, MAX_SEATS = 30, 1000
+HEADING_LINES = 10
 SLIP = """\
 ---- Seat {seat.number} {rule}
 Paste these into your terminal. In PowerShell, write each as $env:NAME="value".
@@ -79,12 +81,13 @@ def write_slips(path: Path, seats: list[Seat], url: str, model: str) -> None:
 
 
 def table(room: Room) -> Table:
-    """The heaviest users first, since a large room does not fit on the screen."""
+    """The heaviest users, as many as fit below the lines that say where the slips are."""
     seats, show = room.ledger.seats(), room.tariff.show
     total = Cost(sum(seat.tokens for seat in seats), sum(seat.dollars for seat in seats))
     grid = Table("Seat", "Requests", "Running", f"Used, of {show(room.tariff.limit)} each", box=None)
     grid.add_row("all", str(sum(seat.requests for seat in seats)), "", show(total), style="bold")
-    for seat in sorted(seats, key=lambda seat: (-seat.dollars, -seat.tokens)):
+    rows = max(1, shutil.get_terminal_size().lines - HEADING_LINES)
+    for seat in sorted(seats, key=lambda seat: (-seat.dollars, -seat.tokens))[:rows]:
         used = show(Cost(seat.tokens, seat.dollars))
         grid.add_row(str(seat.number), str(seat.requests), str(room.running[seat.number] or ""), used)
     return grid
