@@ -23,6 +23,8 @@ def anthropic_model(name: str, client: anthropic.AsyncAnthropic | None = None) -
     api = client or anthropic.AsyncAnthropic(max_retries=0)  # the SDK cannot retry a broken stream
 
     async def stream(request: Request) -> Events:
+        if not (api.api_key or api.auth_token or api.credentials):
+            raise ModelError("There is no API key. Set ANTHROPIC_API_KEY.", 401)
         # `messages.create` would check the whole history again on every turn, and `messages.stream`
         # would repair cut-off arguments. `post` sends our bytes and hands back plain events.
         try:
