@@ -115,6 +115,7 @@ def measure(sizes: tuple[int, ...] = (30, 300)) -> list[dict[str, float]]:
 
 if __name__ == "__main__":
     rows = measure()
-    for cells in (list(rows[0]), *(list(row.values()) for row in rows)):
-        print("".join(f"{cell:>13}" for cell in cells))
+    print("".join(f"{name:>13}" for name in rows[0]))
+    for row in rows:
+        print("".join(f"{value:>13}" for value in row.values()))
     raise SystemExit(any(row["errors"] or row["mixed_up"] or row["wrong_bills"] for row in rows))
