@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import os
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -45,6 +46,10 @@ def main() -> int:
     if arguments.version:
         print(import_module("importlib.metadata").version("minicoder"))
         return 0
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        sys.exit("minicoder: the current folder has been deleted.")
     gc.set_threshold(100_000)  # importing an SDK makes many objects and no garbage
     try:
         if not arguments.print:

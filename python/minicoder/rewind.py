@@ -92,9 +92,13 @@ class Checkpoints:
         return digest
 
     def append(self, **record: object) -> None:
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with open(self.folder / "log.jsonl", "ab", opener=private) as log:
-            log.write(b"\n" + json.dumps({"version": VERSION, **record}).encode())  # never joins a torn line
+        line = b"\n" + json.dumps({"version": VERSION, **record}).encode()  # never joins a torn line
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with open(self.folder / "log.jsonl", "ab", opener=private) as log:
+                log.write(line)
+        except OSError as error:
+            raise OSError(f"no checkpoint can be saved in {self.folder}: {error.strerror}") from error
 
     def records(self) -> list[Json]:
         log, records = self.folder / "log.jsonl", []

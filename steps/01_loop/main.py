@@ -16,7 +16,8 @@ READ: ToolParam = {
 
 
 def show(text: str) -> None:
-    print("".join(char for char in text if char.isprintable() or char in "\n\t"))  # no escape codes
+    plain = "".join(char for char in text if char.isprintable() or char in "\n\t")  # no escape codes
+    print(plain.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
 
 
 def answer(call: ToolUseBlock) -> ToolResultBlockParam:

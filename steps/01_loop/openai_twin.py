@@ -20,7 +20,8 @@ READ: FunctionToolParam = {
 
 
 def show(text: str) -> None:
-    print("".join(char for char in text if char.isprintable() or char in "\n\t"))  # no escape codes
+    plain = "".join(char for char in text if char.isprintable() or char in "\n\t")  # no escape codes
+    print(plain.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
 
 
 def answer(call: ResponseFunctionToolCall) -> dict[str, str]:

@@ -149,3 +149,8 @@ async def test_bad_arguments_come_back_as_a_result(root, tools):
 async def test_the_preview_is_the_diff_and_changes_nothing(root, tools):
     preview = find(tools, "Write").preview(call("Write", file_path="a/b", content="new\n"))
     assert preview.endswith("+new") and not list(root.iterdir())
+
+
+async def test_a_change_to_a_large_file_is_still_shown(root, tools):
+    (root / "f").write_text("line\n" * 300_000 + "old")
+    assert (await edit(tools, "old", "new")).diff.endswith("-old\n+new")

@@ -91,7 +91,7 @@ def test_outside_text_stays_text_and_a_bad_call_gets_a_result(launch, mock_model
     assert accepted(mock_model) and [bool(each.get("is_error")) for each in results] == [False, *[True] * 3]
 
 
-@since(2)
+@since(1)
 def test_a_legacy_code_page_and_names_that_are_not_utf8(launch, mock_model, root, which):
     try:
         put(root, {"a.txt": "█", "caf\udce9.txt": "x", ".claude/rules/caf\udce9.md": "Be kind."})

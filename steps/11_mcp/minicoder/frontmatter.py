@@ -33,8 +33,11 @@ def parse_fields(source: str) -> Json:
 
     # People write `description: Use when: ...`, `paths: **/*.py` and `hint: [a] [b]`, which YAML rejects.
     loose = r"""(?m)^([\w-]+:)[ \t]+([^\s"'\[{|>].*: .*|[*`@].*|\[[^\[\]\n]*\] +[^\s#].*)$"""
+    source = re.sub(loose, quote, source.replace("\xa0", " "))
     try:
-        fields = yaml.safe_load(re.sub(loose, quote, source.replace("\xa0", " "))) or {}
+        if "&" in source and any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(source)):
+            raise ValueError("the header uses a YAML alias, and a few of those can stand for gigabytes")
+        fields = yaml.safe_load(source) or {}
     except (yaml.YAMLError, RecursionError) as error:
         raise ValueError(f"the header is not valid YAML: {' '.join(str(error).split())}") from error
     if not isinstance(fields, dict):

@@ -9,7 +9,6 @@ from codecs import BOM_UTF8
 from collections import Counter
 from itertools import chain, repeat
 
-MAX_DIFF_BYTES = 2_000_000
 MAX_DIFF_STEPS = 4_000_000  # difflib may go through the whole file once for each changed line
 NEWLINE = re.compile(rb"\r\n|\r(?!\n)|\n")
 
@@ -62,8 +61,6 @@ def near_miss(data: bytes, old: str) -> str:
 
 
 def diff(before: bytes, after: bytes) -> str:
-    if len(before) + len(after) > MAX_DIFF_BYTES:
-        return f"(too large to compare: {len(before)} bytes become {len(after)})"
     old, new = ([line.decode(errors="replace") for line in side.splitlines()] for side in (before, after))
     gone, come = Counter(old) - Counter(new), Counter(new) - Counter(old)
     if (len(gone) + len(come)) * len(old) > MAX_DIFF_STEPS:

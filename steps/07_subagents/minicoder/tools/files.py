@@ -14,6 +14,7 @@ from minicoder.tools.splice import diff, restyle, splice
 MAX_FILE_BYTES = 256_000_000
 MAX_READ_CHARS = 50_000
 MAX_LINE_CHARS = 2_000
+MAX_DIFF_BYTES = 1_000_000
 
 
 class Read(Arguments):
@@ -54,15 +55,25 @@ def load(path: Path) -> bytes:
 
 def numbered(data: bytes, first: int, limit: int) -> str:
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="replace")
-    shown, size = list[str](), 0
+    page, size = list[str](), 0
     for number, line in enumerate(islice(lines, first - 1, None), first):
-        if len(shown) == limit or size > MAX_READ_CHARS:
-            return "".join(shown) + f"[There is more: read on with offset={number}.]"
+        if len(page) == limit or size > MAX_READ_CHARS:
+            return "".join(page) + f"[There is more: read on with offset={number}.]"
         if len(line) > MAX_LINE_CHARS:
             line = line[:MAX_LINE_CHARS] + " [line cut]\n"
-        shown.append(f"{number}\t{line}")
+        page.append(f"{number}\t{line}")
         size += len(line)
-    return "".join(shown) or (f"[The file ends before line {first}.]" if data else "[The file is empty.]")
+    return "".join(page) or (f"[The file ends before line {first}.]" if data else "[The file is empty.]")
+
+
+def shown(args: Write | Edit, before: bytes, after: bytes) -> str:
+    """The change as a diff. A large file takes too long to compare, so there the arguments speak."""
+    if len(before) <= MAX_DIFF_BYTES:
+        return diff(before, after)
+    if isinstance(args, Write):
+        return f"(in place of all {len(before)} bytes)\n{diff(b'', after)}"
+    where = "everywhere" if args.replace_all else "once"
+    return f"({where} in a large file)\n{diff(args.old_string.encode(), args.new_string.encode())}"
 
 
 def file_tools(root: Path) -> list[Tool]:
@@ -100,13 +111,13 @@ def file_tools(root: Path) -> list[Tool]:
         before, after = plan(args)
         save(locate(args), after)
         remember(locate(args), after)
-        return Result(f"Saved {args.file_path}.", diff=diff(before, after))
+        return Result(f"Saved {args.file_path}.", diff=shown(args, before, after))
 
     def writes(args: Write | Edit) -> Access:
         return Access("write", str(locate(args)))
 
     return [
         define(Read, read, lambda args: Access("read", str(locate(args)), read_only=True)),
-        define(Write, change, writes, lambda args: diff(*plan(args))),
-        define(Edit, change, writes, lambda args: diff(*plan(args))),
+        define(Write, change, writes, lambda args: shown(args, *plan(args))),
+        define(Edit, change, writes, lambda args: shown(args, *plan(args))),
     ]
