@@ -1,0 +1,165 @@
+"""The five commands, as a learner meets them."""
+
+import json
+import re
+
+import pytest
+
+from course.chapters import chapter
+from course.exercises import commands, work
+from course.exercises.judge import judge
+from course.exercises.sheet import read_sheet
+from course.exercises.source import BLANK, blank, with_body
+
+SHEET = read_sheet(chapter(2))
+
+
+@pytest.fixture(autouse=True)
+def outside_a_checkout(root, monkeypatch):
+    monkeypatch.setattr(work, "IN_CHECKOUT", False)
+    monkeypatch.chdir(root)
+
+
+@pytest.fixture
+def folder(root, capfd):
+    assert commands.exercise(["2"]) == 0
+    assert SHEET.text() in capfd.readouterr().out
+    return root / "work" / "02_tools"
+
+
+def write(folder, body):
+    (folder / SHEET.task.file).write_text(with_body(SHEET.answer(), "define", body), "utf-8")
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*.py")}
+
+
+def test_work_is_never_overwritten_but_a_deleted_file_comes_back(folder, capfd):
+    for path in contents(folder):
+        path.write_text("mine")
+    before = contents(folder)
+    for command in (commands.exercise, commands.hint, commands.solution):
+        command(["2"])
+        command(["2", "--stretch"])
+    assert contents(folder) == before
+    (folder / SHEET.task.file).unlink()
+    commands.exercise(["2"])
+    assert contents(folder) == before | {folder / SHEET.task.file: SHEET.blank().encode()}
+    assert "Put back minicoder/tool.py." in capfd.readouterr().out
+
+
+def test_the_copy_holds_no_answer(folder):
+    assert not (folder / "exercise.py").exists()
+    assert "rename(" not in (folder / "stretch.py").read_text()
+
+
+def test_from_blank_to_passed(folder, capfd):
+    assert commands.check(["2"]) == 1
+    assert f"The file still has a line to replace: {BLANK}" in capfd.readouterr().out
+    commands.hint(["2"])
+    commands.progress([])
+    assert re.search(r"Tools +failing \(hints: 1\) +-\n", capfd.readouterr().out)
+    saved_on_windows = b"\xef\xbb\xbf" + SHEET.answer().replace("\n", "\r\n").encode()
+    (folder / SHEET.task.file).write_bytes(saved_on_windows)
+    assert commands.check(["2"]) == 0
+    assert commands.check(["2", "--stretch"]) == 1
+    commands.progress([])
+    assert re.search(r"Tools +passed \(hints: 1\) +failing\n", capfd.readouterr().out)
+
+
+def test_the_printed_seed_repeats_a_failure_and_another_draws_other_fixtures(folder, capfd):
+    (folder / SHEET.task.file).write_text(SHEET.answer().replace("arguments.__name__", '"Repeat"'), "utf-8")
+    commands.check(["2"])
+    first = capfd.readouterr().out
+    seed = re.search(r"with seed (\d+)", first)[1]
+    commands.check(["2", "--seed", seed])
+    assert capfd.readouterr().out == first
+    expected = re.search("expected: .*", first)[0]
+    assert expected not in judge(SHEET, folder, int(seed) + 1).complaint
+
+
+@pytest.mark.parametrize(
+    ("body", "says"),
+    [
+        ("if True\n    pass", r"Python cannot read line \d+ of tool.py: expected ':'\n  if True"),
+        ("return nmae", r"Your code raised NameError.*\n  minicoder/tool.py, line \d+: return nmae"),
+        ("pass", "Is a `return` missing?"),
+        ("raise SystemExit(0)", "Your code raised SystemExit"),
+        ("import os; os._exit(0)", "before the check was over"),
+        ("input()", "EOFError"),
+    ],
+)
+def test_a_mistake_gets_a_plain_message(folder, body, says):
+    write(folder, body)
+    assert re.search(says, judge(SHEET, folder, 0).complaint)
+
+
+def test_an_endless_loop_is_stopped_and_located(folder):
+    write(folder, "while True: print('again')")
+    verdict = judge(SHEET, folder, 0, seconds=1)
+    assert re.search(
+        r"Is a loop endless\? It was at\n  minicoder/tool.py, line \d+: while", verdict.complaint
+    )
+    assert "again\nagain" in verdict.printed and len(verdict.printed) < 1000
+
+
+def test_the_code_runs_without_the_learners_keys_or_home(folder, home, monkeypatch, capfd):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
+    probe = f"'ANTHROPIC_API_KEY' in os.environ, os.path.expanduser('~') == {str(home)!r}"
+    write(folder, f"import os; print({probe}, '\\x1b[2J')")
+    commands.check(["2"])
+    assert "False False [2J" in capfd.readouterr().out
+
+
+def test_hints_come_one_at_a_time_and_stop_at_three(capfd):
+    for count in (1, 2, 3, 3):
+        commands.hint(["2"])
+        assert capfd.readouterr().out.count(" of 3. ") == count
+    commands.hint(["2", "--stretch"])
+    assert capfd.readouterr().out.count(" of 3. ") == 1
+
+
+def test_the_solution_is_a_diff_from_the_blank(capfd):
+    commands.solution(["2"])
+    assert re.search(r"(?m)^- +raise NotImplementedError.*\n\+ +try:", capfd.readouterr().out)
+
+
+def test_the_demo_runs_on_the_learners_copy(root, capfd):
+    assert commands.exercise(["1", "--demo"]) == 1
+    assert "your code goes here" in capfd.readouterr().err
+    (root / "work/01_loop/main.py").write_text(read_sheet(chapter(1)).answer(), "utf-8")
+    assert commands.exercise(["1", "--demo"]) == 0
+
+
+def test_a_version_1_record_opens_and_keeps_what_it_does_not_know(folder, capfd):
+    stored = {"version": 1, "exercise": {"hints": 2, "solution_seen": True, "passed": True}, "mine": 7}
+    (folder / "progress.json").write_text(json.dumps(stored))
+    commands.hint(["2", "--stretch"])
+    commands.progress([])
+    assert re.search(r"passed \(saw the solution\) +- \(hints: 1\)", capfd.readouterr().out)
+    assert stored.items() <= json.loads((folder / "progress.json").read_text()).items()
+
+
+@pytest.mark.parametrize("stored", ["{", "[]", '{"version": 2}', '{"version": 1, "stretch": {"hints": "x"}}'])
+def test_a_record_that_cannot_be_read_is_named_and_kept(folder, stored):
+    (folder / "progress.json").write_text(stored)
+    with pytest.raises(ValueError, match=r"progress\.json is "):
+        commands.hint(["2"])
+    assert (folder / "progress.json").read_text() == stored
+
+
+def test_a_users_slip_is_a_value_error(root):
+    with pytest.raises(ValueError, match=r"Start with `python run\.py exercise 3`"):
+        commands.check(["3"])
+    with pytest.raises(ValueError, match="no chapter 12"):
+        commands.exercise(["12"])
+    (root / "work").touch()
+    with pytest.raises(ValueError, match="Cannot go on"):
+        commands.exercise(["3"])
+
+
+def test_a_blank_keeps_the_signature_and_loses_a_leading_comment():
+    source = "def f(\n    x,\n):\n    # the trick\n    yield x\n\n\ny = 1\n"
+    assert blank(source, "f").startswith(f"def f(\n    x,\n):\n    {BLANK}\n    yield  #")
+    assert blank(source, "f").endswith("\n\n\ny = 1\n")
