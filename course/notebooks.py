@@ -46,15 +46,14 @@ def install_kernel(folder: Path) -> dict[str, str]:
     argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
     spec = folder / "kernels" / KERNEL["name"] / "kernel.json"
     spec.parent.mkdir(parents=True)
+    env = {"PYTHONPATH": str(ROOT), "TMPDIR": str(folder)}  # what a killed kernel leaves goes with the folder
     metadata = {"supported_encryption": ["curve"]}
-    spec.write_text(
-        json.dumps({**KERNEL, "argv": argv, "env": {"PYTHONPATH": str(ROOT)}, "metadata": metadata})
-    )
+    spec.write_text(json.dumps({**KERNEL, "argv": argv, "env": env, "metadata": metadata}))
     return {"JUPYTER_PATH": str(folder)}
 
 
 def launch(path: Path, extra: list[str]) -> None:
-    with tempfile.TemporaryDirectory(prefix="minicoder-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="minicoder-", ignore_cleanup_errors=True) as scratch:
         os.environ.update(install_kernel(Path(scratch)))
         settings = ["--ip=127.0.0.1", f"--ServerApp.root_dir={path.parent}"]
         settings += [f"--JupyterNotebookApp.default_url=/notebooks/{path.name}"]

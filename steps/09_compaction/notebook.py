@@ -43,7 +43,7 @@ for window in WINDOWS:
     events, sizes = await survey(window), lab.sizes()
     found = sum(error in lab.answer() for error in ERRORS.values())
     print(f"window {window:>7,}: {events[-1].reason}, {found} of {len(ERRORS)} errors reported,", end=" ")
-    print(f"largest request {max(sizes):,}, sent in all {sum(sizes):,}")
+    print(f"largest request {max(sizes):,}, sent in all {sum(sizes):,} ({lab.unit})")
     [line] = plt.plot(range(1, len(sizes) + 1), sizes, ".-", label=f"window of {window:,}")
     if window < 2 * max(sizes):
         plt.axhline(window, color=line.get_color(), linestyle=":")
@@ -57,6 +57,7 @@ plt.show()
 # **Predict:** in the last run, the first log's error is in the answer. Is that log still in the conversation?
 
 # %%
+print(f"These figures are {lab.unit}.")
 for event in events:
     if isinstance(event, Notice):
         say(event.text)
