@@ -31,7 +31,7 @@ MAX_FRAMES = 4
 class Tail(io.StringIO):
     """Keeps only the end of what is printed, since an endless loop may be printing it."""
 
-    kept = ""
+    encoding, kept = "utf-8", ""
 
     def write(self, words: str) -> int:
         self.kept = (self.kept + words)[-MAX_PRINTED_CHARS:]

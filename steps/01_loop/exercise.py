@@ -1,6 +1,5 @@
 """Chapter 1's exercise and stretch task, with their checks. It holds the stretch task's answer."""
 
-import io
 import json
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -143,9 +142,9 @@ def repeats(dice: Dice) -> None:
 def shows(dice: Dice) -> None:
     """The text of every reply is printed; `show` does that safely."""
     talk = Talk(dice, 1)
-    with redirect_stdout(io.StringIO()) as screen:
+    with open("screen", "w", encoding="utf-8") as screen, redirect_stdout(screen):
         run(talk.client, talk.messages)
-    expect_in("What was printed", screen.getvalue(), *talk.said)
+    expect_in("What was printed", Path("screen").read_text("utf-8"), *talk.said)
 
 
 @STRETCH.rule
