@@ -12,6 +12,7 @@ from minicoder.history import without_thinking
 from minicoder.messages import Block, Message, ToolResult, text, text_of
 from minicoder.tool import Access, Call, Tool, find
 
+RECENT_SHARE = 0.2  # of the room, for the newest results
 BYTES_PER_TOKEN = 3.5
 IMAGE_TOKENS = 1_600
 SMALL_TOKENS = 60  # a stub would save next to nothing
@@ -39,7 +40,7 @@ def prune(messages: list[Message], tools: Sequence[Tool], room: float) -> Batch:
     batch.apply("thinking", without_thinking(batch.messages))  # any rewrite breaks its signatures
     batch.apply("superseded results", drop_superseded(batch.messages, tools))
     batch.uncleared = batch.messages
-    batch.apply("old results", clear_old(batch.messages, tools, room / 5))
+    batch.apply("old results", clear_old(batch.messages, tools, room * RECENT_SHARE))
     return batch
 
 

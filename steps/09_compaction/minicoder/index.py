@@ -23,11 +23,11 @@ SCHEMA = """
     CREATE TABLE IF NOT EXISTS passages
         (id INTEGER PRIMARY KEY AUTOINCREMENT, source, title, text, kind, line);
     CREATE INDEX IF NOT EXISTS by_source ON passages (source);
-    CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (title, text, tokenize = 'porter unicode61');
+    CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5 (title, text, tokenize = 'porter unicode61');
 """
 BEST = """
     SELECT score, id, source, title, text, kind, line FROM passages JOIN (
-        SELECT rowid AS id, -bm25(words, 2, 1) AS score FROM words(?) ORDER BY score DESC LIMIT ?
+        SELECT rowid AS id, -bm25(terms, 2, 1) AS score FROM terms(?) ORDER BY score DESC LIMIT ?
     ) USING (id) ORDER BY score DESC
 """
 PASSAGES_OF = "SELECT id FROM passages WHERE source = ?"
@@ -124,7 +124,7 @@ class Index:
         with self.open() as db:
             db.execute("BEGIN IMMEDIATE")
             for source, passages in contents.items():
-                db.execute(f"DELETE FROM words WHERE rowid IN ({PASSAGES_OF})", [source])
+                db.execute(f"DELETE FROM terms WHERE rowid IN ({PASSAGES_OF})", [source])
                 db.execute("DELETE FROM passages WHERE source = ?", [source])
                 db.execute("DELETE FROM files WHERE source = ?", [source])
                 if passages is not None:
@@ -133,14 +133,14 @@ class Index:
                     row = (source, each.title, each.text, each.kind, each.line)
                     id = db.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
                     terms = (id, " ".join(words(each.title)), " ".join(words(each.text)))
-                    db.execute("INSERT INTO words (rowid, title, text) VALUES (?, ?, ?)", terms)
+                    db.execute("INSERT INTO terms (rowid, title, text) VALUES (?, ?, ?)", terms)
 
     def bm25(self, query: str, limit: int, max_share: float = 1.0) -> list[Hit]:
         """Words that are common in the language, or in over `max_share` of the passages, do not count."""
         terms = [f'"{word}"' for word in sorted(set(words(query)) - COMMON)]  # quoted, so never an operator
         with self.open() as db:
             most = max(20, max_share * db.execute("SELECT count(*) FROM passages").fetchone()[0])
-            count = "SELECT count(*) FROM words(?)"
+            count = "SELECT count(*) FROM terms(?)"
             rare = [term for term in terms if db.execute(count, [term]).fetchone()[0] <= most]
             found = db.execute(BEST, (" OR ".join(rare), limit)).fetchall() if rare else []
         return [Hit(score, id, Passage(*rest)) for score, id, *rest in found]

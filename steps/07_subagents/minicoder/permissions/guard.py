@@ -86,7 +86,7 @@ async def confirm(tool: Tool, call: Call, policy: Policy, ask: Ask) -> Allow | D
         doubt = policy.decide(tool.name, tool.access(call), call)
         if not isinstance(doubt, Confirm):  # the question before ours may have settled it
             return doubt
-        why = doubt.reason.replace(f" {policy.root}/", " ")
+        why = f" {doubt.reason}".replace(f" {policy.root}/", " ").strip()
         title = f"Allow {tool.name}? Asking because {why}."
         rule = None if doubt.delicate else policy.suggest(tool.name, tool.access(call))
         if rule:

@@ -57,6 +57,7 @@ class Context:
         return self.overhead() + estimate(messages)
 
     def plan(self, trigger: str = "auto") -> Batch:
+        """What layers 2 and 3 would leave. Nothing changes until it is committed."""
         room = self.limit() - self.overhead()
         if trigger == "auto":  # the history has proved too long, whatever our estimate of it says
             room = min(room, estimate(self.history.messages))
@@ -84,6 +85,7 @@ class Context:
         return self.commit(batch, await self.after())
 
     async def compact(self, focus: str = "", trigger: str = "manual") -> Events:
+        """Summarise now, and tell the user how that went."""
         try:
             yield Notice(await self.summarise(trigger, focus))
         except ModelError as error:

@@ -9,6 +9,7 @@ from minicoder.messages import Block, Message, reminder, text_of
 from minicoder.model import Model, ModelError
 from minicoder.oneshot import complete
 
+KEPT_SHARE = 1 / 3  # of the room, for the messages that stay as they are
 TURNS_KEPT = 3
 MIN_PART_CHARS = 2000  # if even this overflows, splitting will not help
 NOT_THE_USER = ("<system-reminder>", "Stop hook feedback:")
@@ -24,7 +25,7 @@ Record = list[tuple[str, str]]  # who spoke, and what they said
 
 
 async def add_summary(batch: Batch, model: Model, window: int, focus: str) -> None:
-    messages, room = batch.messages, batch.room / 3
+    messages, room = batch.messages, batch.room * KEPT_SHARE
     cut = choose_cut(messages, room)
     request = lost_request(messages, cut, room)
     if all(block in request for message in messages[:cut] for block in message["content"]):
