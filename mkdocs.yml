@@ -62,6 +62,7 @@ nav:
   - Reference:
       - reference/cli.md
       - reference/terminal.md
+      - reference/instructions.md
       - reference/settings.md
       - reference/permissions.md
       - reference/tools.md

@@ -1,4 +1,4 @@
-"""Several reads and a write in one reply, at a pace slow enough to watch."""
+"""Several reads in one reply and then a write, at a pace slow enough to watch."""
 
 from course.demo import Demo, Outcome, Run
 
@@ -10,10 +10,9 @@ PROMPT = (
 
 def check(outcome: Outcome) -> dict[str, bool]:
     ended = {block.get("id"): each.ended for each in outcome.exchanges for block in each.content}
-    early = {note["title"] for note in outcome.noted("tool") if note["start"] < ended.get(note["id"], 0)}
+    early = any(note["start"] < ended.get(note["id"], 0) for note in outcome.noted("tool"))
     return {
-        "A tool started before the reply that called it had ended": bool(early),
-        "The write waited for the whole reply": not any(title.startswith("Write") for title in early),
+        "A tool started before the reply that called it had ended": early,
         "TODO.md was written": "odd cents" in outcome.text("TODO.md"),
     }
 

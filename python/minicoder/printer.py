@@ -39,7 +39,7 @@ class Printer:
                     self.line(f"  {title} gave")
                 show_result(result)
             case Retrying(error, seconds):
-                self.line(f"[retrying in {seconds:.1f} s] {error}")
+                self.line(f"[retrying in {seconds:.2f} s] {error}")
             case Again(reason, detail) if detail:
                 self.line(f"[again: {reason}] {detail}")
             case Notice(text):

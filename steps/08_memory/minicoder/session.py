@@ -62,7 +62,7 @@ class Session:
         if spent := self.budget.spent():
             return Stopped("budget", spent)
         if self.max_turns is not None and replies >= self.max_turns:
-            return Stopped("turn_limit", f"Reached the limit of {self.max_turns} turns.")
+            return Stopped("turn_limit", f"Reached the limit of {self.max_turns} replies.")
         if len(rounds) == STUCK_AFTER and len(set(rounds)) <= 2 and all(rounds):
             return Stopped("stuck", "The model keeps making the same calls and getting the same results.")
         return None

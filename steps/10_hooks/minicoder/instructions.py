@@ -42,7 +42,7 @@ class Instructions:
     root: Path
     warn: Callable[[str], None]
     trusted: bool = False  # may the project's files import from outside it?
-    readable: Callable[[Path], bool] = lambda _: True
+    readable: Callable[[Path], bool] = lambda _: True  # may the agent see this file at all?
     budget: int = MAX_INSTRUCTION_TOKENS
     loaded: set[Path] = field(default_factory=set)
     waiting: dict[Path, object] = field(default_factory=dict)  # rules for some paths only, with their globs
