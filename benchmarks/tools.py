@@ -4,7 +4,7 @@ import shlex
 import shutil
 import sysconfig
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -19,12 +19,15 @@ from mock_model.script import call
 LINE = b"2026-01-01 09:00:00 INFO one more expense is in the ledger now.\n"
 
 
-def calls_ms(work: Path, calls: Sequence[tuple[Json, str]]) -> list[float]:
-    """One call a turn, each with the words that its result must hold."""
+def calls_ms(
+    work: Path, calls: Sequence[tuple[Json, str]], meanwhile: Callable[[], None] = lambda: None
+) -> list[float]:
+    """One call a turn, each with the words that its result must hold. `meanwhile` runs off the clock."""
     results: list[str] = []
 
     def script(request: Json, turn: int) -> list[Json] | None:
         results.append(str(request["messages"][-1]))
+        meanwhile()
         return [calls[turn][0]] if turn < len(calls) else None
 
     play(f"{HEADLESS} Edit", work, model := Scripted(script))
@@ -64,8 +67,15 @@ def plant(work: Path, count: int) -> None:
     (work / "part0" / "rare.py").write_text("def refund_deposit(tenant):\n    return tenant.deposit\n")
 
 
-def search(effort: Effort) -> Iterator[Row]:
+def search_ms(work: Path, asked: Json, flags: list[str], proof: str, runs: int) -> tuple[float, float]:
+    """The tool's time and bare ripgrep's. They take turns, after one run that warms the disk cache."""
     program = shutil.which("rg", path=sysconfig.get_path("scripts")) or "rg"
+    line, bare = f"exec {shlex.join([program, *flags, *ALWAYS, '.'])}", list[float]()
+    ours = calls_ms(work, [(asked, proof)] * runs, lambda: bare.append(finish_ms(line, work, proof)))
+    return median(ours), median(bare[1:])
+
+
+def search(effort: Effort) -> Iterator[Row]:
     cases = {
         "Grep, one match": (call("Grep", pattern="refund"), ["-l", "refund"], "rare.py"),
         "Grep, all match": (call("Grep", pattern="return"), ["-l", "return"], "rare.py"),
@@ -81,6 +91,5 @@ def search(effort: Effort) -> Iterator[Row]:
         with scratch() as work:
             plant(work, count)
             for what, (asked, flags, proof) in cases.items():
-                bare = partial(finish_ms, f"exec {shlex.join([program, *flags, *ALWAYS, '.'])}", work, proof)
-                ours = median(calls_ms(work, [(asked, proof)] * effort.runs))
-                yield beside(f"{what}, {count:,} files", ours, "bare ripgrep", effort.median(bare))
+                ours, bare = search_ms(work, asked, flags, proof, effort.runs)
+                yield beside(f"{what}, {count:,} files", ours, "bare ripgrep", bare)
