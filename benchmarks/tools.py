@@ -71,7 +71,9 @@ def search_ms(work: Path, asked: Json, flags: list[str], proof: str, runs: int) 
     """The tool's time and bare ripgrep's. They take turns, after one run that warms the disk cache."""
     program = shutil.which("rg", path=sysconfig.get_path("scripts")) or "rg"
     line, bare = f"exec {shlex.join([program, *flags, *ALWAYS, '.'])}", list[float]()
-    ours = calls_ms(work, [(asked, proof)] * runs, lambda: bare.append(finish_ms(line, work, proof)))
+    # The folder is spelled differently each time, or the agent would stop a model that seems stuck.
+    calls = [({**asked, "input": {**asked["input"], "path": "./" * (n + 1)}}, proof) for n in range(runs)]
+    ours = calls_ms(work, calls, lambda: bare.append(finish_ms(line, work, proof)))
     return median(ours), median(bare[1:])
 
 
