@@ -6,6 +6,7 @@ The model server sees requests. This adds what it cannot see: when each tool ran
 user, and why the loop went on or stopped. INTERRUPT, such as "Bash:2", presses Ctrl+C during that call.
 """
 
+import atexit
 import gc
 import json
 import runpy
@@ -86,6 +87,7 @@ def explain_crash(kind: type[BaseException], error: BaseException, stack: Any) -
 
 if __name__ == "__main__":
     gc.set_threshold(100_000)  # importing an SDK makes many objects and no garbage
+    atexit.register(gc.freeze)  # or leaving takes a last, slow look at them all
     _, LOG, INTERRUPT, *sys.argv = sys.argv
     script = Path(sys.argv[0])
     home = script.parent.parent if script.name == "__main__.py" else script.parent

@@ -17,6 +17,12 @@ if TYPE_CHECKING:
     from minicoder.terminal.chat import Chat, Show
 
 
+def started() -> None:
+    """All that is loaded now stays for good, so the garbage collector need never look at it."""
+    gc.freeze()
+    gc.enable()
+
+
 def converse(arguments: argparse.Namespace) -> int:
     import asyncio
 
@@ -31,6 +37,7 @@ def converse(arguments: argparse.Namespace) -> int:
     async def opening(ask: "Ask", show: "Show") -> AsyncIterator["Chat"]:
         module = await asyncio.to_thread(import_module, "minicoder.chat")  # while the user starts typing
         async with module.open_chat(options, ask, show) as chat:
+            started()
             yield chat
 
     interact(opening, options.root, project_folder(options.root) / "history", first, arguments.thinking)
@@ -50,13 +57,13 @@ def main() -> int:
         os.getcwd()
     except FileNotFoundError:
         sys.exit("minicoder: the current folder has been deleted.")
-    gc.set_threshold(100_000)  # importing an SDK makes many objects and no garbage
+    gc.disable()  # until `started`: importing an SDK makes many objects and no garbage
     try:
         if not arguments.print:
             return converse(arguments)
         from minicoder.headless import answer_once
 
-        return answer_once(arguments)
+        return answer_once(arguments, started)
     except (ValueError, OSError) as error:
         from minicoder.console import visible
 
@@ -64,5 +71,3 @@ def main() -> int:
         return 1
     except KeyboardInterrupt:
         return 130
-    finally:
-        gc.freeze()  # or leaving takes a last, slow look at all those objects

@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import aclosing, redirect_stdout
 from dataclasses import astuple, dataclass, field
 from uuid import uuid4
@@ -196,7 +197,7 @@ class Run:
                 complain(self.why())
 
 
-def answer_once(arguments: argparse.Namespace) -> int:
+def answer_once(arguments: argparse.Namespace, started: Callable[[], None]) -> int:
     began, data, signals = time.perf_counter(), piped(), list[int]()
     if not (arguments.prompt + data).strip():
         raise ValueError("There is no prompt. Give one right after -p, or on standard input.")
@@ -213,6 +214,7 @@ def answer_once(arguments: argparse.Namespace) -> int:
         for each in [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]:
             signal.signal(each, stop)
         async with open_chat(options_from(arguments), show=run.show) as chat:
+            started()
             await run.perform(chat, "/team " * arguments.team + arguments.prompt, data)
             run.finish(chat, time.perf_counter() - began)
 
