@@ -30,11 +30,15 @@ COMMANDS = {
     "bench": Command("benchmarks.cli:main", "time the agent", ("*", "[test]")),
     "test": Command("course.checks:test", "run the tests", ("*", "[test]", "[docs]", "[bundle]")),
     "lint": Command(
-        "course.checks:lint", "run ruff, mypy and import-linter", ("*", "[test]", "[docs]", "[bundle]", "[lint]")
+        "course.checks:lint",
+        "run ruff, mypy and import-linter",
+        ("*", "[test]", "[docs]", "[bundle]", "[lint]"),
     ),
     "doctor": Command("course.doctor:main", "check this machine, and say how to mend it", anywhere=True),
     "classroom": Command("course.classroom.cli:main", "share one key with a room", ("*",), anywhere=True),
-    "bundle": Command("course.bundle:main", "make an archive that works offline", ("*", "[docs]", "[bundle]")),
+    "bundle": Command(
+        "course.bundle:main", "make an archive that works offline", ("*", "[docs]", "[bundle]")
+    ),
     "docs": Command("course.book.site:main", "serve the book", ("*", "[docs]")),
     "sync": Command("course.sync:main", "copy python/minicoder/ into the chapters"),
 }

@@ -53,7 +53,8 @@ def pick_script(options: argparse.Namespace) -> Path:
 def needs(options: argparse.Namespace) -> tuple[str, ...]:
     if options.chapter == "full" or options.live:
         return ("*",)
-    return chapter(options.chapter).needs + ("openai",) * options.twin
+    needed = chapter(options.chapter).needs
+    return (*needed, "openai") if options.twin else needed
 
 
 def main(arguments: list[str]) -> int:

@@ -101,7 +101,7 @@ def perform(
             if run.prompt is not None:
                 print(f"\n> {run.prompt}", flush=True)
             typed = None if run.keyboard or live else (script != FULL and run.answers) or ""
-            argv = [sys.executable, COURSE / "probe.py", log, run.interrupt, script]
+            argv = [sys.executable, str(COURSE / "probe.py"), str(log), run.interrupt, str(script)]
             agent = subprocess.Popen(
                 [*argv, *arguments(script, run, bool(live)), *extra],
                 cwd=project,

@@ -45,7 +45,10 @@ def test_calls_and_files_past_their_limits(root, mock_model):
     put(root, {"huge.txt": "x" * 9000, "huge.png": png_claiming(1), "wide.png": png_claiming(50_000)})
     put(
         root,
-        {"CLAUDE.md": "x", ".claude/commands/a.md": f"---\na0: &a0 [x]\n{aliases}description: [*a11]\n---\nx"},
+        {
+            "CLAUDE.md": "x",
+            ".claude/commands/a.md": f"---\na0: &a0 [x]\n{aliases}description: [*a11]\n---\nx",
+        },
     )
     for name in ("huge.txt", "huge.png", "CLAUDE.md"):
         os.truncate(root / name, 5_000_000_000)  # a sparse file takes no disk

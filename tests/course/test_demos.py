@@ -23,9 +23,9 @@ BREAKS = {
     ),
     7: ("minicoder/agents/subagent.py", "return Result(start + last)", "return Result(str(findings)[:40])"),
     8: ("minicoder/memory/recall.py", "chosen.append((note.title, block))", "pass"),
-    9: ("minicoder/compaction/context.py", "self.history.rewrite(messages)", "pass"),
+    9: ("minicoder/compaction/context.py", "self.history.rewrite(batch.messages)", "pass"),
     10: ("minicoder/hooks/command.py", "code == 2", "code == 3"),
-    11: ("minicoder/mcp/content.py", 'parts.append(item["text"])', "pass"),
+    11: ("minicoder/mcp/content.py", 'str(item["text"])', "'?'"),
 }
 
 

@@ -21,7 +21,17 @@ def test_both_commands_work_from_a_wheel(tmp_path, root):
     scripts = Path(paths["scripts"])
     run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
     run(sys.executable, "-m", "venv", "--without-pip", venv)
-    pip = [sys.executable, "-m", "pip", "--python", venv, "install", "--no-deps", "--no-index", "--no-compile"]
+    pip = [
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        venv,
+        "install",
+        "--no-deps",
+        "--no-index",
+        "--no-compile",
+    ]
     run(*pip, *tmp_path.glob("*.whl"))
     Path(paths["purelib"], "borrowed.pth").write_text(sysconfig.get_path("purelib"))  # the dependencies
     (root / "a.txt").write_text("marker")

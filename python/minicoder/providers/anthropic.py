@@ -53,7 +53,7 @@ def failure(error: anthropic.AnthropicError) -> ModelError:
             status = MID_STREAM_STATUS.get(str(error.type), 0)
         return ModelError(explain(error.body) or error.message, status, error.response.headers)
     if isinstance(error, anthropic.APIError):
-        return ModelError(error.message)
+        return ModelError(f"{error.message} ({type(error.__cause__).__name__})")  # its text may quote a key
     # The rest come from loading or renewing credentials.
     return ModelError(str(error), getattr(error, "status_code", None) or 401)
 

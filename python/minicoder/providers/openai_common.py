@@ -36,7 +36,7 @@ async def exchange(
     except openai.APIStatusError as error:
         raise failure(error.body or error.message, error.status_code, error.response.headers) from error
     except openai.APIConnectionError as error:
-        raise ModelError(f"{error.message} ({error.__cause__!r})") from error
+        raise ModelError(f"{error.message} ({type(error.__cause__).__name__})") from error
     except openai.APIError as error:
         raise failure(error.body or error.message) from error
     except (LookupError, TypeError, ValueError, AttributeError) as error:
