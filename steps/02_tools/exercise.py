@@ -12,7 +12,8 @@ EXERCISE = Task(
     "minicoder/tool.py",
     ("define", "Tool.attempt"),
     "Write `define`, which builds a `Tool` from an `Arguments` class and three functions, and "
-    "`Tool.attempt`, through which the loop runs every call.",
+    "`Tool.attempt`, through which the loop runs every call. Pydantic's `arguments.model_validate(input)` "
+    "returns an instance of the class, or raises `ValidationError`.",
     (
         "A `Tool` deals in `Call`s, whose `input` is raw JSON. The functions given to `define` want an "
         "instance of the class, and `arguments.model_validate` turns the one into the other.",

@@ -13,9 +13,12 @@ EXERCISE = Task(
     "Start calls early, but never too early",
     "minicoder/scheduler.py",
     ("Scheduler.offer", "Scheduler.finish", "Scheduler.start_while"),
-    "Write the scheduler's `offer`, `finish` and their helper `start_while`. Calls queue in `self.waiting`. "
-    "`self.start(call)` puts one's task on `self.running` and returns its `ToolStarted`; the task's result "
-    "is its `ToolFinished`. `self.start_write()` starts the write at the head of the queue.",
+    "Write the scheduler's `offer`, `finish` and their helper `start_while`. Calls queue in the deque "
+    "`self.waiting`. `self.start(call)` takes one that you have removed from it, puts its task on "
+    "`self.running` and returns its `ToolStarted`. Awaiting the task gives its `ToolFinished`; removing it "
+    "is up to you. `start_while(may_start)` starts calls from the head of the queue until `may_start` "
+    "refuses one, and returns their `ToolStarted`s as a list. `self.start_write()`, which is written for "
+    "you, removes and starts the write at the head, and returns such a list too.",
     (
         "Only ever start the call at the head of `self.waiting`. Then nothing can overtake a write.",
         "`start_while` starts calls for as long as there is room and `may_start` accepts the head. "
