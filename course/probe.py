@@ -15,6 +15,8 @@ import sys
 import time
 import traceback
 from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import aclosing
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -58,6 +60,20 @@ def note_events(event_class: Any) -> None:
     event_class.__init__ = noted
 
 
+def note_stops(session_class: Any) -> None:
+    send = session_class.send
+
+    async def noted(session: Any, prompt: Any) -> AsyncIterator[Any]:
+        try:
+            async with aclosing(send(session, prompt)) as events:
+                async for event in events:
+                    yield event
+        finally:
+            log(kind="stopped", start=time.time(), **vars(session.stopped))
+
+    session_class.send = noted
+
+
 def note_questions(console: Any) -> None:
     ask = console.ask
 
@@ -73,8 +89,8 @@ def attach(package: Path, interrupt: str) -> None:
         time_tools(import_module("minicoder.tool").Tool, interrupt)
         note_questions(import_module("minicoder.console"))
     if (package / "session.py").exists():
-        import_module("minicoder.session")  # first, because it makes a Stopped that is not an event yet
-        for name in ("Again", "Retrying", "Notice", "Stopped"):
+        note_stops(import_module("minicoder.session").Session)
+        for name in ("Again", "Retrying", "Notice"):
             note_events(getattr(import_module("minicoder.events"), name))
 
 
