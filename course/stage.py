@@ -57,6 +57,7 @@ def environment(home: Path, url: str, key: str) -> dict[str, str]:
         "USERPROFILE": str(home),
         "MINICODER_HOME": str(home / "state"),
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]),
+        "PYTHONUNBUFFERED": "1",
         "PYTHONUSERBASE": site.getuserbase(),
         "PYTHONIOENCODING": f"{sys.stdout.encoding}:replace",
     }

@@ -4,7 +4,7 @@ from course.demo import Demo, Outcome, Run
 
 
 def check(outcome: Outcome) -> dict[str, bool]:
-    return {"The answer says what only README.md could have told it": "cents" in outcome.answer.lower()}
+    return {"The answer says what only README.md could have told it": "bills" in outcome.answer.lower()}
 
 
 DEMO = Demo((Run("What does README.md say?"),), check)
