@@ -26,6 +26,7 @@ class Result:
     images: tuple[Image, ...] = ()
     diff: str = ""  # for the user's eyes; the model knows what it asked for
     stop: str = ""  # a reason to end the whole run here
+    refused: bool = False  # the call was not allowed, so it never ran
 
     @staticmethod
     def error(text: str) -> "Result":

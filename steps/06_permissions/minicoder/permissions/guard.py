@@ -52,7 +52,8 @@ def guarded(
         if audit:
             audit.record(call, touched.target, policy.mode, decision)
         if isinstance(decision, Deny):
-            return Result(f"Permission denied: {decision.reason.rstrip('.')}.", True, stop=decision.stop)
+            why = f"Permission denied: {decision.reason.rstrip('.')}."
+            return Result(why, is_error=True, stop=decision.stop, refused=True)
         token = APPROVED.set(touched.target if touched.kind == "read" else "")
         try:
             return await tool.run(call)

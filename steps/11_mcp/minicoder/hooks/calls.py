@@ -21,12 +21,12 @@ def hooked(tool: Tool, hooks: Hooks) -> Tool:
         if pre.refusal():
             return annotated(Result(pre.refusal(), is_error=True, stop=pre.stop), pre.context)
         call = replace(call, input=call.input if pre.input is None else pre.input, verdict=pre.verdict)
-        tool.validate(call.input)
+        tool.validate(call.input)  # a bad rewrite must not reach the hooks below
         result = await tool.attempt(call)
         if not result.is_error:
             post = await fire(hooks, "PostToolUse", tool, call, tool_response={"stdout": result.text})
-        elif result.text.startswith("Permission denied: ") and result.text.endswith("."):
-            post = Outcome()  # the guard's words: the call never ran, so it did not fail
+        elif result.refused:
+            post = Outcome()  # the call never ran, so it did not fail
         else:
             post = await fire(hooks, "PostToolUseFailure", tool, call, error=result.text)
         objection = f"The call has run, but the hook `{post.by}` objects: {post.block}" if post.block else ""

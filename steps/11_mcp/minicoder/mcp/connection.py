@@ -52,6 +52,7 @@ class Connection:
         try:  # watch the listener too, or we would wait for ever on a server that has died
             await asyncio.wait({answer, self.listening}, return_when=asyncio.FIRST_COMPLETED)
         except asyncio.CancelledError:
+            self.waiting.pop(id, None)
             if method == "tools/call":
                 self.send(method="notifications/cancelled", params={"requestId": id})
             raise
