@@ -90,6 +90,7 @@ def show_trace(outcome: Outcome, file: str) -> None:
     print("", *requests(outcome), *timeline(outcome), sep="\n")
     if file:
         try:
+            Path(file).touch(0o600)  # it holds a whole conversation
             Path(file).write_text(page(record(outcome)), "utf-8", newline="\n")
         except OSError as error:
             raise ValueError(f"Could not write the trace to {file}: {error.strerror}.") from error

@@ -28,10 +28,25 @@ class Chat:
     def __init__(self, project: Project, conversation: Conversation) -> None:
         self.project, self.conversation = project, conversation
         self.modes = list(dict.fromkeys([*CYCLE, project.policy.mode]))  # a bolder mode only if it was chosen
+        self.from_pipe = False  # if so, its lines could be anyone's, and none is a command
 
-    async def send(self, line: str) -> Events:
+    async def send(self, line: str, piped: str | None = None) -> Events:
+        """A script gives `piped`, if only "". It joins the prompt, but never counts as the user's words."""
+        conversation = self.conversation
+        if self.from_pipe:
+            line, piped = "", line
+        conversation.line = redact(line.strip(), self.project.keys)
         try:
-            outcome = await self.interpret(line.strip())
+            async with aclosing(self.carry_out(line.strip(), piped)) as events:
+                async for event in events:
+                    yield event
+        finally:
+            conversation.line = None
+            self.project.policy.end_turn()
+
+    async def carry_out(self, line: str, piped: str | None) -> Events:
+        try:
+            outcome = await self.interpret(line, piped)
             if isinstance(outcome, Switch):
                 outcome = await self.switch(outcome)
         except ValueError as error:
@@ -47,13 +62,13 @@ class Chat:
                     async for event in events:
                         yield event
 
-    async def interpret(self, line: str) -> Outcome:
-        conversation = self.conversation
-        if line.startswith("!"):
+    async def interpret(self, line: str, piped: str | None = None) -> Outcome:
+        conversation, keys = self.conversation, self.project.keys
+        if line.startswith("!") and piped is None:  # a script's prompt may be anyone's text
             return await self.shell(line[1:])
         if not (found := COMMAND.fullmatch(line)):
-            return conversation.send(line, *await self.mentioned(line))
-        name, arguments = found[1], found[2] or ""
+            return conversation.send(joined(line, piped), *await self.mentioned(line))
+        name, arguments = found[1], redact(joined(found[2] or "", piped), keys)
         if name == "help":
             return "\n".join(f"/{each:<13}{about}" for each, about in self.commands().items())
         if name in COMMANDS:
@@ -61,12 +76,15 @@ class Chat:
         for prompt in self.project.servers.prompts:
             if prompt.name == name:
                 return conversation.send(line.removeprefix("/"), *await prompt.expand(arguments))
+        return await self.skill(name, arguments)
+
+    async def skill(self, name: str, arguments: str) -> Outcome:
+        conversation, line = self.conversation, f"/{name} {arguments}".strip()
         if name in self.project.skills and self.project.skills[name].fields.get("context") == "fork":
-            conversation.checkpoints.mark(line)  # it sends no prompt, yet may change files
+            await conversation.admit(line)
         outcome = await conversation.skills.command(name, arguments)
         if isinstance(outcome, str):
             return conversation.send(outcome)
-        self.project.policy.end_turn()
         if not outcome.is_error:
             conversation.history.add("user", [reminder(f"The user ran {line}, which gave:\n{outcome.text}")])
         return outcome
@@ -75,8 +93,7 @@ class Chat:
         """The user typed it, so there is nothing to approve. The model sees it with the next prompt."""
         call = Call("", "Bash", {"command": command, "timeout": 600_000})
         output = (await bash_tool(self.project.root).attempt(call)).text.rstrip() or "(no output)"
-        note = redact(f"The user ran `{command}`, which printed:\n{output}", self.project.keys)
-        self.conversation.inbox.append(reminder(note))
+        self.conversation.news.add(f"The user ran `{command}`, which printed:\n{output}")
         return output
 
     async def mentioned(self, line: str) -> list[Block]:
@@ -89,17 +106,21 @@ class Chat:
 
     async def switch(self, to: Switch) -> str:
         """Open the next conversation first, so that a failure leaves this one as it was."""
+        if to.resume and self.conversation.path.stem.startswith(to.resume):
+            return "You are in that conversation already."
         why = "clear" if to.resume is None else "resume"
         old, self.conversation = self.conversation, Conversation(self.project, to.resume)
+        stopped = [old.background.find(each) for each in old.background.running]
         await old.close(why)
         await self.conversation.open(why)
-        return recap(self.conversation)
+        return "\n".join([*(f"Task {job}" for job in stopped), recap(self.conversation)])
 
     def steer(self, line: str) -> None:
-        self.conversation.steering.append(line)
+        self.conversation.news.steering.append(line)
 
     def unsent(self) -> str:
-        lines, self.conversation.steering = self.conversation.steering, []
+        news = self.conversation.news
+        lines, news.steering = news.steering, []
         return "\n".join(lines)
 
     def commands(self) -> Mapping[str, str]:
@@ -121,6 +142,10 @@ class Chat:
         project, context = self.project, self.conversation.context
         usd = project.budget.usd() if project.models.name in project.budget.prices else None
         return Status(project.models.name, project.policy.mode, context.size(), context.window, usd)
+
+
+def joined(typed: str, piped: str | None) -> str:
+    return f"{typed}\n\n{piped or ''}".strip()
 
 
 @asynccontextmanager

@@ -37,6 +37,7 @@ def converse(arguments: argparse.Namespace) -> int:
     async def opening(ask: "Ask", show: "Show") -> AsyncIterator["Chat"]:
         module = await asyncio.to_thread(import_module, "minicoder.chat")  # while the user starts typing
         async with module.open_chat(options, ask, show) as chat:
+            chat.from_pipe = not sys.stdin.isatty()
             started()
             yield chat
 
@@ -46,6 +47,9 @@ def converse(arguments: argparse.Namespace) -> int:
 
 def main() -> int:
     arguments = (made := parser()).parse_args()
+    typing = sys.stdin and sys.stdin.isatty()
+    if not typing and (arguments.prompt or arguments.team or arguments.resume == "?"):
+        arguments.print = True  # in `cat log | minicoder "why?"`, the log belongs with the question
     if not arguments.print and (arguments.output_format != "text" or arguments.verbose):
         made.error("--output-format and --verbose need -p")
     if arguments.resume == "?" and (arguments.print or arguments.prompt):
@@ -64,6 +68,9 @@ def main() -> int:
         from minicoder.headless import answer_once
 
         return answer_once(arguments, started)
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
+        return 141
     except (ValueError, OSError) as error:
         from minicoder.console import visible
 

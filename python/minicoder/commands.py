@@ -11,11 +11,11 @@ from minicoder import reports
 from minicoder.agents.team import WORKER, Team
 from minicoder.assemble.conversation import Conversation
 from minicoder.events import Events
+from minicoder.folders import private
 from minicoder.memory.notes import scan
 from minicoder.messages import reminder, text
-from minicoder.options import PermissionMode
+from minicoder.options import PermissionMode, mode_named
 from minicoder.question import Question
-from minicoder.redact import redact
 from minicoder.tool import Result
 from minicoder.transcript import conversations, replay
 
@@ -67,9 +67,7 @@ async def model(conversation: Conversation, name: str) -> Outcome:
     """[NAME] Show the model, or change it."""
     models = conversation.project.models
     if name:
-        await models.use(name)
-        conversation.transcript.use(models.name)
-        conversation.context.window = models.window
+        await conversation.change_model(name)
     return (
         f"{models.name} at {models.connection.endpoint.base_url}, with a window of {models.window:,} tokens."
     )
@@ -84,7 +82,7 @@ async def plan(conversation: Conversation, task: str) -> Outcome:
 async def permissions(conversation: Conversation, mode: str) -> Outcome:
     """[MODE] Show the mode and the rules, or change the mode."""
     project, settings = conversation.project, conversation.project.settings
-    if mode and mode not in get_args(PermissionMode):
+    if (mode := mode_named(mode)) and mode not in get_args(PermissionMode):
         raise ValueError(f"The modes are {', '.join(get_args(PermissionMode))}.")
     project.policy.mode = cast(PermissionMode, mode) or project.policy.mode
     kinds = {"deny": settings.deny, "ask": settings.ask, "allow": settings.allow}
@@ -107,7 +105,7 @@ async def memory(conversation: Conversation, _: str) -> Outcome:
 
 async def agents(conversation: Conversation, _: str) -> Outcome:
     """The kinds of sub-agent."""
-    return "\n".join(f"{spec.name}: {spec.description}" for spec in conversation.children.specs)
+    return "\n".join(f"{spec.name}: {spec.description}" for spec in conversation.project.specs)
 
 
 async def tasks(conversation: Conversation, arguments: str) -> Outcome:
@@ -123,17 +121,14 @@ async def tasks(conversation: Conversation, arguments: str) -> Outcome:
 async def team(conversation: Conversation, goal: str) -> Outcome:
     """GOAL Plan it, share it among workers, and review each result."""
     project, history = conversation.project, conversation.history
-    if not (goal := redact(goal, project.keys)):
+    if not goal:
         raise ValueError("Say what the team should do: /team GOAL")
-    outcome = await conversation.hooks.fire("UserPromptSubmit", {"prompt": goal})
-    if refusal := outcome.block or outcome.stop:
-        raise ValueError(f"A hook held back your message: {refusal}")
+    await conversation.admit(goal)
     roles, named = project.preferences.role_models, project.models.named
     planner, reviewer = named(roles.get("planner")), named(roles.get("reviewer"))
     worker = replace(WORKER, model=roles.get("worker"))
-    conversation.checkpoints.mark(f"/team {goal}")
     history.add("user", [text(goal), reminder("The user gave this to a team, whose report follows.")])
-    crew = Team(planner, reviewer, conversation.spawn, project.show, project.budget, worker)
+    crew = Team(planner, reviewer, conversation.subagents.spawn, project.show, project.budget, worker)
     return crew.run(goal, keep=lambda report: history.add("assistant", [text(report)]))
 
 
@@ -194,14 +189,13 @@ async def rewind(conversation: Conversation, number: str) -> Outcome:
         raise ValueError("A background task could undo the rewind. Stop it first: see /tasks.")
     rewound = await conversation.checkpoints.rewind(conversation.project.ask, number)
     if rewound.prompt is not None:
-        conversation.todos.restore(conversation.history.messages)
-        conversation.mode_told = ""
-        conversation.inbox += map(reminder, conversation.instructions.added)  # their results may be gone
+        conversation.rewound()
     return rewound.report
 
 
 async def init(conversation: Conversation, _: str) -> Outcome:
     """Have the agent write instructions for this project."""
+    conversation.line = INIT  # these are the words that /init stands for
     return conversation.send(INIT)
 
 
@@ -211,7 +205,7 @@ async def export(conversation: Conversation, name: str) -> Outcome:
         conversation.project.root / Path(name or f"conversation-{conversation.path.stem[:8]}.md").expanduser()
     )
     try:
-        with path.open("x", encoding="utf-8") as file:
+        with open(path, "x", encoding="utf-8", opener=private) as file:
             file.write(reports.markdown(conversation.history.messages))
     except OSError as error:
         raise ValueError(f"Cannot write {path}: {error.strerror}.") from error
@@ -219,21 +213,7 @@ async def export(conversation: Conversation, name: str) -> Outcome:
 
 
 LISTED = (
-    clear,
-    compact,
-    cost,
-    context,
-    model,
-    plan,
-    permissions,
-    memory,
-    agents,
-    tasks,
-    team,
-    goal,
-    mcp,
-    hooks,
+    *(clear, compact, cost, context, model, plan, permissions, memory, agents, tasks),
+    *(team, goal, mcp, hooks, skills, resume, rewind, init, export),
 )
-COMMANDS: dict[str, Callable[[Conversation, str], Awaitable[Outcome]]] = {
-    run.__name__: run for run in (*LISTED, skills, resume, rewind, init, export)
-}
+COMMANDS: dict[str, Callable[[Conversation, str], Awaitable[Outcome]]] = {run.__name__: run for run in LISTED}

@@ -145,16 +145,11 @@ class Run:
                 "permissionMode": project.policy.mode,
             }
             self.emit("system", subtype="init", tools=tools, mcp_servers=servers, **facts)
-        prompt, command = f"{typed}\n\n{data}".strip(), bool(COMMAND.fullmatch(typed))
+        command = COMMAND.fullmatch(typed.strip()) and not self.arguments.verbose
         try:
-            async with aclosing(chat.send(prompt) if command else chat.conversation.send(prompt)) as events:
+            async with aclosing(chat.send(typed, data)) as events:
                 async for event in events:
-                    if (
-                        command
-                        and isinstance(event, Notice)
-                        and not self.replies
-                        and not self.arguments.verbose
-                    ):
+                    if command and isinstance(event, Notice) and not self.replies:
                         event = TextDelta(f"{event.text}\n")  # what a command says is its answer
                     self.follow(event)
                     self.show(event)

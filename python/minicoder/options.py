@@ -47,6 +47,10 @@ def dollars(typed: str) -> float:
     return float(typed)
 
 
+def mode_named(typed: str) -> str:
+    return "default" if typed == "manual" else typed
+
+
 def parser() -> argparse.ArgumentParser:
     made = argparse.ArgumentParser("minicoder", description="A coding agent.", allow_abbrev=False)
     several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
@@ -90,7 +94,7 @@ def parser() -> argparse.ArgumentParser:
 
     add = made.add_argument_group("rights").add_argument
     modes = PermissionMode.__args__  # type: ignore[attr-defined]
-    add("--permission-mode", choices=modes, metavar="MODE", help=", ".join(modes))
+    add("--permission-mode", type=mode_named, choices=modes, metavar="MODE", help=", ".join(modes))
     add("--allowedTools", "--allowed-tools", dest="allowed_tools", metavar="RULE", help="allow", **several)
     add(
         "--disallowedTools",

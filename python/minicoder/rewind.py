@@ -45,6 +45,7 @@ class Point:
     offset: int  # the transcript's size in bytes when the prompt was sent
     changes: list[Change] = field(default_factory=list)
     effects: list[str] = field(default_factory=list)
+    steering: list[str] = field(default_factory=list)  # what the user added while the agent worked
 
 
 @dataclass(frozen=True)
@@ -57,11 +58,15 @@ class Rewound:
 class Checkpoints:
     folder: Path
     transcript: Transcript
+    keys: Sequence[str] = field(default=(), repr=False)  # a file that holds one is never copied here
 
     def mark(self, prompt: str) -> None:
         """Call this before the prompt joins the history."""
         path = self.transcript.path
         self.append(type="prompt", prompt=prompt, offset=path.stat().st_size if path.exists() else 0)
+
+    def steered(self, words: str) -> None:
+        self.append(type="steering", words=words)
 
     def watched(self, tool: Tool, read_only: Callable[[Access], bool]) -> Tool:
         """The same tool, but what it writes can be undone, and what cannot be undone is noted."""
@@ -88,6 +93,8 @@ class Checkpoints:
     def store(self, path: Path) -> str:
         digest = state(path)
         if digest not in (ABSENT, OTHER) and not (self.folder / digest).exists():
+            if any(key.encode() in path.read_bytes() for key in self.keys):
+                return OTHER
             copy(path, self.folder / digest)
         return digest
 
@@ -120,6 +127,8 @@ class Checkpoints:
                     points[-1].changes.append(Change(Path(path), old, new, mode))
                 case {"type": "effect", "what": str(what)} if points:
                     points[-1].effects.append(what)
+                case {"type": "steering", "words": str(words)} if points:
+                    points[-1].steering.append(words)
                 case {"type": "rewound", "keep": int(count)}:
                     del points[count:]
         return points

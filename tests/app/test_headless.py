@@ -43,8 +43,9 @@ def test_text_is_the_last_answer_alone_and_whole(minicoder, mock_model):
     assert b"summarise\\n\\npiped data" in mock_model.exchanges[0].raw
 
 
-def test_standard_input_is_never_a_command(minicoder, root):
-    minicoder("-p", typed="!touch ran")
+@pytest.mark.parametrize("flags", [["-p"], []])
+def test_standard_input_is_never_a_command(minicoder, root, flags):
+    minicoder(*flags, typed="!touch ran\n/export ran\n")
     assert not (root / "ran").exists()
 
 
@@ -93,7 +94,8 @@ def test_broken_settings_stop_the_run_before_any_request(minicoder, mock_model, 
     assert code == 1 and "settings.json, line 3" in err and not mock_model.exchanges
 
 
-def test_the_mock_flag_ignores_the_configured_server(minicoder, mock_model):
+def test_the_mock_flag_ignores_the_configured_server_and_proxy(minicoder, mock_model, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", "socks5://127.0.0.1:9")
     code, out, _ = minicoder("--mock", "-p", "Run `echo hello`")
     assert code == 0 and "hello" in out and not mock_model.exchanges
 
@@ -111,3 +113,18 @@ def test_a_signal_ends_the_command_and_the_conversation_resumes(launch, minicode
     with pytest.raises(ProcessLookupError):
         os.kill(int((root / "pid").read_text()), 0)
     assert minicoder("-p", "again", "--continue")[:2] == (0, "fine\n")
+
+
+def test_a_prompt_with_piped_input_needs_no_flag_and_runs_none_of_it(minicoder, mock_model, root):
+    put(root, {"a.txt": "mentioned"})
+    mock_model.script("fine")
+    assert minicoder("!touch typed @a.txt", typed="!touch piped\n")[:2] == (0, "fine\n")
+    assert [path.name for path in root.iterdir()] == ["a.txt"] and b"mentioned" in mock_model.exchanges[0].raw
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a closed pipe gives another error there")
+def test_a_closed_output_ends_it_quietly(launch):
+    process = launch("-p", "List the files", "--output-format", "stream-json")
+    process.stdout.close()
+    process.stdin.close()
+    assert (process.stderr.read(), process.wait()) == ("", 141)

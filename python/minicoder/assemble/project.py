@@ -3,13 +3,13 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
 from minicoder.agents.definitions import find_agents
-from minicoder.assemble.models import Models
+from minicoder.assemble.models import Models, restore_environment
 from minicoder.budget import PRICES, Budget
 from minicoder.events import Event, Notice
 from minicoder.folders import project_folder, state_folder
@@ -22,13 +22,13 @@ from minicoder.permissions.guard import Audit
 from minicoder.permissions.policy import Policy
 from minicoder.permissions.sandbox import sandbox
 from minicoder.permissions.thorough import thoroughly
-from minicoder.permissions.trust import ask_trust
-from minicoder.preferences import Preferences, preferences
+from minicoder.permissions.trust import ask_trust, repository_root
+from minicoder.preferences import Endpoint, Preferences, preferences
 from minicoder.question import Ask
-from minicoder.redact import provider_keys
+from minicoder.redact import RedactedIndex, provider_keys
 from minicoder.search.embedders import embedder_for
-from minicoder.settings import Settings, load_settings, parse_rules
-from minicoder.skills.listing import find_skills
+from minicoder.settings import Rule, Settings, load_settings, parse_rule, parse_rules, read_file
+from minicoder.skills.listing import Skill, find_skills
 from minicoder.tool import Call, Tool
 from minicoder.tools.shell import find_shell
 
@@ -45,45 +45,67 @@ class Project:
 
     async def open(self, stack: AsyncExitStack) -> None:
         """Whatever needs closing goes on the stack. Raises ValueError, with a message for the user."""
-        self.root = root = self.options.root.resolve()
-        self.state, self.shell, user = project_folder(root), find_shell(), user_folder()
-        trusted = self.options.trust_project or await ask_trust(root, state_folder(), self.ask)
-        self.settings = settings = self.load_settings(trusted)
+        self.root = self.options.root.resolve()
+        self.state, self.shell = project_folder(self.root), find_shell()
+        for name in ("memory", "permissions"):  # MINICODER_HOME may be a folder that others can read
+            (state_folder() / name).mkdir(mode=0o700, exist_ok=True)
+        await self.read_settings(stack)
+        await self.set_rights()
+        await self.start_models(stack)
+        self.find_extensions()
+        await self.connect_servers(stack)
+
+    async def read_settings(self, stack: AsyncExitStack) -> None:
+        trusted = self.options.trust_project or await ask_trust(self.root, state_folder(), self.ask)
+        self.settings = self.load_settings(trusted)
+        self.preferences = preferences(self.settings)
         stack.callback(restore_environment, dict(os.environ))
-        self.preferences = preferences(settings)
         os.environ.update(self.preferences.env)
         self.keys = provider_keys()
-        self.policy = Policy(
-            root, settings, [user / "skills", self.state / "spill"], self.shell[0], thoroughly
-        )
+
+    async def set_rights(self) -> None:
+        readable = [user_folder() / "skills", self.state / "spill"]
+        self.policy = Policy(self.root, self.settings, readable, self.shell[0], thoroughly)
         self.audit = Audit(self.state / "audit.log")
-        self.launcher = (
-            await sandbox(root, settings.directories, [state_folder()]) if self.options.sandbox else []
-        )
-        self.skills = find_skills(root / ".claude", user, self.warn)
-        self.specs = find_agents(root / ".claude", user, self.warn)
-        self.embedder = embedder_for(to_jsonable_python(self.preferences.embeddings))
+        self.launcher: list[str] = []
+        if self.options.sandbox:
+            self.launcher = await sandbox(self.root, self.settings.directories, [state_folder()])
+
+    async def start_models(self, stack: AsyncExitStack) -> None:
+        options, embeddings = self.options, self.preferences.embeddings
+        prices = {name: price.per_million() for name, price in self.preferences.prices.items()}
+        self.budget = Budget(options.max_budget_tokens, options.max_budget_usd, {**PRICES, **prices})
+        self.models = Models(options, self.preferences, self.budget, stack)
+        await self.models.start(self.ask, self.warn)
+        if self.models.mocked and isinstance(embeddings, Endpoint):  # a trial sends nothing to a provider
+            embeddings = None
+        self.embedder = embedder_for(to_jsonable_python(embeddings))
+
+    def find_extensions(self) -> None:
+        self.skills = find_skills(self.root / ".claude", user_folder(), self.warn)
+        self.specs = find_agents(self.root / ".claude", user_folder(), self.warn)
         self.notes = {
             "user": state_folder() / "memory",
             "project": self.state / "memory",
-            "team": root / ".minicoder" / "memory",
+            "team": self.root / ".minicoder" / "memory",
         }
-        prices = {name: price.per_million() for name, price in self.preferences.prices.items()}
-        self.budget = Budget(
-            self.options.max_budget_tokens, self.options.max_budget_usd, {**PRICES, **prices}
-        )
-        self.models = Models(self.options, self.preferences, self.budget, stack)
-        await self.models.start(self.ask)
-        servers = configured(root, Path.home() / ".claude.json", self.options.mcp_config, trusted, self.warn)
-        self.servers = await stack.enter_async_context(connected(servers, root, self.ask))
+
+    async def connect_servers(self, stack: AsyncExitStack) -> None:
+        personal, trusted = Path.home() / ".claude.json", self.settings.trusted
+        servers = configured(self.root, personal, self.options.mcp_config, trusted, self.warn)
+        self.servers = await stack.enter_async_context(connected(servers, self.root, self.ask))
         for problem in self.servers.problems():
             self.warn(problem)
 
     def load_settings(self, trusted: bool) -> Settings:
         settings = load_settings(self.root, trusted, state_folder(), self.options.settings, Preferences)
+        inherit_limits(settings, self.root)
         settings.allow += parse_rules(" ".join(self.options.allowed_tools))
         settings.deny += parse_rules(" ".join(self.options.disallowed_tools))
-        settings.directories += [folder.resolve() for folder in self.options.add_dir]
+        for folder in (each.expanduser().resolve() for each in self.options.add_dir):
+            if not folder.is_dir():
+                raise ValueError(f"--add-dir: {folder} is not a folder.")
+            settings.directories.append(folder)
         settings.mode = self.options.permission_mode or settings.mode
         for warning in settings.warnings:
             self.warn(warning)
@@ -92,6 +114,10 @@ class Project:
                 "This folder is not trusted, so only its deny and ask rules apply. See --trust-project."
             )
         return settings
+
+    def preapprove(self, skill: Skill, rules: str) -> None:
+        if self.settings.trusted or skill.path.is_relative_to(user_folder()):
+            self.policy.approve_for_turn(rules)
 
     def tell(self, words: str) -> None:
         self.show(Notice(words), None)
@@ -107,10 +133,24 @@ class Project:
             if total >= PROGRESS_EVERY // 4:
                 self.warn(f"{label} {name}: {done // PROGRESS_EVERY * PROGRESS_EVERY:,} of {total:,} done.")
 
-        return Index(self.state / f"{name}.db", progress)
+        return RedactedIndex(self.state / f"{name}.db", progress, self.keys)
 
 
-def restore_environment(before: dict[str, str]) -> None:
-    for name in os.environ.keys() - before.keys():
-        del os.environ[name]
-    os.environ.update(before)
+def inherit_limits(settings: Settings, root: Path) -> None:
+    """Starting in a subfolder must not shed the deny and ask rules of the repository around it."""
+    top = repository_root(root)
+    for folder in (each for each in root.parents if each.is_relative_to(top)):
+        for path in (folder / ".claude" / name for name in ("settings.json", "settings.local.json")):
+            if file := read_file(path):
+                settings.deny += [rule for text in file.permissions.deny for rule in anchored(text, folder)]
+                settings.ask += [rule for text in file.permissions.ask for rule in anchored(text, folder)]
+                if file.hooks:
+                    settings.warnings.append(f"The hooks in {path} run only if you start in {folder}.")
+
+
+def anchored(text: str, folder: Path) -> list[Rule]:
+    """A rule about a relative path goes on covering that path in the folder that it was written for."""
+    rule = parse_rule(text, folder)
+    if rule.tool not in ("Read", "Edit", "Write", "Grep", "Glob") or rule.specifier[:1] in ("", "/", "~"):
+        return [rule]
+    return [rule, replace(rule, specifier=f"/{rule.specifier.removeprefix('./')}")]

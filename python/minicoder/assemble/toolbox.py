@@ -1,7 +1,7 @@
 """Which tools an agent gets, and the one order in which features wrap them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -9,14 +9,13 @@ from minicoder.agents.background import Background, command_work
 from minicoder.agents.subagent import Spec
 from minicoder.assemble.project import Project
 from minicoder.compaction.spill import spill_limit, spilling
-from minicoder.compaction.summary import typed
 from minicoder.history import History
 from minicoder.hooks.calls import deputy, hooked
 from minicoder.hooks.dispatch import Hooks
 from minicoder.instructions import Instructions, with_folder_rules
 from minicoder.mcp.deferred import deferred
 from minicoder.memory.notes import memory_tool
-from minicoder.messages import text_of
+from minicoder.messages import Message, text
 from minicoder.permissions.classifier import classifier
 from minicoder.permissions.guard import Classifier, guarded
 from minicoder.permissions.plan import exit_plan_tool
@@ -40,7 +39,8 @@ MAX_CAPTURED_BYTES = 4_000_000  # of a command's output; what does not fit the w
 @dataclass(frozen=True)
 class Toolbox:
     project: Project
-    history: History  # the main agent's, since only that holds the user's own words
+    history: History  # the main agent's
+    user_words: Callable[[], list[str]]
     checkpoints: Checkpoints
     background: Background
 
@@ -89,11 +89,13 @@ class Toolbox:
 
     @cached_property
     def classifier(self) -> Classifier:
-        return classifier(
-            self.project.models.named("light"), self.project.root, lambda: self.history.messages
-        )
+        def evidence() -> list[Message]:
+            replies = [message for message in self.history.messages if message["role"] == "assistant"]
+            return [*replies, {"role": "user", "content": [text(words) for words in self.user_words()]}]
+
+        return classifier(self.project.models.named("light"), self.project.root, evidence)
 
     def user_named(self, host: str) -> bool:
-        words = "\n".join(text_of(typed(message)) for message in self.history.messages)
+        words = "\n".join(self.user_words())
         rules = " ".join(rule.specifier for rule in self.project.settings.allow if rule.tool == "WebFetch")
         return bool(re.search(rf"(?i)(?<![\w.-]){re.escape(host)}(?![\w-]|\.\w)", f"{words}\n{rules}"))

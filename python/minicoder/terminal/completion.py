@@ -24,9 +24,11 @@ class PrivateHistory(FileHistory):
     """Prompts can hold secrets, so only their owner may read the file."""
 
     def store_string(self, string: str) -> None:
+        from minicoder.redact import provider_keys, redact  # not before the first screen is drawn
+
         # A full disk must not stop the prompt from being sent.
         with suppress(OSError), open(self.filename, "ab", opener=private):
-            super().store_string(string)
+            super().store_string(redact(string, provider_keys()))
 
 
 def best(paths: list[str], typed: str) -> list[str]:

@@ -1,0 +1,44 @@
+"""What the main agent has yet to be told: the user's next words, a change of mode, a finished task."""
+
+from dataclasses import dataclass, field
+
+from minicoder.agents.background import Job
+from minicoder.assemble.project import Project
+from minicoder.hooks.dispatch import Hooks
+from minicoder.messages import Block, reminder, text
+from minicoder.redact import redact
+from minicoder.rewind import Checkpoints
+
+
+@dataclass
+class News:
+    project: Project
+    hooks: Hooks
+    checkpoints: Checkpoints
+    mode_told: str  # the mode as the model knows it, or "" if there is no telling
+    steering: list[str] = field(default_factory=list)  # typed while the agent works
+    waiting: list[Block] = field(default_factory=list)
+
+    def add(self, words: str) -> None:
+        if words:
+            self.waiting.append(reminder(redact(words, self.project.keys)))
+
+    def task_ended(self, job: Job) -> None:
+        self.project.tell(f"Task {job}")
+        self.add(f"Task {job}. Read it with TaskOutput.")
+
+    async def take(self) -> list[Block]:
+        while self.steering:  # these are prompts too, so the prompt hooks see them
+            words = redact(self.steering[0], self.project.keys)
+            outcome = await self.hooks.fire("UserPromptSubmit", {"prompt": words})
+            del self.steering[0]
+            if outcome.refusal():
+                self.project.tell(f"A hook held back your message: {outcome.block or outcome.stop}")
+            else:
+                self.waiting.append(text(words))
+                self.add(outcome.context)
+                self.checkpoints.steered(words)
+        if self.mode_told != (mode := self.project.policy.describe()):
+            self.add(mode)
+        news, self.waiting, self.mode_told = self.waiting, [], mode
+        return news

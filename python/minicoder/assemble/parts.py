@@ -1,0 +1,34 @@
+"""What every agent is made from, the main one and its children alike."""
+
+from collections.abc import Callable
+
+from minicoder.assemble.project import Project
+from minicoder.compaction.context import Context, compacting
+from minicoder.history import History
+from minicoder.hooks.dispatch import Hooks
+from minicoder.instructions import Instructions
+from minicoder.model import Model
+from minicoder.permissions.policy import Policy
+from minicoder.prompt import system_prompt
+from minicoder.recovery import shedding_thinking
+from minicoder.redact import redact
+from minicoder.skills.listing import listing
+
+
+def brief(project: Project, policy: Policy, role: str) -> tuple[Instructions, str]:
+    """Each agent finds the project's rules for itself, and gets a system prompt made from them."""
+    instructions = Instructions(project.root, project.warn, project.settings.trusted, policy.readable)
+    skills = listing(project.skills.values())
+    system = system_prompt(project.root, instructions.at_start(), skills, policy.describe())
+    return instructions, redact(f"{system}\n\n{role}".strip(), project.keys)
+
+
+def within_window(
+    project: Project, name: str | None, history: History, hooks: Hooks, keep: Callable[[], list[str]]
+) -> tuple[Context, Model]:
+    """The model of that name, made to compact this history. What `keep` gives outlives each summary."""
+    model = project.models.named(name)
+    context = Context(history, project.models.window_of(name), model)
+    context.keep = lambda: redact("\n\n".join(keep()), project.keys)
+    context.before = lambda why, focus: hooks.tell("PreCompact", trigger=why, custom_instructions=focus)
+    return context, compacting(shedding_thinking(model, history), context)
