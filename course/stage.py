@@ -20,6 +20,7 @@ from mock_model.backend import Backend
 from mock_model.mock import Mock
 
 FULL = PACKAGE / "__main__.py"
+SOCKS = ("socks://", "socks4://", "socks5://", "socks5h://")
 NOT_INHERITED = ("ANTHROPIC_", "OPENAI_", "CLAUDE_", "MINICODER_", "XDG_", "OTEL_", "PYTHONPATH")
 
 
@@ -46,6 +47,8 @@ def prepare(folder: Path, demo: Demo) -> tuple[Path, Path]:
 def environment(home: Path, url: str, key: str) -> dict[str, str]:
     """The agent learns of one server, on loopback. Even with --live, the real key stays in this process."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith(NOT_INHERITED)}
+    # An SDK sets up every proxy, even one that it will not use, and needs another package for SOCKS.
+    kept = {name: value for name, value in kept.items() if not value.startswith(SOCKS)}
     return kept | {
         "ANTHROPIC_BASE_URL": url,
         "ANTHROPIC_API_KEY": key,

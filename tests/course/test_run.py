@@ -45,7 +45,9 @@ def test_mistakes_are_named(arguments, cause):
 
 
 def test_without_live_the_environments_provider_is_never_used(mock_model):
-    code, output = run("1", "--trace", env={"HTTP_PROXY": mock_model.url})
+    code, output = run(
+        "1", "--trace", env={"HTTP_PROXY": mock_model.url, "ALL_PROXY": "socks5://127.0.0.1:9"}
+    )
     assert code == 0 and "Request 2: 3 messages" in output and mock_model.exchanges == []
 
 
