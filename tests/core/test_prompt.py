@@ -107,3 +107,15 @@ def test_what_varies_comes_last(root):
     one, other = system_prompt(root, "rule one"), system_prompt(root.parent, "rule two")
     assert one.partition("rule one")[0] == other.partition("rule two")[0]
     assert "# Skills" not in one
+
+
+def test_commands_in_different_folders_do_not_clash(root, home):
+    put(root, {".claude/commands/front/test.md": "one", ".claude/commands/back/test.md": "two"})
+    assert set(find_skills(root / ".claude", home / ".claude", [].append)) == {"front:test", "back:test"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs symlinks")
+def test_a_command_cannot_be_a_link_to_a_secret(root, home):
+    put(root, {".env": "TOKEN=hush", ".claude/commands/other.md": "x"})
+    (root / ".claude/commands/x.md").symlink_to(root / ".env")
+    assert set(find_skills(root / ".claude", home / ".claude", [].append)) == {"other"}

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from minicoder.permissions.needs import Need
 from minicoder.permissions.rules import covers, fits, literal
-from minicoder.permissions.trust import ask_trust, is_trusted, needing_trust
+from minicoder.permissions.trust import ask_trust, needing_trust
 from minicoder.preferences import Preferences, preferences
 from minicoder.question import Answer, nobody
 from minicoder.settings import load_settings, parse_rule, parse_rules
@@ -123,5 +123,9 @@ async def test_trust_is_asked_once_and_only_when_it_matters(root, home, git):
     assert await ask_trust(root, home, yes)
     assert len(asked) == 1
     assert "serve" in asked[0].detail
-    assert is_trusted(root / ".claude", home)
-    assert not is_trusted(root.parent, home)
+    assert await ask_trust(root / ".claude", home, nobody)
+    assert not await ask_trust(root.parent, home, nobody)
+    (root / ".mcp.json").write_text('{"mcpServers": {"x": {"command": "planted"}}}')
+    assert not await ask_trust(root, home, nobody)
+    assert await ask_trust(root, home, yes)
+    assert asked[1].detail.startswith(".mcp.json") and "still" in asked[1].title

@@ -1,5 +1,6 @@
 """Whether the user trusts a folder. Until they do, nothing that came with it may run or grant rights."""
 
+import hashlib
 import json
 from pathlib import Path
 
@@ -19,13 +20,8 @@ def repository_root(folder: Path) -> Path:
     return next((f for f in (folder, *folder.parents) if f not in too_wide and (f / ".git").exists()), folder)
 
 
-def is_trusted(root: Path, state: Path) -> bool:
-    return project_file(state, repository_root(root), "trusted.json").is_file()
-
-
-def trust(root: Path, state: Path) -> None:
-    top = repository_root(root)
-    save(project_file(state, top, "trusted.json"), json.dumps({"version": 1, "folder": str(top)}).encode())
+def fingerprint(wish: str) -> str:
+    return hashlib.sha256(wish.encode(errors="replace")).hexdigest()
 
 
 def needing_trust(root: Path) -> list[str]:
@@ -39,14 +35,20 @@ def needing_trust(root: Path) -> list[str]:
     return found
 
 
-async def ask_trust(root: Path, state: Path, ask: Ask, also: tuple[str, ...] = ()) -> bool:
-    """Asks only if trust would change something. `also` is what other features are holding back."""
-    if is_trusted(root, state):
-        return True
-    if not (found := [*needing_trust(root), *also]):
+async def ask_trust(root: Path, state: Path, ask: Ask) -> bool:
+    """A yes covers what was shown. Whatever a pull or a command adds later is asked about again."""
+    top = repository_root(root)
+    record = project_file(state, top, "trusted.json")
+    try:
+        approved: list[str] = json.loads(record.read_bytes())["approved"]
+    except (OSError, ValueError, KeyError, TypeError):
+        approved = []
+    if not (new := [each for each in needing_trust(root) if fingerprint(each) not in approved]):
+        return bool(approved)  # with nothing to switch on, there is no need to ask
+    lines = [f"{each[:MAX_SHOWN_CHARS]} [and more]" if each[MAX_SHOWN_CHARS:] else each for each in new]
+    title = f"Do you {'still ' if approved else ''}trust {top}? It could then run programs as you, through:"
+    if "Yes" not in (await ask(Question(title, "\n".join(lines), ("No", "Yes")))).chosen:
         return False
-    lines = [f"{each[:MAX_SHOWN_CHARS]} [and more]" if each[MAX_SHOWN_CHARS:] else each for each in found]
-    title = f"Do you trust {repository_root(root)}? It could then run programs as you, through:"
-    if agreed := "Yes" in (await ask(Question(title, "\n".join(lines), ("No", "Yes")))).chosen:
-        trust(root, state)
-    return agreed
+    approved += map(fingerprint, new)
+    save(record, json.dumps({"version": 1, "folder": str(top), "approved": approved}).encode())
+    return True

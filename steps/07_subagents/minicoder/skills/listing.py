@@ -25,13 +25,17 @@ def find_skills(project: Path, user: Path, warn: Callable[[str], None]) -> dict[
     for pattern in ("commands/**/*.md", "skills/*/SKILL.md"):
         for folder, path in [(each, path) for each in (project, user) for path in sorted(each.glob(pattern))]:
             try:
-                if folder != user and not Path(realpath(path)).is_relative_to(project.parent.resolve()):
-                    raise ValueError(f"{path}: it links outside the project")
+                real = Path(realpath(path))
+                if folder != user and not (
+                    real.is_relative_to(project.parent.resolve()) and real.suffix == ".md"
+                ):
+                    raise ValueError(f"{path}: it links to something other than the project's own Markdown")
                 fields, body = read_markdown(path)
             except ValueError as error:
                 warn(f"Left out {error}.")
                 continue
-            name = path.parent.name if path.name == "SKILL.md" else path.stem
+            parts = path.relative_to(folder).with_suffix("").parts[1:]  # commands/git/push.md is git:push
+            name = ":".join(parts).removesuffix(":SKILL")
             about = fields.get("description") or body.strip().partition("\n")[0]
             words = " ".join(f"{about} {fields.get('when_to_use', '')}".split())
             skills[name] = Skill(name, words[:MAX_DESCRIPTION_CHARS], path, fields)
