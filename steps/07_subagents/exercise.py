@@ -15,11 +15,11 @@ EXERCISE = Task(
     "minicoder/agents/subagent.py",
     ("report",),
     "Write `report`, the wall between a child's context and its parent's. `child.send(prompt)` yields the "
-    "child's events, and afterwards `child.stopped` says how it ended.",
+    "child's events, and afterwards `child.stopped` says how it ended. Return a `Result`; "
+    "`text_of(reply.content)` is a reply's text.",
     (
         "Read the events in one loop. `match event` picks out `Reply`, `ToolFinished` and `Again`.",
-        "`text_of(reply.content)` is a reply's text. An `Output(MAX_FINDINGS_BYTES)` takes bytes with `add`, "
-        "and its `str` keeps only both ends of them.",
+        "An `Output(MAX_FINDINGS_BYTES)` takes bytes with `add`, and its `str` keeps only both ends of them.",
         'Keep two strings: the latest reply, and what came before it. On `Again("cut_reply")` add the '
         "first to "
         "the second; on any other `Again`, empty the second.",
@@ -137,7 +137,8 @@ async def salvages(dice: Dice) -> None:
 
 @EXERCISE.rule
 async def passes_a_stop_on(dice: Dice) -> None:
-    """Only if the reason is "hook" is the result's `stop` set, to the detail: that ends the parent too."""
+    """If the reason is "hook", the result's `stop` is the detail, which ends the parent too. Otherwise it is
+    the empty string."""
     detail = dice.word()
     expect("`stop`, after a hook", (await Child(Stopped("hook", detail)).report()).stop, detail)
     expect("`stop`, after an error", (await Child(Stopped("error", detail)).report()).stop, "")

@@ -22,8 +22,9 @@ EXERCISE = Task(
     "minicoder/compaction/prune.py",
     ("drop_superseded", "clear_old"),
     "Write the two cheap layers, `drop_superseded` and `clear_old`. `newest_first` yields each call with its "
-    "access and result. `stubbed(messages, ids, stub)` returns a copy in which those calls' results are the "
-    "stub, so that no call loses its result. Leave the list that you are given as it is.",
+    "access and its `tool_result` block, whose `is_error` key marks a failure. `stubbed(messages, ids, "
+    "stub)` returns a copy in which those calls' results are the stub. Leave the list that you are given "
+    "as it is.",
     (
         "Both walk `newest_first`, collect the ids of calls, and end with `stubbed`.",
         "`json.dumps([call.name, call.input], sort_keys=True)` makes a key for a set of the calls seen "
@@ -137,7 +138,8 @@ def only_looks(dice: Dice) -> None:
 @EXERCISE.rule
 def cleared(dice: Dice) -> None:
     """`clear_old` keeps the newest results for as long as their sizes, by `weigh`, add up to no more than
-    `room`. It stubs the older ones as `CLEARED`."""
+    `room`. It stubs the older ones as `CLEARED`. Every result counts towards the sum, even one that the next
+    rule spares."""
     fit = dice.randint(2, 4)
     steps, fates = ", ".join(f"read {name}" for name in "abcdef"), ["stub"] * (6 - fit) + ["kept"] * fit
     expect_stubs(dice, clearing(dice, fit + 0.5), CLEARED, steps, ", ".join(fates))

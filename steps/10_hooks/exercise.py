@@ -23,7 +23,7 @@ EXERCISE = Task(
         "`replace(call, input=..., verdict=...)` makes the new call. An `input` of `{}` is a rewrite too, so "
         "compare with `None`.",
         "`tool.attempt` turns an exception into an error result, which `tool.run` does not. Choose the "
-        "second event by `result.is_error`.",
+        "second event by `result.is_error` and `result.refused`.",
     ),
 )
 
@@ -141,7 +141,8 @@ async def validates(dice: Dice) -> None:
 
 @EXERCISE.rule
 async def fails(dice: Dice) -> None:
-    """If the tool fails or raises, the second event is PostToolUseFailure, with `error=result.text`."""
+    """If the tool fails or raises, the second event is PostToolUseFailure, with `error=result.text`. If the
+    guard `refused` the call, which the result says, there is no second event."""
     rig = Rig(error=dice.word())
     rig.expect_steps(await rig.call(dice.word()), PRE, "the tool", FAILURE)
     expect("The second hook's error", rig.payload.get("error"), rig.error)
