@@ -79,6 +79,8 @@ class Rig:
     async def run(self, call: Call) -> Result:
         self.steps.append("the tool")
         self.calls.append(call)
+        if call.input.get("word") == "forbidden":
+            return Result("No.", is_error=True, refused=True)
         if self.error:
             raise OSError(self.error)
         return Result(str(call.input.get("word")), diff="+")
@@ -146,6 +148,8 @@ async def fails(dice: Dice) -> None:
     rig = Rig(error=dice.word())
     rig.expect_steps(await rig.call(dice.word()), PRE, "the tool", FAILURE)
     expect("The second hook's error", rig.payload.get("error"), rig.error)
+    rig = Rig()
+    rig.expect_steps(await rig.call("forbidden"), PRE, "the tool")
 
 
 @EXERCISE.rule
