@@ -72,6 +72,12 @@ class Demo:
         return {"The agent ended without an error": outcome.codes[-1] == 0, **self.check(outcome)}
 
 
+def show_claims(claims: Mapping[str, bool]) -> int:
+    """The exit code."""
+    print("", *(f"{'ok  ' if holds else 'FAIL'}  {claim}" for claim, holds in claims.items()), sep="\n")
+    return int(not all(claims.values()))
+
+
 def demo_for(folder: Path) -> Demo:
     demo: Demo = import_module(f"course.demos.{folder.name.partition('_')[2]}").DEMO
     return demo

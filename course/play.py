@@ -70,7 +70,7 @@ def main(arguments: list[str]) -> int:
 
 
 def play(options: argparse.Namespace) -> int:
-    from course.demo import Run, demo_for
+    from course.demo import Run, demo_for, show_claims
     from course.live import go_live
     from course.stage import perform
     from course.trace import show_trace
@@ -91,10 +91,7 @@ def play(options: argparse.Namespace) -> int:
             show_trace(outcome, options.trace)
         if own:
             return outcome.codes[-1]
-        claims = demo.judge(outcome)
-    print()
-    for claim, holds in claims.items():
-        print(f"{'ok  ' if holds else 'FAIL'}  {claim}")
-    if options.before and not all(claims.values()):
+        failed = show_claims(demo.judge(outcome))
+    if options.before and failed:
         print(f"\nThat is the gap. `python run.py {options.chapter}` closes it.")
-    return int(not all(claims.values()))
+    return failed

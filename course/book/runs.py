@@ -25,11 +25,9 @@ from mock_model.backend import Json
 
 TIME_LIMIT = 170
 TOKEN_SHARE, TOKEN_SLACK = 0.1, 60  # a path or a traceback of another length moves a count this far at most
-TOKENS = re.compile(r"\d[\d,]*(?= (?:tokens|from the cache))")
+TOKENS = re.compile(r"\d[\d,]*(?= (?:tokens|kB|from ))")
 SCRATCH = re.compile(r"(?:/private)?/tmp/minicoder-\w*")
-FRAMES = re.compile(
-    r"(?<=^Traceback \(most recent call last\):\n)(?:  .*\n)+", re.MULTILINE
-)  # vary by Python
+FRAMES = re.compile(r"(?m)(?<=^Traceback \(most recent call last\):\n)(?:  .*\n)+")  # vary by Python
 VARYING = re.compile(
     r"\|[ =#]{20,}\|"  # a bar of the timeline
     r"|(?:\b0 +)?\d[\d.]* ?m?s\b|\d+ more lines?|\$\d+\.\d+|\d{4}-\d\d-\d\d[T\d:.-]*|(?<=127\.0\.0\.1:)\d+"

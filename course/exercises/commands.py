@@ -69,15 +69,13 @@ def exercise(arguments: list[str]) -> int:
 
 def play_demo(chapter: Chapter, folder: Path) -> int:
     ensure(chapter.needs)
-    from course.demo import demo_for
+    from course.demo import demo_for, show_claims
     from course.stage import perform
 
     print(f"Running {place(folder / 'main.py')} on the mock model, in a copy of the sample project.")
     demo = demo_for(chapter.folder)
     with tempfile.TemporaryDirectory(prefix="minicoder-", ignore_cleanup_errors=True) as scratch:
-        claims = demo.judge(perform(folder / "main.py", demo, Path(scratch)))
-    print("", *(f"{'ok  ' if holds else 'FAIL'}  {claim}" for claim, holds in claims.items()), sep="\n")
-    return int(not all(claims.values()))
+        return show_claims(demo.judge(perform(folder / "main.py", demo, Path(scratch))))
 
 
 @command
