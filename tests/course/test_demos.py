@@ -18,8 +18,8 @@ BREAKS = {
     5: ("minicoder/transcript.py", "self.history.record = self.append", "pass"),
     6: (
         "minicoder/permissions/guard.py",
-        "if isinstance(decision, Deny):\n            return",
-        "if False:\n            return",
+        "if isinstance(decision, Deny):\n            why",
+        "if False:\n            why",
     ),
     7: ("minicoder/agents/subagent.py", "return Result(start + last)", "return Result(str(findings)[:40])"),
     8: ("minicoder/memory/recall.py", "chosen.append((note.title, block))", "pass"),
