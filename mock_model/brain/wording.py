@@ -64,7 +64,7 @@ def clauses(text: str) -> list[str]:
         whole = ONE_PIECE.match(POLITE.sub("", sentence, count=1))
         pieces = [sentence] if whole else split(sentence, CLAUSE_END)
         parts += [POLITE.sub("", piece, count=1) for piece in pieces]
-    return [re.sub(r"(?<=[^\s.])(,? please)?[.!]$", "", part) for part in parts if re.search(r"[^\d.]", part)]
+    return [re.sub(r"(?<=[^\s.=])(,? please)?[.!]$", "", part) for part in parts if re.search(r"[^\d.]", part)]
 
 
 def items(text: str) -> list[str]:

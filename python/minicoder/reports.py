@@ -4,6 +4,8 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
+from math import ceil
+from shutil import get_terminal_size
 
 from minicoder.budget import Budget
 from minicoder.compaction.context import Context
@@ -11,7 +13,7 @@ from minicoder.compaction.prune import BYTES_PER_TOKEN, weigh
 from minicoder.compaction.summary import typed
 from minicoder.messages import Message, text_of
 
-BAR_WIDTH = 30
+BAR_WIDTH, LABELS_WIDTH = 30, 29
 PARTS = {"tool_result": "tool results", "tool_use": "tool calls", "thinking": "reasoning"}
 
 
@@ -35,13 +37,14 @@ def window(context: Context) -> str:
     for message in context.history.messages:
         for block in message["content"]:
             parts[PARTS.get(block["type"], f"{message['role']} messages")] += weigh(block)
-    size, lines = context.size(), []
-    for name, estimate in parts.items():
-        share = estimate / parts.total()
-        lines.append(f"{name:<19}{'█' * round(share * BAR_WIDTH):<{BAR_WIDTH}}{round(share * size):>9,}")
-    used = "█" * max(1, round(size / context.window * BAR_WIDTH))
-    whole = f"{'window':<19}{used:░<{BAR_WIDTH}}{size:>9,} of {context.window:,}"
-    return "\n".join([*lines, "", whole, f"Compaction starts at {context.limit():,.0f} tokens."])
+    size, width = context.size(), max(1, min(BAR_WIDTH, get_terminal_size().columns - LABELS_WIDTH))
+
+    def row(name: str, tokens: int, whole: int, rest: str) -> str:
+        return f"{name:<19}{('█' * ceil(width * tokens / whole)).ljust(width, rest)}{tokens:>9,}"
+
+    rows = [row(name, size * estimate // parts.total(), size, " ") for name, estimate in parts.items()]
+    limits = f"The window holds {context.window:,} tokens.\nCompaction starts at {context.limit():,.0f}."
+    return "\n".join([*rows, "", row("in all", size, context.window, "░"), limits])
 
 
 def words(messages: Sequence[Message]) -> str:

@@ -159,3 +159,14 @@ async def test_a_shell_line_and_a_mention_reach_the_model_but_a_secret_does_not(
     await said(chat, 'Look at @"a b.txt" and @.env')
     request = mock_model.exchanges[0].raw
     assert b"typed" in request and b"mentioned" in request and b"hush" not in request
+
+
+async def test_the_picture_of_the_context_fits_a_narrow_window(agent, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "38")
+    lines = (await said(await agent(), "/context")).splitlines()
+    assert max(map(len, lines)) <= 38 and "█" in lines[0]
+
+
+async def test_a_dot_is_a_path_and_not_the_end_of_a_sentence(agent, mock_model):
+    await said(await agent(), "Use Glob with pattern=*.txt path=.")
+    assert mock_model.exchanges[0].content[-1]["input"]["path"] == "."
