@@ -16,6 +16,7 @@ VERBS = (
     "read|show|open|print|list|search|grep|find|look|create|write|make|overwrite|replace|change|append|add|"
     "delete|remove|run|execute|use|call|fix|explore|remember|forget|convert|tell|what|ask|summari[sz]e"
 )
+FULL_STOP = re.compile(r"(?<=[^\s.=])(,? please)?[.!]$")  # not the dot in `ls .` or `path=.`
 SENTENCE_END = re.compile(r"(?<=[.?!])(?<!\s\.)(?<!\.\.)\s+|\n")
 CLAUSE_END = re.compile(
     rf"(?:[,;]|,? and|,? then|,? and then|,? and also)\s+(?=(?:then |also |finally )?(?:{VERBS})\s)", re.I
@@ -64,7 +65,7 @@ def clauses(text: str) -> list[str]:
         whole = ONE_PIECE.match(POLITE.sub("", sentence, count=1))
         pieces = [sentence] if whole else split(sentence, CLAUSE_END)
         parts += [POLITE.sub("", piece, count=1) for piece in pieces]
-    return [re.sub(r"(?<=[^\s.=])(,? please)?[.!]$", "", part) for part in parts if re.search(r"[^\d.]", part)]
+    return [FULL_STOP.sub("", part) for part in parts if re.search(r"[^\d.]", part)]
 
 
 def items(text: str) -> list[str]:
