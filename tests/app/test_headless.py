@@ -89,7 +89,7 @@ def test_a_limit_is_an_error_exit(minicoder, limit, subtype):
 
 
 def test_broken_settings_stop_the_run_before_any_request(minicoder, mock_model, root):
-    put(root, {".claude/settings.json": '{"permissions": {"deny": [\n"Bash",\n]}}'})
+    put(root, {".claude/settings.json": '{"permissions": {"deny": [\n\n"Bash",]}}'})
     code, _, err = minicoder("-p", "go")
     assert code == 1 and "settings.json, line 3" in err and not mock_model.exchanges
 

@@ -85,8 +85,9 @@ def pure_source(name):
 
 
 def recorded_tests(name, rng):
-    module = {"__name__": "subject"}
-    exec(pure_source(name), module)
+    sys.modules["subject"] = types.ModuleType("subject")  # calendar's enums look their own module up
+    exec(pure_source(name), module := vars(sys.modules["subject"]))
+    del sys.modules["subject"]
     lines = ["import unittest", "import subject", "class Recorded(unittest.TestCase):"]
     for function, arguments in PROJECTS[name].items():
         for case in range(CASES_PER_FUNCTION):
