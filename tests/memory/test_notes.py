@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from minicoder.index import Passage
 from minicoder.memory.notes import MAX_NOTE_CHARS, memory_tool, read_note
+from minicoder.memory.recall import by_keywords
 from minicoder.tool import Access
 from tests.support import call
 
@@ -133,3 +135,17 @@ async def test_two_processes_save_and_recall_at_once(folders, index, conversatio
     assert len(list(folders["project"].iterdir())) == 41
     assert read_note(folders["project"] / "shared.md").split() in (["left"] * 500, ["right"] * 500)
     assert sorted((await conversation()("left7 right19")).names) == ["left7", "right19"]
+
+
+async def test_a_search_with_an_older_listing_cannot_drop_a_file_under_another(index):
+    def read(source):
+        return [Passage(source, source, "text")]
+
+    async def rank_after_a_rival_starts(index, query):
+        rivals.append(asyncio.create_task(index.search({"old": 1}, read, by_keywords, "old")))
+        await asyncio.wait(rivals, timeout=0.3)
+        return await by_keywords(index, query)
+
+    rivals = []
+    hits = await index.search({"old": 1, "newest": 1}, read, rank_after_a_rival_starts, "newest")
+    assert [hit.passage.source for hit in [*hits, *await rivals[0]]] == ["newest", "old"]

@@ -14,8 +14,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from filelock import AsyncFileLock
+
 VERSION = 1  # part of every stamp, so raising it has all files read again
-FILES_PER_BATCH = 200  # between batches, other processes may write and the user may interrupt
+FILES_PER_BATCH = 200  # between batches, the user may interrupt
+MAX_WAIT_SECONDS = 300  # for another search, which may be building the index
 MAX_QUERY_CHARS = 2000
 SCHEMA = """
     PRAGMA synchronous = OFF;
@@ -99,15 +102,18 @@ class Index:
         """Catch up with the files, whose `stamps` change when they do, and then rank."""
         if len(query) > MAX_QUERY_CHARS:  # the question comes before a long paste, or after it
             query = f"{query[: MAX_QUERY_CHARS // 2]} {query[-MAX_QUERY_CHARS // 2 :]}"
-        try:
-            await self.update(stamps, read)
-            return await rank(self, query)
-        except sqlite3.DatabaseError as error:
-            if "locked" in str(error):  # only busy, so not ours to throw away
-                raise
-            self.path.unlink(missing_ok=True)
-            await self.update(stamps, read)
-            return await rank(self, query)
+        # One search at a time: another, which listed the files a moment earlier, would drop our newest.
+        lock = self.path.with_suffix(".lock")
+        async with AsyncFileLock(lock, timeout=MAX_WAIT_SECONDS, mode=0o600, run_in_executor=False):
+            try:
+                await self.update(stamps, read)
+                return await rank(self, query)
+            except sqlite3.DatabaseError as error:
+                if "locked" in str(error):  # only busy, so not ours to throw away
+                    raise
+                self.path.unlink(missing_ok=True)
+                await self.update(stamps, read)
+                return await rank(self, query)
 
     async def update(self, stamps: Mapping[str, int], read: Read) -> None:
         known = dict(await asyncio.to_thread(self.rows, "SELECT source, stamp FROM files"))
