@@ -11,6 +11,7 @@ import select
 import signal
 import subprocess
 import sys
+import time
 import traceback
 from contextlib import suppress
 from importlib import import_module
@@ -55,6 +56,18 @@ class Forks:
 
     def type(self, keys):
         os.write(self.terminal, keys.encode())
+
+    def interrupt(self):
+        """Press Ctrl+C once the agent is waiting, as it is by the time that a person reacts.
+
+        Python runs a signal's handler between instructions. If the signal comes in the microseconds
+        between the last of them and a blocking read, the handler runs only when that read returns.
+        """
+        stat = Path(f"/proc/{self.pid}/stat")
+        for _ in range(3):  # one look may catch it waiting for a lock, on its way to the read
+            time.sleep(0.02)
+            self.until(lambda: not stat.exists() or stat.read_text().rpartition(")")[2].split()[0] == "S")
+        self.type("\x03")
 
     def wait(self):
         while self.read():

@@ -12,7 +12,6 @@ from tests.support import put, said
 
 ALL = [*range(1, 12), "full"]
 SERVER = Path(__file__).parents[1] / "mcp" / "awkward_server.py"
-CTRL_C = "\x03"
 
 
 def since(number):
@@ -33,7 +32,7 @@ def test_ctrl_c_ends_a_sleeping_command_and_what_was_to_follow(launch, mock_mode
     mock_model.script([sleep, call("Write", file_path="after", content="x")], "resumed")
     agent = launch(which, *once(which))
     agent.until((root / "pid").exists)
-    agent.type(CTRL_C)
+    agent.interrupt()
     assert agent.wait() != 0 and not (root / "after").exists()
     with pytest.raises(ProcessLookupError):
         os.kill(int((root / "pid").read_text()), 0)
@@ -50,7 +49,7 @@ def test_ctrl_c_at_a_question_asks_nothing_more_and_writes_nothing(launch, mock_
     agent.expect(">")
     agent.type("go\n")
     agent.expect("[y/n]" if which < 6 else "instead:")
-    agent.type(CTRL_C)
+    agent.interrupt()
     if which >= 5:
         agent.expect("aborted")
         agent.type("again\n")
