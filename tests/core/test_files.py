@@ -108,6 +108,17 @@ async def test_mode_and_symlink_survive(root, tools):
     assert (root / "real").stat().st_mode & 0o777 == 0o755
 
 
+async def test_extended_attributes_survive_and_the_time_moves_on(root, tools):
+    (path := root / "f").write_text("x")
+    try:
+        os.setxattr(path, "user.label", b"kept")  # Linux stores a file's access list the same way
+    except (AttributeError, OSError):
+        pytest.skip("needs extended attributes")
+    os.utime(path, (1, 1))
+    await edit(tools, "x", "")
+    assert os.getxattr(path, "user.label") == b"kept" and path.stat().st_mtime > 1
+
+
 async def test_a_failed_save_leaves_the_old_file_and_no_litter(root, tools, monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")
