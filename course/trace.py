@@ -7,7 +7,7 @@ from pathlib import Path
 
 from course.demo import Outcome
 from course.viewer.page import page
-from course.viewer.record import lanes, record
+from course.viewer.record import SIDE_REQUEST, lanes, record
 from mock_model.backend import Json, as_blocks
 from mock_model.exchange import Exchange
 
@@ -45,21 +45,27 @@ def describe(block: Json) -> str:
     return f"{block['type']} {block.get('text', '')}"
 
 
+def by(sender: str) -> str:
+    return "" if sender == "Agent" else f", {sender.lower()}"
+
+
 def requests(outcome: Outcome) -> Iterator[str]:
     reasons, senders = outcome.noted("again"), list(lanes(outcome.exchanges))
     for number, (exchange, (kept, _)) in enumerate(
         zip(outcome.exchanges, lineage(outcome.exchanges), strict=True), 1
     ):
-        why = [each["reason"] for each in reasons if each["start"] <= exchange.arrived]
-        reasons = reasons[len(why) :]
+        sender = senders[number - 1]
+        # Each reason leads to one request, from an agent that has spoken before.
+        goes_on = sender != SIDE_REQUEST and sender in senders[: number - 1]
+        due = goes_on and reasons and reasons[0]["start"] <= exchange.arrived
+        why = f" (again: {reasons.pop(0)['reason']})" if due else ""
         messages, usage = messages_of(exchange), exchange.usage
         sent = sum(usage.get(key) or 0 for key in INPUT_COUNTS)
         cached = usage.get("cache_read_input_tokens") or 0
         size = (
             f"{len(messages)} message{'s' * (len(messages) != 1)}, {sent} tokens in, {cached} from the cache"
         )
-        sender = "" if senders[number - 1] == "Agent" else f", {senders[number - 1].lower()}"
-        yield f"Request {number}{sender}{f' (again: {why[-1]})' if why else ''}: {size}"
+        yield f"Request {number}{by(sender)}{why}: {size}"
         for index, message in enumerate(messages[kept:], kept + 1):
             for place, block in enumerate(as_blocks(message["content"])):
                 head = f"+ {index} {message['role']}" if place == 0 else ""
@@ -69,21 +75,22 @@ def requests(outcome: Outcome) -> Iterator[str]:
 
 
 def timeline(outcome: Outcome) -> Iterator[str]:
-    spans = [
-        (each.arrived, each.ended or each.arrived, f"reply {number}", "=")
-        for number, each in enumerate(outcome.exchanges, 1)
-    ]
-    spans += [(note["start"], note["end"], f"  {note['title']}", "#") for note in outcome.noted("tool")]
+    spans, callers = [], {}
+    for number, (each, sender) in enumerate(zip(outcome.exchanges, lanes(outcome.exchanges), strict=True), 1):
+        spans.append((each.arrived, each.ended or each.arrived, f"reply {number}", "=", sender))
+        callers |= {block.get("id"): sender for block in each.content}
+    for note in outcome.noted("tool"):
+        spans.append((note["start"], note["end"], note["title"], "#", callers.get(note["id"], "Agent")))
     if not spans:
         return
     zero = min(span[0] for span in spans)
     length = max(max(span[1] for span in spans) - zero, 0.001)
     yield f"\n{'Timeline (= stream, # tool)':<{LABEL_WIDTH}}  0{f'{length:.2f} s':>{BAR_WIDTH - 1}}"
-    for start, end, label, mark in sorted(spans):
+    for start, end, label, mark, sender in sorted(spans):
         left, right = (min(int((time - zero) / length * BAR_WIDTH), BAR_WIDTH - 1) for time in (start, end))
         bar = " " * left + mark * (right - left + 1)
         name = "  " * (mark == "#") + brief(label, LABEL_WIDTH - 2)
-        yield f"{name:<{LABEL_WIDTH}} |{bar:<{BAR_WIDTH}}| {(end - start) * 1000:.0f} ms"
+        yield f"{name:<{LABEL_WIDTH}} |{bar:<{BAR_WIDTH}}| {(end - start) * 1000:.0f} ms{by(sender)}"
 
 
 def show_trace(outcome: Outcome, file: str) -> None:

@@ -9,6 +9,8 @@ from course.demo import Outcome
 from mock_model.backend import Json, as_blocks
 from mock_model.exchange import Exchange
 
+SIDE_REQUEST = "Side request"  # one with no tools, such as for a summary
+
 
 @dataclass
 class Pool:
@@ -45,7 +47,7 @@ def lanes(exchanges: list[Exchange]) -> Iterator[str]:
         briefed = [briefs[text] for block in first if (text := block.get("text", "").strip()) in briefs]
         system = json.dumps(each.request.get("system"))
         if each.request and has_tools and not each.request.get("tools"):
-            yield "Side request"
+            yield SIDE_REQUEST
         elif briefed and by_system.get(system) != "Agent":
             by_system[system] = briefed[0]
             yield briefed[0]

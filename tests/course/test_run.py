@@ -1,6 +1,7 @@
 """run.py, as a reader calls it."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -49,6 +50,13 @@ def test_without_live_the_environments_provider_is_never_used(mock_model):
         "1", "--trace", env={"HTTP_PROXY": mock_model.url, "ALL_PROXY": "socks5://127.0.0.1:9"}
     )
     assert code == 0 and "Request 2: 3 messages" in output and mock_model.exchanges == []
+
+
+def test_a_trace_says_which_sub_agent_did_what():
+    code, output = run("7", "--trace")
+    assert code == 0 and output.count("(again: tool_results)") == 5
+    assert re.search(r"Read\(importers/bank.py\) .* ms, sub-agent 1\n", output)
+    assert re.search(r"Read\(reports/trip.py\) .* ms, sub-agent 2\n", output)
 
 
 def test_before_shows_the_gap_and_exits_non_zero():
