@@ -76,6 +76,12 @@ async def test_methods_come_first_and_no_file_takes_over(root, search):
     assert [part.split(":")[0] for part in (await search("zebra")).split("\n\n")] == [*["b.py"] * 3, "a.txt"]
 
 
+async def test_words_are_found_in_a_name_that_runs_them_together(root, search):
+    (root / "a.py").write_text("def getboolean(): pass\ndef copytree(): pass\n")
+    assert await search("the boolean value") == "a.py:1-1 getboolean\ndef getboolean(): pass"
+    assert await search("copying") == "a.py:2-2 copytree\ndef copytree(): pass"
+
+
 async def test_meaning_finds_code(root, search, stand_in):
     (root / "a.py").write_text("def walk_puppy(): pass\ndef park_vehicle(): pass\n")
     assert await search("car", stand_in()) == "a.py:2-2 park_vehicle\ndef park_vehicle(): pass"

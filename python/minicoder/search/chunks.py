@@ -10,13 +10,14 @@ from itertools import groupby
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from minicoder.index import Passage
+from minicoder.index import Passage, words
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 WINDOW_LINES = 60
 MAX_TITLE_CHARS = 200
+WORD_LENGTHS = range(3, 13)
 GRAMMARS = {
     **dict.fromkeys([".py", ".pyi"], "python.language"),
     **dict.fromkeys([".js", ".jsx", ".mjs", ".cjs"], "javascript.language"),
@@ -73,6 +74,14 @@ def definitions(grammar: str, text: str) -> Iterator[tuple[str, str, int, int]]:
             stack += [(child, outer) for child in node.named_children]
 
 
+def hidden_words(name: str) -> str:
+    """`getboolean` is two words, and nothing says where they part. So take each of its starts and ends."""
+    runs = words(name.rpartition(".")[2])
+    return " ".join(
+        {end for run in runs for n in WORD_LENGTHS if n < len(run) for end in (run[:n], run[-n:])}
+    )
+
+
 def chunks(source: str, text: str) -> list[Passage]:
     lines = text.split("\n")
     owners = [("file", "")] * len(lines)
@@ -88,5 +97,6 @@ def chunks(source: str, text: str) -> list[Passage]:
             window = rows[start : start + WINDOW_LINES]
             body = "\n".join(lines[window[0] : window[-1] + 1])
             if any(map(str.isalnum, body)):  # not a lone closing brace
-                passages.append(Passage(source, f"{source} {name}".rstrip(), body, kind, window[0] + 1))
+                title = f"{source} {name}".rstrip()
+                passages.append(Passage(source, title, body, kind, window[0] + 1, hidden_words(name)))
     return passages

@@ -52,6 +52,7 @@ class Passage:
     text: str
     kind: str = ""
     line: int = 1
+    aliases: str = ""  # further words to find it by, as if they were in its title
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,7 @@ class Index:
                 for each in passages or ():
                     row = (source, each.title, each.text, each.kind, each.line)
                     id = db.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
-                    terms = (id, " ".join(words(each.title)), " ".join(words(each.text)))
+                    terms = (id, " ".join(words(f"{each.title} {each.aliases}")), " ".join(words(each.text)))
                     db.execute("INSERT INTO terms (rowid, title, text) VALUES (?, ?, ?)", terms)
 
     def bm25(self, query: str, limit: int, max_share: float = 1.0) -> list[Hit]:

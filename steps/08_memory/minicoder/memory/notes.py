@@ -4,7 +4,6 @@ import difflib
 import os
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -36,9 +35,11 @@ def scan(folders: Folders) -> dict[str, int]:
     for scope, folder in folders.items():
         for entry in os.scandir(folder) if folder.is_dir() else ():
             name = entry.name.encode(errors="replace").decode()
-            with suppress(OSError):  # deleted this instant, or a link that leads nowhere
+            try:
                 if name.endswith((".md", ".MD")) and not name.startswith(".") and entry.is_file():
                     stamps[f"{scope}/{name}"] = stamp(entry.stat())
+            except OSError:
+                continue  # deleted this instant, or a link that leads nowhere
     return stamps
 
 
