@@ -1,6 +1,7 @@
 import pytest
 
 from minicoder.permissions.needs import briefly
+from minicoder.permissions.thorough import thoroughly
 from minicoder.tool import Access, Call
 
 A, C, D = "Allow", "Confirm", "Deny"
@@ -219,3 +220,20 @@ def test_rules_for_one_turn_and_for_hooks(policy):
     lines = ("ls && git push", "ls", "$x")
     found = [made.matches("Bash(git *)", "Bash", Call("", "Bash", {}), Access("run", x)) for x in lines]
     assert found == [True, False, True]
+
+
+@pytest.mark.parametrize("explain", [briefly, thoroughly])
+def test_a_variable_does_not_get_past_a_path_rule(policy, root, explain):
+    (root / "k").touch()
+    on = policy("bypassPermissions", explain=explain, deny=["Read(./k)"]).on
+    assert {on("Bash", line) for line in ('cat "$PWD/k"', "base64 ${PWD}/k", 'echo > "$PWD/k"')} == {D}
+    assert {on("Bash", line) for line in ("f=k; cat $f", "echo > $f", "rm $f", "cp a $(echo k)")} == {C}
+    assert {on("Bash", line) for line in ("echo $f > a", "make -j $n", 'git commit -m "$m"')} == {A}
+
+
+def test_an_unknown_word_matters_only_if_it_could_complete_a_forbidden_command(policy):
+    on = policy("bypassPermissions", deny=["Bash(git push --force:*)", "Bash(python - *)"]).on
+    assert {on("Bash", line) for line in ("git $x", "git push $x", "git pu* $x")} == {C}
+    commit = "git commit -m \"$(cat <<'EOF'\nFix\nEOF\n)\""
+    assert {on("Bash", line) for line in (commit, "cd a && node - <<'EOF'\n1\nEOF")} == {A}
+    assert on("Bash", "python - <<'EOF'\n1\nEOF") == D

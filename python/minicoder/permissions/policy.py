@@ -89,7 +89,8 @@ class Policy:
         """The order of these steps is the policy."""
         settings, what = self.settings, need.target
         if rule := self.forbidding(settings.deny, tool, need, call):
-            return Deny(f"the deny rule {rule} covers {what or tool}")
+            through = f", which `{need.by[:200]}` may reach" if need.by else ""
+            return Deny(f"the deny rule {rule} covers {what or tool}{through}")
         changes = need.kind == "write" or (need.kind == "external" and not need.understood)
         if mode == "plan" and changes and call.verdict != "allow":
             return Deny("plan mode changes nothing until the user has approved a plan")

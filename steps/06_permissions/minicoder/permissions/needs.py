@@ -5,7 +5,8 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
+from string import Template
 from typing import Literal
 
 from minicoder.permissions.commands import Effects, effects, guess
@@ -22,7 +23,7 @@ LAUNCHERS |= {"time", "timeout", "xargs"}
 class Need:
     """An "unknown" need is what could not be worked out, and its target says how much is in doubt:
 
-    "*" any command, a program's name that program's arguments, "/" the files under a folder, "" the rest.
+    "*" any command, "git log " the words after those, "/" which files it reaches, "" the rest.
     """
 
     kind: Literal["read", "write", "run", "external", "internal", "unknown"]
@@ -44,7 +45,8 @@ def line_needs(line: str, root: str, trusted: str | None, explain: Explain) -> l
     certain = script.plain
     for step in script.steps:
         if isinstance(step, Redirect):
-            certain &= step.target.known and not step.target.expands
+            certain &= not step.target.expands
+            needs += [] if step.target.known else [Need("unknown", "/")]
             needs += [file_need("write" if step.writes else "read", p) for p in paths(step.target, folders)]
             continue
         needs += [need for cwd in folders for need in explain(step, cwd, trusted)]
@@ -76,12 +78,16 @@ def command_needs(command: Command, cwd: str, does: Effects | None) -> Iterator[
         known = False
         yield Need("unknown", "*")
     elif not known:
-        yield Need("unknown", "*" if program in LAUNCHERS | SHELLS else program)
+        start = [word.value for word in takewhile(lambda word: word.known and not word.expands, words[1:])]
+        yield Need("unknown", "*" if program in LAUNCHERS | SHELLS else " ".join([program, *start, ""]))
     does = Effects(reads=tuple(arguments)) if plain_cd(command) else does
     # To a deny rule, `X=1 /bin/"rm" a` is also `/bin/rm a` and `rm a`.
     aliases = tuple(" ".join([each, *(word.value for word in words[1:])]) for each in (name, program))
     yield Need("run", text, aliases, understood=known and does is not None and not command.variables)
     does = does or guess(program, arguments, cwd)
+    files = {*does.reads, *does.searches, *does.writes, *does.removes}
+    if any(files.intersection(expand(word, cwd)) for word in words if not word.known):
+        yield Need("unknown", "/")
     yield from (file_need("read", os.path.join(cwd, path), text) for path in does.reads)
     yield from (file_need("read", os.path.join(cwd, path), text, deep=True) for path in does.searches)
     yield from (file_need("write", os.path.join(cwd, path), text) for path in does.writes)
@@ -108,7 +114,9 @@ def paths(word: Word, folders: list[str]) -> list[str]:
 
 def expand(word: Word, cwd: str) -> list[str]:
     """Fill in wildcards as the shell will: a file that is named `-delete` becomes an option."""
-    if not word.expands or not word.known:
+    if not word.known:  # only a guess, for the rules that forbid
+        return [Template(word.value.replace('"', "")).safe_substitute(PWD=cwd, HOME=os.path.expanduser("~"))]
+    if not word.expands:
         return [word.value]
     pattern = os.path.expanduser(word.value)
     return sorted(islice(glob.iglob(pattern, root_dir=cwd), MAX_FILES)) or [pattern]

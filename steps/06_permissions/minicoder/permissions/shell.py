@@ -13,6 +13,7 @@ MAX_NESTING = 200  # each && of a chain counts as a level
 PLAIN = {"program", "list", "pipeline", "subshell", "negated_command", "redirected_statement", "comment"}
 QUOTED = re.compile(r"""'([^']*)'|"((?:[^"$`\\]|\\.|\$(?="))*+)"|\\(.)""")
 BARE = re.compile(r"(?:~(?=/|$))?(?:[\w@%+=:,./^*?-]|(?<=[^=:])~|\{\})*+")
+LONE_DASH = re.compile(r"^([\w ./=&;-]* )-(?= +<<)")  # the grammar loses the one in `python - <<EOF`
 SPACE = re.compile(rb"(?:[ \t]+(?:\\\n)?)*+")
 LINES = re.compile(rb"(?:[ \t]\\\n|[ \t\n])*+")
 
@@ -56,7 +57,7 @@ def parser() -> "Parser":
 def parse(line: str) -> Script:
     if len(line) > MAX_COMMAND_CHARS or "\0" in line:
         return Script(parsed=False)
-    source = line.encode(errors="replace")
+    source = LONE_DASH.sub(r"\1'-'", line).encode(errors="replace")
     top = parser().parse(source).root_node
     script = Script(parsed=not top.has_error and not re.search(r"[\x01-\x08\x0b-\x1f]", line))
     pending = [(top, True, 0)]

@@ -68,10 +68,11 @@ def grants(rule: Rule, tool: str, need: Need, line: str, root: str) -> bool:
 def evadable(rules: list[Rule], tool: str, unknown: Need) -> Rule | None:
     """A rule that could be broken unseen: `git $x` might be `git push`, and `$x` might be anything."""
     for rule in rules:
-        program = re.split(r"[ :*]", rule.specifier)[0]
-        if names(rule, tool) and unknown.target in ("*", program or "*"):
+        start, seen = rule.specifier.replace(":*", " *").partition("*")[0], unknown.target
+        may_fit = seen.endswith(" ") and (start.startswith(seen) or seen.startswith(start))
+        if names(rule, tool) and (seen == "*" or may_fit):
             return rule
-        if unknown.target == "/" and rule.tool in ("Read", "Edit", "Write"):
+        if seen == "/" and rule.tool in ("Read", "Edit", "Write"):
             return rule
     return None
 
