@@ -75,7 +75,7 @@ def requests(outcome: Outcome) -> Iterator[str]:
 
 
 def timeline(outcome: Outcome) -> Iterator[str]:
-    spans, callers = [], {}
+    spans, callers = [], dict[object, str]()
     for number, (each, sender) in enumerate(zip(outcome.exchanges, lanes(outcome.exchanges), strict=True), 1):
         spans.append((each.arrived, each.ended or each.arrived, f"reply {number}", "=", sender))
         callers |= {block.get("id"): sender for block in each.content}

@@ -166,3 +166,19 @@ async def test_answers(typed, multiple, answer):
 
 def test_files_whose_name_starts_with_the_word_come_first():
     assert best(["a/happy.py", "b.py", "src/deep/App.py"], "app") == ["src/deep/App.py", "a/happy.py"]
+
+
+def test_a_sub_agent_that_ends_before_an_earlier_one_is_not_shown_as_failed():
+    view, (slow, quick) = new_view(), (Call(name, "Agent", {}) for name in ("slow", "quick"))
+    for each in (slow, quick):
+        view.show(ToolStarted(each, f"Agent({each.id})"))
+    view.show(Stopped("finished"), quick)
+    assert live(view) == ["Agent(slow", "● Agent(quick"]
+    view.show(Stopped("aborted"))
+    assert "Agent(slow)\n  │ Error: Did not finish.\n\n● Agent(quick)\n  │ Finished." in view.take()
+
+
+def test_an_indented_comment_keeps_its_mark_and_a_result_loses_our_tags():
+    assert streamed("    # a comment") == "    # a comment"
+    result = Result("1\tx\n<system-reminder>\nA rule.\n</system-reminder>")
+    assert shown(ToolFinished(Call("1", "Read", {}), result)).endswith("│ A rule.\n")

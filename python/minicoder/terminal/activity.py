@@ -14,6 +14,7 @@ class Work:
     title: str
     detached: bool = False  # known only through its sub-agent's events, so no result will end it
     calls: int = 0
+    finished: float = 0.0  # when its sub-agent did; the result comes after those of earlier calls
     children: dict[str, "Work"] = field(default_factory=dict)  # by the call's id
     began: float = field(default_factory=time.monotonic)
     heard: float = field(default_factory=time.monotonic)

@@ -48,7 +48,7 @@ class Driver:
 
     def submit(self, line: str) -> None:
         """Words steer the run under way. A command waits its turn."""
-        if line in ("/exit", "/quit"):
+        if line.partition(" ")[0] in ("/exit", "/quit"):
             self.leaving.set()
         elif self.chat and self.running and not self.running.cancelling() and line[0] not in "/!":
             self.front.echo(line)

@@ -68,7 +68,7 @@ def prose(line: str, style: str, console: Console) -> list[Text]:
     start = START.match(visible(line).expandtabs(4))
     assert start  # every part of the pattern is optional
     indent, mark, words = start.groups()
-    if mark.startswith("#"):
+    if mark.startswith("#") and len(indent) < 4:  # further in, it is a comment in code
         mark, style = "", "bold magenta"
     first = indent[: console.width // 3] + MARKS.get(mark, f"{mark} ")
     margin = first if mark == ">" else " " * len(first)

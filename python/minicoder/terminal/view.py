@@ -25,6 +25,7 @@ WORK_ROWS = 8
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 ASCII = str.maketrans("●│•─…" + SPINNER, "*|--~" + "|/-\\|/-\\|/")
 DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+REMINDER_TAG = re.compile(r"\n</?system-reminder>$", re.MULTILINE)
 HUNK = re.compile(r"^@@ -\d", re.MULTILINE)
 
 
@@ -52,7 +53,7 @@ def heading(mark: Text, whose: str, work: Work, seconds: float, room: int) -> Te
 def excerpt(result: Result, width: int) -> list[Text]:
     words, style = (f"Error: {result.text}", "red") if result.is_error else (result.text, "dim")
     rows = []
-    for line in shortened(words.rstrip().split("\n"), RESULT_LINES, RESULT_LINES):
+    for line in shortened(REMINDER_TAG.sub("", words).rstrip().split("\n"), RESULT_LINES, RESULT_LINES):
         row = Text.assemble(("  │ ", "dim"), (visible(line[:width].removesuffix("\r")).expandtabs(4), style))
         row.truncate(width, overflow="ellipsis")
         rows.append(row)
@@ -109,13 +110,17 @@ class View:
         if owner is self.top:
             self.end_text()
             for work in unfinished:
-                self.report("", work, Result.error("Did not finish."), 0)
+                self.report(
+                    "", work, Result("Finished.") if work.finished else Result.error("Did not finish."), 0
+                )
         if event.reason == "aborted":
             self.say(f"{whose}Interrupted.", "yellow")
         elif event.reason != "finished":
             self.say(f"{whose}Stopped ({event.reason.replace('_', ' ')}). {event.detail}", "red")
         elif owner.detached:
             self.say(f"{whose}Finished.", "dim")
+        else:
+            owner.finished = time.monotonic()
 
     def write(self, text: str, reasoning: bool) -> None:
         if reasoning != self.reasoning:
@@ -193,8 +198,8 @@ class View:
         below = [Text()] if rows or not self.blank else []
         tree = list(self.top.walk())
         for depth, work in tree[:WORK_ROWS]:
-            mark = Text(f"{'  ' * depth}{spinner} ", "cyan")
-            below.append(heading(mark, "", work, now - work.began, self.console.width - 1))
+            mark = Text(f"{'  ' * depth}{'●' if work.finished else spinner} ", "cyan")
+            below.append(heading(mark, "", work, (work.finished or now) - work.began, self.console.width - 1))
         if len(tree) > WORK_ROWS:
             below.append(Text(f"  … {len(tree) - WORK_ROWS} more", "dim"))
         if since is not None:

@@ -39,7 +39,7 @@ class Todos:
         async def write(args: TodoWrite) -> Result:
             lines = [f"{MARKS[todo.status]} {' '.join(todo.content.split())}" for todo in args.todos]
             self.text = "\n".join(["To-do list:", *lines]) if lines else ""
-            return Result(self.text or EMPTY)
+            return Result(self.text or EMPTY, diff=self.text)  # which the user is shown whole
 
         return define(TodoWrite, write, lambda _: Access("internal"))
 
