@@ -1,6 +1,7 @@
 """What a typed line means: a prompt, a /command or a !command. This is the terminal's side of the agent."""
 
 import re
+from asyncio import CancelledError
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from os.path import isfile
@@ -11,15 +12,19 @@ from minicoder.commands import COMMANDS, Outcome, Switch, recap
 from minicoder.events import Event, Events, Notice, Stopped, TextDelta
 from minicoder.messages import Block, reminder
 from minicoder.options import Options
+from minicoder.permissions.plan import switch
+from minicoder.process import Output
 from minicoder.question import Ask, nobody
 from minicoder.redact import redact
 from minicoder.settings import Mode
 from minicoder.terminal.chat import Status
 from minicoder.tool import Call, Result, Tool
-from minicoder.tools.shell import bash_tool
+from minicoder.tools.shell import MAX_OUTPUT_BYTES, execute
 
 MAX_MENTIONS = 10
-COMMAND = re.compile(r"/([\w:-]+)(?:\s+(.*))?", re.DOTALL)  # so "/usr/bin/env fails" is a prompt
+COMMAND = re.compile(
+    r"/([\w:-]+(?:\.[\w:-]+)*)(?:\s+(.*))?", re.DOTALL
+)  # so "/usr/bin/env fails" is a prompt
 MENTION = re.compile(r'(?<!\S)@(?:"([^"]+)"|(\S*[^\s.,;:!?)]))')
 CYCLE: tuple[Mode, ...] = ("default", "acceptEdits", "plan")
 
@@ -84,15 +89,21 @@ class Chat:
             await conversation.admit(line)
         outcome = await conversation.skills.command(name, arguments)
         if isinstance(outcome, str):
-            return conversation.send(outcome)
+            return conversation.send(outcome, *await self.mentioned(outcome))
         if not outcome.is_error:
             conversation.history.add("user", [reminder(f"The user ran {line}, which gave:\n{outcome.text}")])
         return outcome
 
     async def shell(self, command: str) -> str:
         """The user typed it, so there is nothing to approve. The model sees it with the next prompt."""
-        call = Call("", "Bash", {"command": command, "timeout": 600_000})
-        output = (await bash_tool(self.project.root).attempt(call)).text.rstrip() or "(no output)"
+        project, so_far = self.project, Output(MAX_OUTPUT_BYTES)
+        try:
+            result = await execute(project.shell, project.root, command, 600_000, so_far)
+        except CancelledError:
+            if so_far.kept:
+                project.tell(str(so_far))
+            raise
+        output = result.text.rstrip() or "(no output)"
         self.conversation.news.add(f"The user ran `{command}`, which printed:\n{output}")
         return output
 
@@ -110,10 +121,9 @@ class Chat:
             return "You are in that conversation already."
         why = "clear" if to.resume is None else "resume"
         old, self.conversation = self.conversation, Conversation(self.project, to.resume)
-        stopped = [old.background.find(each) for each in old.background.running]
         await old.close(why)
         await self.conversation.open(why)
-        return "\n".join([*(f"Task {job}" for job in stopped), recap(self.conversation)])
+        return recap(self.conversation)
 
     def steer(self, line: str) -> None:
         self.conversation.news.steering.append(line)
@@ -136,7 +146,7 @@ class Chat:
     def next_mode(self) -> None:
         policy = self.project.policy
         self.modes += [] if policy.mode in self.modes else [policy.mode]
-        policy.mode = self.modes[(self.modes.index(policy.mode) + 1) % len(self.modes)]
+        switch(policy, self.modes[(self.modes.index(policy.mode) + 1) % len(self.modes)])
 
     def status(self) -> Status:
         project, context = self.project, self.conversation.context

@@ -15,6 +15,8 @@ from minicoder.folders import private
 from minicoder.memory.notes import scan
 from minicoder.messages import reminder, text
 from minicoder.options import PermissionMode, mode_named
+from minicoder.permissions.plan import switch
+from minicoder.preferences import check_mode
 from minicoder.question import Question
 from minicoder.tool import Result
 from minicoder.transcript import conversations, replay
@@ -84,7 +86,9 @@ async def permissions(conversation: Conversation, mode: str) -> Outcome:
     project, settings = conversation.project, conversation.project.settings
     if (mode := mode_named(mode)) and mode not in get_args(PermissionMode):
         raise ValueError(f"The modes are {', '.join(get_args(PermissionMode))}.")
-    project.policy.mode = cast(PermissionMode, mode) or project.policy.mode
+    if mode:
+        check_mode(settings, mode)
+        switch(project.policy, cast(PermissionMode, mode))
     kinds = {"deny": settings.deny, "ask": settings.ask, "allow": settings.allow}
     rules = [f"{kind:<6}{rule}" for kind, each in kinds.items() for rule in each]
     files = [f'"Always" answers: {settings.answers}', f"Every decision: {project.audit.path}"]
@@ -157,11 +161,11 @@ async def hooks(conversation: Conversation, _: str) -> Outcome:
 
 async def skills(conversation: Conversation, _: str) -> Outcome:
     """The skills and custom commands."""
-    found = conversation.project.skills.values()
-    return (
-        "\n".join(f"{each.name}: {each.description} ({each.path})" for each in found)
-        or "There are no skills."
-    )
+    lines = []
+    for name, each in conversation.project.skills.items():
+        clash = f" Rename it to use it: /{name} is built in." if name in (*COMMANDS, "help", "exit") else ""
+        lines.append(f"{name}: {each.description} ({each.path}){clash}")
+    return "\n".join(lines) or "There are no skills."
 
 
 async def resume(conversation: Conversation, chosen: str) -> Outcome:

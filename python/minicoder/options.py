@@ -1,6 +1,8 @@
 """What can be chosen at the start, from the command line or from a program."""
 
 import argparse
+import atexit
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -45,6 +47,18 @@ def dollars(typed: str) -> float:
     if not float(typed) > 0:
         raise ValueError(typed)
     return float(typed)
+
+
+def file_or_json(typed: str) -> Path:
+    """JSON that is given in place of a file's name is put in a private file, until the program ends."""
+    if not typed.lstrip().startswith("{"):
+        return Path(typed)
+    import tempfile  # slow to load, and seldom needed
+
+    with tempfile.NamedTemporaryFile(prefix="command-line-", suffix=".json", delete=False) as file:
+        file.write(os.fsencode(typed))
+    atexit.register(Path(file.name).unlink, missing_ok=True)
+    return Path(file.name)
 
 
 def mode_named(typed: str) -> str:
@@ -95,6 +109,8 @@ def parser() -> argparse.ArgumentParser:
     add = made.add_argument_group("rights").add_argument
     modes = PermissionMode.__args__  # type: ignore[attr-defined]
     add("--permission-mode", type=mode_named, choices=modes, metavar="MODE", help=", ".join(modes))
+    add("--dangerously-skip-permissions", dest="permission_mode", action="store_const",
+        const="bypassPermissions", help="the same as the bypassPermissions mode")  # fmt: skip
     add("--allowedTools", "--allowed-tools", dest="allowed_tools", metavar="RULE", help="allow", **several)
     add(
         "--disallowedTools",
@@ -106,8 +122,8 @@ def parser() -> argparse.ArgumentParser:
     )
     add("--tools", nargs="+", metavar="NAME", help="offer only these tools")
     add("--add-dir", type=Path, metavar="DIR", help="another folder to work in", **several)
-    add("--settings", type=Path, metavar="FILE", help="one more settings file")
-    add("--mcp-config", type=Path, metavar="FILE", help="more MCP servers", **several)
+    add("--settings", type=file_or_json, metavar="FILE", help="more settings, as a file or as JSON")
+    add("--mcp-config", type=file_or_json, metavar="FILE", help="more MCP servers, likewise", **several)
     add("--trust-project", action="store_true", help="let this folder's own settings grant rights, this once")
     add("--sandbox", action="store_true", help="confine shell commands with bubblewrap")
     return made

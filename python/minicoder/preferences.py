@@ -1,11 +1,11 @@
-"""The keys of the settings files that are not about rights: models, prices, search and the environment."""
+"""The keys of the settings files that only the full agent reads: models, prices, search and the like."""
 
 from typing import Literal
 
 from pydantic import Field
 
 from minicoder.messages import Json
-from minicoder.settings import File, Section, Settings
+from minicoder.settings import File, Permissions, Section, Settings
 
 
 class Price(Section):
@@ -31,7 +31,14 @@ class Folder(Section):
     folder: str
 
 
+class MorePermissions(Permissions):
+    disable_bypass_permissions_mode: Literal["disable"] | None = None
+
+
 class Preferences(File):
+    permissions: MorePermissions = Field(default_factory=MorePermissions)
+    sandbox: Json = Field(default_factory=dict)
+    disabled_mcpjson_servers: list[str] = Field(default_factory=list)
     env: dict[str, str] = Field(default_factory=dict)
     model: str | None = None
     light_model: str | None = None
@@ -47,6 +54,17 @@ def preferences(settings: Settings) -> Preferences:
     merged: Json = {}
     for file in settings.files:
         for name, value in file:
-            if value is not None and name not in File.model_fields:
-                merged[name] = merged.get(name, {}) | value if isinstance(value, dict) else value
+            if name in File.model_fields or value is None:
+                continue
+            if isinstance(value, list):
+                value = merged.get(name, []) + value
+            merged[name] = merged.get(name, {}) | value if isinstance(value, dict) else value
     return Preferences().model_copy(update=merged)
+
+
+def check_mode(settings: Settings, mode: str) -> None:
+    banned = any(
+        getattr(file.permissions, "disable_bypass_permissions_mode", None) for file in settings.files
+    )
+    if banned and mode == "bypassPermissions":
+        raise ValueError("Your settings rule out bypassPermissions mode, with disableBypassPermissionsMode.")

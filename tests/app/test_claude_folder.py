@@ -60,3 +60,55 @@ async def test_the_mock_sends_nothing_to_an_embeddings_server(agent, root, home,
     put(home, {".claude/settings.json": {"embeddings": {"url": site.url, "model": "m"}}})
     put(root, {".minicoder/memory/kettle.md": "The kettle is blue."})
     assert "blue" in await said(await agent(mock=True), "What colour is the kettle?") and not site.seen
+
+
+@pytest.mark.parametrize("ruled", ["general", "general-purpose"])
+@pytest.mark.parametrize("asked", ["general", "general-purpose"])
+async def test_the_general_agent_is_denied_by_either_name(agent, ruled, asked):
+    chat = await agent(disallowed_tools=[f"Task({ruled})"])
+    result = await chat.conversation.use("Agent", description="d", prompt="p", subagent_type=asked)
+    assert "deny rule" in result.text
+
+
+async def test_a_hook_matches_a_built_in_agent_by_its_usual_name(agent, root, home):
+    hook = {"matcher": "Explore", "hooks": [{"type": "command", "command": "touch ran"}]}
+    put(home, {".claude/settings.json": {"hooks": {"SubagentStop": [hook]}}})
+    await (await agent()).conversation.use("Agent", description="d", prompt="p", subagent_type="Explore")
+    assert (root / "ran").exists()
+
+
+async def test_settings_can_rule_out_bypassing(agent, home):
+    put(home, {".claude/settings.json": {"permissions": {"disableBypassPermissionsMode": "disable"}}})
+    with pytest.raises(ValueError, match="rule out"):
+        await agent(permission_mode="bypassPermissions")
+    assert "rule out" in await said(chat := await agent(), "/permissions bypassPermissions")
+    assert chat.project.policy.mode == "default"
+
+
+async def test_settings_that_want_a_sandbox_get_one_or_no_start(agent, home, monkeypatch):
+    put(home, {".claude/settings.json": {"sandbox": {"enabled": True}}})
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(ValueError, match="needs bubblewrap"):
+        await agent()
+
+
+async def test_a_server_that_any_settings_file_disables_is_not_started(agent, root, home):
+    put(home, {".claude/settings.json": {"disabledMcpjsonServers": ["a"]}})
+    put(root, {".claude/settings.local.json": {"disabledMcpjsonServers": ["b"]}})
+    put(root, {".mcp.json": {"mcpServers": {name: {"command": "true"} for name in "ab"}}})
+    assert not (await agent(trust_project=True)).project.servers.links
+
+
+async def test_flags_as_scripts_write_them(agent):
+    words = ["--tools", "Task,Bash", "--settings", '{"model": "opus"}', "--dangerously-skip-permissions"]
+    options = options_from(parser().parse_args([*words, "--mcp-config", '{"mcpServers": {}}']))
+    chat = await agent(**{name: value for name, value in vars(options).items() if name != "root"})
+    assert {tool.name for tool in chat.conversation.tools} == {"Agent", "Bash"}
+    assert (chat.status().model, chat.status().mode) == ("claude-opus-5-6", "bypassPermissions")
+
+
+async def test_a_command_may_have_a_dot_and_attach_a_file_and_a_clash_is_named(agent, mock_model, root):
+    put(root, {".claude/commands/kit.plan.md": "Sum up @$0", ".claude/commands/plan.md": "x", "a": "zebra"})
+    await said(chat := await agent(), "/kit.plan a")
+    assert b"zebra" in mock_model.exchanges[0].raw
+    assert (await said(chat, "/skills")).count("is built in") == 1

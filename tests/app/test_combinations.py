@@ -1,12 +1,16 @@
 """Features that are each tested alone, used together."""
 
 import base64
+import json
 import shutil
 import subprocess
 import sys
 
 import pytest
 
+from minicoder.chat import open_chat
+from minicoder.events import Reply, Stopped
+from minicoder.options import Options
 from mock_model.script import call
 from tests.mcp.peers import picture
 from tests.support import put, said
@@ -120,4 +124,15 @@ async def test_a_rewind_reaches_past_two_summaries_a_new_model_and_a_resume(agen
 async def test_clear_ends_a_background_task_and_says_so(agent, mock_model):
     mock_model.script(call("Bash", command="sleep 600", run_in_background=True), "started")
     await said(chat := await agent(), "go")
-    assert "t1 killed" in await said(chat, "/clear")
+    await said(chat, "/clear")
+    assert "t1 killed" in chat.shown[-1].text
+
+
+async def test_with_nobody_to_follow_up_a_background_agent_is_waited_for(mock_model, root):
+    job = {"description": "d", "prompt": "Run `until [ -e go ]; do sleep 0.01; done; touch done`"}
+    async with open_chat(Options(root, permission_mode="bypassPermissions")) as chat:
+        async for event in chat.send(f"Use Agent with {json.dumps(job | {'run_in_background': True})}"):
+            if isinstance(event, Reply) and event.stop_reason == "end_turn":
+                (root / "go").touch()
+    assert event == Stopped("finished") and (root / "done").exists()
+    assert b"t1 completed" in mock_model.exchanges[-1].raw

@@ -170,3 +170,30 @@ async def test_the_picture_of_the_context_fits_a_narrow_window(agent, monkeypatc
 async def test_a_dot_is_a_path_and_not_the_end_of_a_sentence(agent, mock_model):
     await said(await agent(), "Use Glob with pattern=*.txt path=.")
     assert mock_model.exchanges[0].content[-1]["input"]["path"] == "."
+
+
+async def test_a_plan_approved_with_questions_asks_despite_an_earlier_always(agent, mock_model, root):
+    one, two = (call("Write", file_path=name, content="x") for name in ("one", "two"))
+    mock_model.script(one, "done", call("ExitPlanMode", plan="p"), two, "declined")
+    await said(chat := await agent("Always", "ask before", "No"), "go")
+    await said(chat, "/plan more")
+    assert [path.name for path in root.iterdir()] == ["one"] and len(chat.asked) == 3
+
+
+async def test_a_goal_goes_with_the_prompt_that_set_it(agent):
+    await said(chat := await agent(), "/goal the file zz.txt exists")
+    await said(chat, "Hello")
+    await said(chat, "/rewind 2")
+    assert "zz.txt" in await said(chat, "/goal")
+    await said(chat, "/rewind 1")
+    assert "none" in await said(chat, "/goal")
+
+
+async def test_an_interrupted_shell_line_shows_its_output_so_far(agent, root):
+    chat = await agent()
+    running = asyncio.create_task(said(chat, "!echo tick; touch began; sleep 600"))
+    while not (root / "began").exists():
+        await asyncio.sleep(0.01)
+    running.cancel()
+    await asyncio.wait([running])
+    assert running.cancelled() and chat.shown[-1].text == "tick\n"

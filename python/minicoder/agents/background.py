@@ -4,13 +4,17 @@ It decides no permissions. Those wrap the tools made here, so a call is judged b
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 
 from pydantic import Field
 
 from minicoder import process
 from minicoder.agents.tasks import Task
+from minicoder.events import Again, Events, Stopped
+from minicoder.loop import Turn
+from minicoder.messages import Block, reminder
 from minicoder.tool import Access, Arguments, Call, Result, Tool, define
 
 FLAG = "run_in_background"
@@ -37,6 +41,7 @@ class TaskStop(Arguments):
 @dataclass
 class Job(Task):
     id: str = ""
+    tool: str = ""
     output: process.Output = field(default_factory=lambda: process.Output(MAX_OUTPUT_BYTES))
     result: Result = field(default_factory=lambda: Result(""))
 
@@ -56,7 +61,7 @@ class Background:
     def start(self, title: str, work: Work, call: Call) -> Job:
         if len(self.running) >= MAX_BACKGROUND_TASKS:
             raise ValueError(f"{MAX_BACKGROUND_TASKS} background tasks are running. Stop one, or wait.")
-        job = Job(title, id=f"t{len(self.jobs) + 1}")
+        job = Job(title, id=f"t{len(self.jobs) + 1}", tool=call.name)
 
         def finish(done: asyncio.Task[Result]) -> None:
             del self.running[job.id]
@@ -88,8 +93,9 @@ class Background:
             await asyncio.wait([running])
         return job
 
-    async def aclose(self) -> None:
-        await asyncio.gather(*map(self.stop, self.running))
+    async def aclose(self) -> list[Job]:
+        """Kill all that still run, and say which they were."""
+        return await asyncio.gather(*map(self.stop, self.running))
 
     def wrap(self, tool: Tool, work: Work | None = None) -> Tool:
         """The same tool, with one more argument. `work` stands in for it in the background."""
@@ -139,6 +145,26 @@ class Background:
             define(TaskOutput, read, lambda args: Access("internal", args.task_id, read_only=True)),
             define(TaskStop, stop, lambda args: Access("internal", args.task_id)),
         ]
+
+
+def awaiting_agents(turn: Turn, background: Background) -> Turn:
+    """For a run that nobody follows up. Only agents are waited for: a command may be a server."""
+
+    async def run(prompt: Sequence[Block]) -> Events:
+        while True:
+            async with aclosing(turn(prompt)) as events:
+                async for event in events:
+                    if not isinstance(event, Stopped):
+                        yield event
+            agents = [task for id, task in background.running.items() if background.jobs[id].tool == "Agent"]
+            if event != Stopped("finished") or not agents:
+                yield event
+                return
+            await asyncio.wait(agents)
+            yield Again("tool_results")
+            prompt = [reminder("Your background agents have ended. Use their reports in your answer.")]
+
+    return run
 
 
 def command_work(execute: Callable[[str, int | None, process.Output], Awaitable[Result]]) -> Work:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
-from minicoder.agents.background import Background
+from minicoder.agents.background import Background, awaiting_agents
 from minicoder.agents.subagent import GENERAL
 from minicoder.assemble.hooks import load_hooks
 from minicoder.assemble.news import News
@@ -26,6 +26,7 @@ from minicoder.memory.recall import by_keywords, recalling
 from minicoder.memory.selector import selecting
 from minicoder.messages import Block, text, text_of
 from minicoder.model import Request
+from minicoder.question import nobody
 from minicoder.redact import redact, redacting_prompts
 from minicoder.rewind import Checkpoints
 from minicoder.search.hybrid import NOTES, hybrid
@@ -91,6 +92,8 @@ class Conversation:
         """From the inside out: a prompt meets the hooks first, then the checkpoint, then recall."""
         project = self.project
         turn = redacting_prompts(partial(run, agent, self.history), project.keys)
+        if project.ask is nobody:
+            turn = awaiting_agents(turn, self.background)
         turn = with_stop_hooks(turn, self.hooks)
         if project.options.work_tokens:
             turn = working(turn, project.options.work_tokens)
@@ -149,6 +152,8 @@ class Conversation:
     def rewound(self) -> None:
         """Say again whatever may have gone with the messages that were taken back."""
         self.todos.restore(self.history.messages)
+        if not any(self.goal.condition in point.prompt for point in self.checkpoints.points()):
+            self.goal.set("")
         self.news.mode_told = ""
         self.news.add("" if self.history.messages else self.opening)
         self.news.add("\n\n".join(self.instructions.added))
@@ -159,7 +164,8 @@ class Conversation:
 
     async def close(self, reason: str = "other") -> None:
         try:
-            await self.background.aclose()
+            for job in await self.background.aclose():
+                self.project.tell(f"Task {job}")
             await self.hooks.tell("SessionEnd", reason=reason)
             await self.hooks.aclose()
         finally:

@@ -23,7 +23,7 @@ from minicoder.permissions.policy import Policy
 from minicoder.permissions.sandbox import sandbox
 from minicoder.permissions.thorough import thoroughly
 from minicoder.permissions.trust import ask_trust, repository_root
-from minicoder.preferences import Endpoint, Preferences, preferences
+from minicoder.preferences import Endpoint, Preferences, check_mode, preferences
 from minicoder.question import Ask
 from minicoder.redact import RedactedIndex, provider_keys
 from minicoder.search.embedders import embedder_for
@@ -68,7 +68,7 @@ class Project:
         self.policy = Policy(self.root, self.settings, readable, self.shell[0], thoroughly)
         self.audit = Audit(self.state / "audit.log")
         self.launcher: list[str] = []
-        if self.options.sandbox:
+        if self.options.sandbox or self.preferences.sandbox.get("enabled"):
             self.launcher = await sandbox(self.root, self.settings.directories, [state_folder()])
 
     async def start_models(self, stack: AsyncExitStack) -> None:
@@ -92,7 +92,8 @@ class Project:
 
     async def connect_servers(self, stack: AsyncExitStack) -> None:
         personal, trusted = Path.home() / ".claude.json", self.settings.trusted
-        servers = configured(self.root, personal, self.options.mcp_config, trusted, self.warn)
+        refused = self.preferences.disabled_mcpjson_servers
+        servers = configured(self.root, personal, self.options.mcp_config, trusted, self.warn, refused)
         self.servers = await stack.enter_async_context(connected(servers, self.root, self.ask))
         for problem in self.servers.problems():
             self.warn(problem)
@@ -107,6 +108,7 @@ class Project:
                 raise ValueError(f"--add-dir: {folder} is not a folder.")
             settings.directories.append(folder)
         settings.mode = self.options.permission_mode or settings.mode
+        check_mode(settings, settings.mode)
         for warning in settings.warnings:
             self.warn(warning)
         if settings.held_back:

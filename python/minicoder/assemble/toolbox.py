@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from minicoder.agents.background import Background, command_work
+from minicoder.agents.definitions import tool_names
 from minicoder.agents.subagent import Spec
 from minicoder.assemble.project import Project
 from minicoder.compaction.spill import spill_limit, spilling
@@ -80,7 +81,7 @@ class Toolbox:
         return hooked(tool, hooks)
 
     def offer(self, tools: Sequence[Tool], spec: Spec, policy: Policy, hooks: Hooks) -> list[Tool]:
-        names = tuple(" ".join(self.project.options.tools or ["default"]).replace(",", " ").split())
+        names = tool_names(list(self.project.options.tools or ["default"]))
         chosen = Spec("", "", tools=None if names == ("default",) else names)
         kept = [
             t for t in tools if chosen.allows(t.name) and spec.allows(t.name) and not policy.hides(t.name)

@@ -18,14 +18,19 @@ VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 
 
 def configured(
-    root: Path, user_file: Path, files: Sequence[Path], trusted: bool, warn: Callable[[str], None]
+    root: Path,
+    user_file: Path,
+    files: Sequence[Path],
+    trusted: bool,
+    warn: Callable[[str], None],
+    refused: Sequence[str] = (),
 ) -> list[Server]:
     """For one name, `files` beat local entries, then the project's, then the user's. Raises ValueError."""
     user = read_json(user_file) if user_file.exists() else {}
     projects = part(user, "projects")
     local = part(projects, str(root)) or part(projects, root.as_posix())
     everywhere, here = (parse_servers(each.get("mcpServers", {}), user_file) for each in (user, local))
-    off, refused = local.get("disabledMcpServers", ()), local.get("disabledMcpjsonServers", ())
+    off, refused = local.get("disabledMcpServers", ()), [*refused, *local.get("disabledMcpjsonServers", ())]
     shared, project = root / ".mcp.json", []
     if shared.exists() and trusted:
         project = [server for server in servers_in(shared) if server.name not in refused]

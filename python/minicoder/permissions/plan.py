@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from minicoder.permissions.policy import Policy
+from minicoder.permissions.rules import ANY_EDIT
 from minicoder.question import Ask, Question
 from minicoder.settings import Mode
 from minicoder.tool import Access, Arguments, Result, Tool, define
@@ -16,6 +17,12 @@ class ExitPlanMode(Arguments):
     plan: str = Field(min_length=1)
 
 
+def switch(policy: Policy, mode: Mode) -> None:
+    """A mode that the user chooses means what it says, whatever "always" they gave to an earlier edit."""
+    policy.mode = mode
+    policy.settings.allow[:] = [rule for rule in policy.settings.allow if rule is not ANY_EDIT]
+
+
 def exit_plan_tool(policy: Policy, ask: Ask) -> Tool:
     async def run(args: ExitPlanMode) -> Result:
         if policy.parent:
@@ -25,7 +32,7 @@ def exit_plan_tool(policy: Policy, ask: Ask) -> Tool:
         async with policy.prompting:
             answer = await ask(Question("Go ahead with this plan?", args.plan, (*APPROVALS, "No")))
         if answer.chosen and answer.chosen[0] in APPROVALS:
-            policy.mode = APPROVALS[answer.chosen[0]]
+            switch(policy, APPROVALS[answer.chosen[0]])
             return Result(f"The user approved the plan. Carry it out. {policy.describe()}")
         if answer.text:
             return Result.error(f"Still in plan mode. The user said: {answer.text}")

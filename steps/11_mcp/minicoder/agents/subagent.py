@@ -118,7 +118,7 @@ class Children:
 
         def access(call: Call) -> Access:
             spec = self.find(Agent.model_validate(call.input).subagent_type)
-            return Access("internal", spec.name, read_only=spec.mode == "plan")
+            return Access("internal", spec.name.removesuffix("-purpose"), read_only=spec.mode == "plan")
 
         types = "; ".join(f"{spec.name} ({spec.description})" for spec in self.specs)
         about = f"{' '.join(str(Agent.__doc__).split())} {types}."

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from minicoder.tool import problems
 
+OTHER_NAMES = {"Agent": "Task", "general": "general-purpose", "explore": "Explore", "plan": "Plan"}
 TOOL_EVENTS = ("PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure")
 # Each event, and the field of its input that a matcher is tried on.
 EVENTS = {
@@ -60,7 +61,7 @@ class Hook:
     def covers(self, subject: str) -> bool:
         if self.matcher in ("", "*") or not EVENTS[self.event]:
             return True
-        names = [subject, "Task"] if subject == "Agent" else [subject]  # that tool goes by both
+        names = [subject, OTHER_NAMES.get(subject, subject)]
         if re.fullmatch(r"[\w\s|,-]+", self.matcher):
             return any(name.strip() in names for name in re.split(r"[|,]", self.matcher))
         return any(re.search(self.matcher, name) for name in names)
