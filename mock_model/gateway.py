@@ -199,4 +199,10 @@ def api_error(error: ModelError) -> ApiError:
     kind = ERROR_TYPES.get(status, "invalid_request_error" if status < 500 else "api_error")
     asked = "retry-after" in error.headers or "retry-after-ms" in error.headers
     wait = min(backoff(error, 0), LONGEST_WAIT_SECONDS) if asked else None
-    return ApiError(status, kind, str(error), wait, "context_length_exceeded" if error.overflow else None)
+    return ApiError(
+        status,
+        kind,
+        str(error).removesuffix(f" ({kind})"),
+        wait,
+        "context_length_exceeded" if error.overflow else None,
+    )

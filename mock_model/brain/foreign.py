@@ -11,6 +11,7 @@ from mock_model.brain.toolbox import NAMES, do, parameters
 from mock_model.brain.wording import QUOTE, keywords, quotation, split, unquoted
 
 NAME_WEIGHT = 2  # a word of a tool's name counts as two of its description
+THOUSANDS = re.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?")
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -43,6 +44,7 @@ def best_tool(job: Job, clause: str) -> tuple[int, Json]:
 def improvise(tool: Json, clause: str) -> Procedure[str]:
     """Fill the tool's parameters, in the schema's order, from the clause's values, in theirs."""
     tokens = [token.rstrip(",?") for token in split(clause, r"\s+")[1:]]
+    tokens = [each.replace(",", "") if THOUSANDS.fullmatch(each) else each for each in tokens]
     known = keywords(f"{tool['name']} {tool.get('description', '')} {' '.join(parameters(tool))}")
     numbers = [token for token in tokens if NUMBER.fullmatch(token)]
     words = [token for token in tokens if token not in numbers and keywords(token)]

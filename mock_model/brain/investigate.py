@@ -32,7 +32,8 @@ def delegate(job: Job, task: str, title: str = "") -> Procedure[str]:
     task = unquoted(task)
     title = title or shortened(task, 40)
     call = job.tools.call("starts sub-agents", description=title, prompt=task[:1].upper() + task[1:])
-    summary = yield from do(call, f"ask a sub-agent to {title[:1].lower()}{title[1:]}")
+    wish = title[:1].lower() + title[1:]
+    summary = yield from do(call, f"get a sub-agent to {wish}", f"I'll ask a sub-agent to {wish}.")
     return f"A sub-agent reports:\n{summary.strip()}"
 
 

@@ -10,6 +10,7 @@ from fnmatch import fnmatch
 from mock_model.brain.conversation import SUMMARY, Conversation
 from mock_model.brain.replay import Stuck
 from mock_model.brain.toolbox import Toolbox
+from mock_model.brain.wording import masked
 
 DEFAULT_TEST_COMMAND = "python -B -m unittest"
 
@@ -17,7 +18,7 @@ VALUE = r"""(?:`([^`\n]+)`|"([^"\n]+)"|([\w.*/-]*[./][\w*/-]*[\w*/]))"""
 CHANGELOG = r"after (?:you change|changing) (?:any |the )?code,? add a line to"
 HEADER = r"(?:start|begin) (?:every|each) new Python file with(?: the line)?"
 TEST_COMMAND = r"run (?:the )?tests with"
-PROTECTED = r"(?:never|do not|don't) (?:edit|change|modify|touch)"
+PROTECTED = r"(?:never|do not|don't|without) (?:edit|chang|modify|touch)(?:e|ing)?"
 SIGN_OFF = r"end (?:every|each) (?:answer|reply) with"
 
 
@@ -44,18 +45,26 @@ class Job:
 
     def may_edit(self, path: str) -> bool:
         path = "/" + path.replace("\\", "/")
-        names = [name.removeprefix("./").strip("/") for name in self.rules(PROTECTED)]
+        names = [
+            name.removeprefix("./").strip("/") for name in self.rules(PROTECTED) + spared(self.talk.request)
+        ]
         inside = any(fnmatch(path, f"*/{name}") or fnmatch(path, f"*/{name}/*") for name in names)
         return not inside and not any(f"/{name}".startswith(f"{path.rstrip('/')}/") for name in names)
 
     def check_editable(self, path: str) -> None:
         if not self.may_edit(path):
-            raise Stuck(f"I left {path} alone: the project's instructions say never to edit it.")
+            raise Stuck(f"I left {path} alone: I was told not to edit it.")
 
     def changed(self, path: str, entry: str) -> None:
         """Note a change, worded for a changelog."""
         if not path.endswith((".md", ".txt", ".rst", ".log", ".csv")):
             self.changes.append(entry)
+
+
+def spared(request: str) -> list[str]:
+    """The paths that the request itself says not to edit. Words that it only quotes do not count."""
+    starts = [found.start() for found in re.finditer(PROTECTED, masked(request), re.I)]
+    return [name for start in starts for name in _values(f"^{PROTECTED}", request[start:])]
 
 
 def _values(form: str, text: str) -> list[str]:

@@ -68,7 +68,7 @@ def _held(job: Job) -> list[tuple[str, str, str]]:
         (source, title, line.strip())
         for source, title, text in texts
         for line in re.split(r"\n|(?<=[.?!]) (?=[A-Z])", text.replace(HINT, ""))
-        if line.strip() and line != DONT_KNOW and not line.startswith("#")  # a heading says nothing
+        if line.strip() and line != DONT_KNOW and not line.startswith(("#", "I cannot follow"))  # no facts
         if not is_question(line.strip().removeprefix("Request: "))
     ]
 

@@ -55,7 +55,8 @@ class Repair:
     def applied_to(self, source: str) -> str:
         lines = source.split("\n")
         text = lines[self.line - 1]
-        lines[self.line - 1] = text[: self.column] + self.new + text[self.column + len(self.old) :]
+        start = text[: self.column] if self.new or self.old == "not " else text[: self.column].rstrip()
+        lines[self.line - 1] = start + self.new + text[self.column + len(self.old) :]
         return "\n".join(lines)
 
 
@@ -90,9 +91,12 @@ def repairs(path: str, source: str, mismatches: list[tuple[float, float]]) -> It
 def _for_word(word: str, left: str, right: str, after_value: bool) -> Iterator[tuple[str, str, float]]:
     if word in SWAPS and after_value:
         odds = COMPARISON if word in ("<", "<=", ">", ">=") else 1
-        yield from ((word, new, odds * EACH_LATER_SWAP**rank) for rank, new in enumerate(SWAPS[word].split()))
-        if word in "+-" and (by_one := re.match(r". ?1(?![\w.])", right)):
-            yield by_one[0], "", 0.3
+        by_one = re.match(r"[+-] ?1(?![\w.])", right)
+        for rank, new in enumerate(SWAPS[word].split()):
+            chance = odds * EACH_LATER_SWAP**rank
+            yield (by_one[0], "", chance) if by_one and new == "*" else (word, new, chance)  # not `* 1`
+    elif word == "=" and (target := re.fullmatch(r"\s+[\w.]+(\[.*\])? ", left)):
+        yield word, "+=", 0.6 if target[1] else 0.1
     elif word in WORDS:
         yield word, WORDS[word], 0.8
     elif right.startswith("not "):
@@ -112,6 +116,8 @@ def _for_number(text: str, mismatches: list[tuple[float, float]]) -> Iterator[tu
         return
     value = float(text)
     guesses = {value - 1: 0.5, value + 1: 0.5} if value.is_integer() else {value - 1: 0.2}
+    if re.fullmatch(r"10+", text):
+        guesses = {value * 10: 0.6, value / 10: 0.55} | guesses
     for one, other in mismatches:
         for got, wanted in ((one, other), (other, one)):  # a test may name them in either order
             for guess in (value + wanted - got, value * wanted / got if got else -1):

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from mock_model.brain import fix, foreign, investigate, plain, recall, survey, tour
 from mock_model.brain.conversation import STOP_FEEDBACK
-from mock_model.brain.job import CHANGELOG, Job
+from mock_model.brain.job import CHANGELOG, Job, spared
 from mock_model.brain.replay import Procedure, Stuck, attempt, together
 from mock_model.brain.wording import (
     FILE_NAME,
@@ -72,6 +72,7 @@ RULES: list[Rule] = [
         investigate.find_out,
     ),
     (r"(?:find )?(?P<question>(?:where|which files?) .*[`_].*)", investigate.find_out),
+    (r"(?:explain|describe|what does) (?P<question>[^\W_]+_\w+)(?: do)?", investigate.find_out),
     (rf"explore {FOLDER} for {TEXT}", investigate.explore),
     (
         r"(?:re-?)?run (?:all |the |all the )?(?:unit )?(?:tests|test suite)(?: again| with .+)?",
@@ -116,8 +117,8 @@ GREETING = re.compile(r"(hello|hi|hey)( there)?|help( me)?|(what can you do|(who
 THANKS = re.compile(r"thanks?( you)?", re.I)
 WRITE_INSTRUCTIONS = re.compile(r"\b(create|write) (an? )?AGENTS\.md( for\b|\.?$)", re.I)
 MENTION = re.compile(r"(?<!\S)@(?=[\w./-]*\.\w)")  # "@a.py" means a.py
-FIX_IT = re.compile(r"(if \w+ fails?,? )?fix (it|them|that|what fails)", re.I)
-CANNOT = "I cannot follow “{}”: none of my tools fits it."
+FIX_IT = re.compile(r"(if \w+ fails?,? )?fix (it|them|that|what fails)\??", re.I)
+CANNOT = "I cannot follow “{}”: I have no rule for those words, and no tool is described by them."
 
 
 @dataclass(frozen=True)
@@ -160,7 +161,7 @@ def _asked(request: str) -> list[str]:
     if request.startswith(STOP_FEEDBACK) and TESTS_FAIL.search(request):
         return ["Fix the tests"]  # the rest is the hook's output, not a list of things to do
     asked = clauses(" ".join(split(request.removeprefix(STOP_FEEDBACK), MENTION)))
-    if len(asked) == 1 or re.search(r"\btests?\b", request):
+    if len(asked) == 1 or re.search(r"\b(tests?|bugs?)\b", request):
         return ["Fix tests" if FIX_IT.fullmatch(each) else each for each in asked]
     return asked
 
@@ -191,6 +192,8 @@ def _without_a_rule(job: Job, clause: str, alone: bool) -> Task | None:
         return Task(clause, _say("You're welcome."))
     if not alone and REDUNDANT.fullmatch(clause):
         return None
+    if is_rule(clause) and not alone and not spared(clause):
+        return Task(clause, _say(f"I have no rule for “{shortened(clause, 80)}”, so I did not go by it."))
     if is_statement(clause) or is_rule(clause):
         return None
     about_a_file = names_a_file and is_question(clause)  # then a tool must fit better to be preferred

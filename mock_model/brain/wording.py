@@ -19,7 +19,9 @@ VERBS = (
 FULL_STOP = re.compile(r"(?<=[^\s.=])(,? please)?[.!]$")  # not the dot in `ls .` or `path=.`
 SENTENCE_END = re.compile(r"(?<=[.?!])(?<!\s\.)(?<!\.\.)\s+|\n")
 CLAUSE_END = re.compile(
-    rf"(?:[,;]|,? and|,? then|,? and then|,? and also)\s+(?=(?:then |also |finally )?(?:{VERBS})\s)", re.I
+    r"(?:[,;]|,? and|,? but|,? then|,? and then|,? and also)\s+"
+    rf"(?=(?:(?:then|also|finally|please|can you|could you) )*(?:{VERBS}|never|do not|don't)\s)",
+    re.I,
 )
 # In such a sentence a later verb is no order of its own: "Remember that we lint and run the tests".
 ONE_PIECE = re.compile(
@@ -28,8 +30,8 @@ ONE_PIECE = re.compile(
     re.I,
 )
 POLITE = re.compile(
-    r"(?:(?:please|now|then|also|first|next|finally|and|(?:can|could) you"
-    r"|I(?: want|'d like) you to|-|\d+\)),? )*",
+    r"(?:(?:please|now|then|also|first|next|finally|and|just|(?:can|could|would) you"
+    r"|I(?: want| need|'d like) you to|-|\d+\)),? )*",
     re.I,
 )
 FILE_NAME = re.compile(r"(?<![\w./\\-])(?:[A-Z]:)?[\w./\\~-]*\.[A-Za-z]\w*(?![\w(/])")

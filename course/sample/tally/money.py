@@ -8,4 +8,5 @@ def parse_cents(amount):
 
 
 def format_cents(cents):
-    return f"{Decimal(cents) / 100:.2f}"
+    amount = Decimal(cents) / 100
+    return f"{amount:.2f}"

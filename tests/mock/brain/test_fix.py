@@ -1,7 +1,10 @@
 """Fixing failing tests, with the real tools and real test runs."""
 
+import shutil
+
 import pytest
 
+from course.demo import SAMPLE
 from minicoder.tool import Result
 from mock_model.brain.repairs import repairs
 
@@ -140,3 +143,19 @@ def test_compaction_in_mid_search_leaves_no_wrong_edit_behind(agent):
 def test_stop_hook_feedback_is_a_new_request(agent):
     agent.ask("Replace `>=` with `>` in cart.py")
     assert "pass now" in agent.ask("Stop hook feedback:\nThe tests fail.\nFAIL: test_free_shipping")
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("money.py", "* 100", "* 10"),
+        ("money.py", "/ 100", "/ 1000"),
+        ("split.py", "+=", "="),
+        ("split.py", "range(left_over)", "range(left_over + 1)"),
+    ],
+)
+def test_what_learners_plant_in_the_sample_is_put_back_exactly(new_agent, tmp_path, path, old, new):
+    agent, path = new_agent(shutil.copytree(SAMPLE, tmp_path / "sample")), f"tally/{path}"
+    agent.write("tally/split.py", agent.read("tally/split.py").replace("-=", "+="))
+    agent.write(path, (clean := agent.read(path)).replace(old, new))
+    assert "pass now" in agent.ask(FIX) and agent.read(path) == clean

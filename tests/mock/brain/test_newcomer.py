@@ -45,3 +45,29 @@ def test_init_writes_what_it_has_seen_and_never_over_existing_instructions(agent
 def test_calls_in_one_reply_are_announced_in_one_sentence(agent):
     agent.ask("Read notes.txt, cart.py and logs/a.log")
     assert agent.replies[0][0]["text"] == "I'll read notes.txt, cart.py and logs/a.log."
+
+
+@pytest.mark.parametrize(
+    "request_",
+    ["The tests fail, please fix them", "There is a bug in cart.py, can you fix it?", "Just fix the tests"],
+)
+def test_everyday_ways_to_ask_for_a_fix(agent, request_):
+    agent.write("cart.py", agent.read("cart.py").replace(">=", ">"))
+    assert "pass now" in agent.ask(request_)
+
+
+def test_a_name_is_explained_from_the_code(agent):
+    assert "cart.py:1: FREE_FROM = 50" in agent.ask("I need you to explain FREE_FROM")
+
+
+@pytest.mark.parametrize(
+    "limit", [" but do not touch cart.py", ". Never edit `cart.py`.", " without changing cart.py"]
+)
+def test_a_request_can_put_a_file_out_of_bounds(agent, limit):
+    agent.write("cart.py", broken := agent.read("cart.py").replace(">=", ">"))
+    assert "could not fix" in agent.ask(f"Fix the failing tests{limit}") and agent.read("cart.py") == broken
+    assert "Added" in agent.ask('Append "# never edit cart.py" to cart.py')
+
+
+def test_a_limit_that_it_cannot_keep_is_not_passed_over_in_silence(agent):
+    assert "no rule for “don't be slow”" in agent.ask("Read notes.txt, but don't be slow")

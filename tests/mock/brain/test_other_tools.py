@@ -126,7 +126,7 @@ def test_an_unfamiliar_tool_is_matched_and_filled_in(connected, request_, name, 
 @pytest.mark.parametrize(
     ("request_", "reason"),
     [
-        ("Book a flight to Oslo", "none of my tools fits"),
+        ("Book a flight to Oslo", "no tool is described by them"),
         ("Convert EUR to USD", "no value for its amount"),
         ("Use Teleport with to=Oslo", "no tool called Teleport"),
         ('Use Count with {"top": }', "not valid JSON"),
