@@ -10,21 +10,27 @@ from pathlib import Path
 from benchmarks import commands, gains, growth, peers, race, results, tools
 from benchmarks.figures import Effort, Row, Unproven
 from minicoder.options import count
-from mock_model.backend import Json
-
-
-def flattened(figures: Json, above: str = "") -> Iterator[Row]:
-    for name, value in figures.items():
-        if isinstance(value, dict):
-            yield from flattened(value, f"{above}{name}, ")
-        else:
-            yield {"figure": above + name, "value": value}
 
 
 def recall(effort: Effort) -> Iterator[Row]:
     from benchmarks.recall import measure
 
-    return flattened(measure())
+    figures = measure()
+    notes, code = figures["notes"], figures["standard_library"]
+    sets = {"notes, paraphrased": notes["paraphrased"], "notes, by a name": notes["named"], "code": code}
+    for name, found in sets.items():
+        yield {"figure": f"recall@5: {name} ({found['queries']} queries)", **found["recall@5"]}
+    yield {"figure": "Share of unrelated prompts that recall nothing", **notes["silent"]}
+    yield {"figure": f"Seconds to index {code['passages']:,} passages of code", **code["index_seconds"]}
+    for key, label in (
+        ("index_seconds", "Seconds to index"),
+        ("warm_ms", "Milliseconds for a warm query of"),
+    ):
+        for size, methods in figures["timings"].items():
+            yield {
+                "figure": f"{label} {int(size):,} notes",
+                **{name: each[key] for name, each in methods.items()},
+            }
 
 
 def classroom(effort: Effort) -> list[Row]:
