@@ -1,6 +1,7 @@
 """`python run.py ...`: find the command, get what it needs, and hand over."""
 
 import io
+import os
 import sys
 from importlib import import_module
 from typing import NamedTuple
@@ -81,7 +82,10 @@ def main() -> int:
         return overview()
     try:
         return dispatch(sys.argv[1], sys.argv[2:])
-    except ValueError as error:
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
+        return 141
+    except (ValueError, OSError) as error:
         print(f"run.py: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

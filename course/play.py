@@ -85,6 +85,8 @@ def play(options: argparse.Namespace) -> int:
     live = go_live(options.model, options.base_url, options.protocol) if options.live else None
     name = "the full agent" if script.name == "__main__.py" else f"steps/{script.parent.name}/{script.name}"
     print(f"Running {name} on {live.model if live else 'the mock model'}, in a copy of the sample project.")
+    if options.chat and script.name != "__main__.py":
+        print("An empty line ends the chat.")
     with tempfile.TemporaryDirectory(prefix="minicoder-", ignore_cleanup_errors=True) as scratch:
         outcome = perform(script, demo, options.dir or Path(scratch), live, options.extra)
         if options.trace is not None:

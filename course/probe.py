@@ -96,6 +96,8 @@ def attach(package: Path, interrupt: str) -> None:
 
 def explain_crash(kind: type[BaseException], error: BaseException, stack: Any) -> None:
     """Only the agent's own frames: the probe's and asyncio's would bury them."""
+    if kind is EOFError:  # Ctrl+D at a bare input()
+        return
     frames = [frame for frame in traceback.extract_tb(stack) if frame.filename.startswith(sys.path[0])]
     lines = [*traceback.format_list(frames), *traceback.format_exception_only(error)]
     print("Traceback (most recent call last):\n", *lines, sep="", end="", file=sys.stderr)

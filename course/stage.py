@@ -60,7 +60,6 @@ def environment(home: Path, url: str, key: str) -> dict[str, str]:
         "USERPROFILE": str(home),
         "MINICODER_HOME": str(home / "state"),
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]),
-        "PYTHONUNBUFFERED": "1",
         "PYTHONUSERBASE": site.getuserbase(),
         "PYTHONIOENCODING": f"{sys.stdout.encoding}:replace",
     }
@@ -105,7 +104,7 @@ def perform(
             if run.prompt is not None:
                 print(f"\n> {run.prompt}", flush=True)
             typed = None if run.keyboard or live else (script != FULL and run.answers) or ""
-            argv = [sys.executable, str(COURSE / "probe.py"), str(log), run.interrupt, str(script)]
+            argv = [sys.executable, "-u", str(COURSE / "probe.py"), str(log), run.interrupt, str(script)]
             agent = subprocess.Popen(
                 [*argv, *arguments(script, run, bool(live)), *extra],
                 cwd=project,

@@ -6,7 +6,6 @@ import random
 import tempfile
 import textwrap
 from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -19,17 +18,6 @@ from course.exercises.work import folder_of, lay_out, note, read_record
 
 Command = Callable[[list[str]], int]
 STATES = {True: "passed", False: "failing"}
-
-
-def command(run: Command) -> Command:
-    @wraps(run)
-    def explained(arguments: list[str]) -> int:
-        try:
-            return run(arguments)
-        except OSError as error:
-            raise ValueError(f"Cannot go on: {error}") from error
-
-    return explained
 
 
 def parser_for(run: Command) -> argparse.ArgumentParser:
@@ -47,7 +35,6 @@ def place(path: Path) -> str:
     return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
 
 
-@command
 def exercise(arguments: list[str]) -> int:
     """Make a working copy of a chapter, and show its task. Your work is never overwritten."""
     parser = parser_for(exercise)
@@ -61,7 +48,7 @@ def exercise(arguments: list[str]) -> int:
         return play_demo(sheet.chapter, folder)
     print(f"{sheet.chapter.number}. {sheet.task.title}\n\n{sheet.text()}\n")
     if not fresh:
-        print(f"Your work is as you left it.{''.join(f' Put back {name}.' for name in written)}")
+        print(f"Your working copy is as you left it.{''.join(f' Put back {name}.' for name in written)}")
     print(f"Edit    {place(folder / sheet.task.file)}: {', '.join(sheet.task.symbols)}")
     print(f"Check   {sheet.command('check')}\nStuck?  {sheet.command('hint')}")
     return 0
@@ -78,7 +65,6 @@ def play_demo(chapter: Chapter, folder: Path) -> int:
         return show_claims(demo.judge(perform(folder / "main.py", demo, Path(scratch))))
 
 
-@command
 def check(arguments: list[str]) -> int:
     """Judge what your code does, on fixtures drawn from a seed."""
     parser = parser_for(check)
@@ -117,7 +103,6 @@ def show_verdict(sheet: Sheet, verdict: Verdict) -> None:
     print(f"\n{max(verdict.held, 0)} of {len(sheet.rules)} rules hold so far.")
 
 
-@command
 def hint(arguments: list[str]) -> int:
     """Show one more hint each time, up to three."""
     sheet = chosen(parser_for(hint).parse_args(arguments))
@@ -130,7 +115,6 @@ def hint(arguments: list[str]) -> int:
     return 0
 
 
-@command
 def solution(arguments: list[str]) -> int:
     """Show the book's answer as a diff. Your copy is left as it is."""
     sheet = chosen(parser_for(solution).parse_args(arguments))
@@ -139,7 +123,6 @@ def solution(arguments: list[str]) -> int:
     return 0
 
 
-@command
 def progress(arguments: list[str]) -> int:
     """Show how the latest check of each task went."""
     argparse.ArgumentParser("run.py progress", description=progress.__doc__).parse_args(arguments)

@@ -135,7 +135,7 @@ function show(index) {
   $("title").textContent = `Request ${current + 1} of ${requests.length} · ${request.lane}`;
   $("tokens").replaceChildren(make("b", "", `${count(sent(request), "token")} in`),
     `, ${cached(request).toLocaleString("en")} of them from the cache; ${request.usage.output_tokens ?? 0} out. `,
-    "Each bar is a request, pale where it was cached.");
+    "Each bar is a request, faded where it was cached.");
   $("list").replaceChildren(showRaw ? make("pre", "", pretty(unpack(request.raw ?? request.request))) : drawList(request));
   $("raw").ariaPressed = showRaw;
   $("back").ariaDisabled = current === 0;

@@ -59,6 +59,18 @@ def test_a_trace_says_which_sub_agent_did_what():
     assert re.search(r"Read\(reports/trip.py\) .* ms, sub-agent 2\n", output)
 
 
+def test_a_reader_that_stops_early_and_a_bad_folder_bring_no_traceback():
+    ours, theirs = os.pipe()
+    os.close(ours)
+    done = subprocess.run(
+        [sys.executable, ROOT / "run.py", "6", "--diff"], stdout=theirs, stderr=subprocess.PIPE
+    )
+    os.close(theirs)
+    assert done.returncode and not done.stderr
+    code, output = run("2", "--dir", ROOT / "README.md")
+    assert code == 2 and "README.md" in output and "Traceback" not in output
+
+
 def test_before_shows_the_gap_and_exits_non_zero():
     code, output = run("1", "--before")
     assert code == 1 and "FAIL" in output
