@@ -3,6 +3,7 @@
 It knows which slips are common. It does not know what the code is for, or which test is failing.
 """
 
+import ast
 import io
 import keyword
 import re
@@ -64,6 +65,7 @@ def repairs(path: str, source: str, mismatches: list[tuple[float, float]]) -> It
     """`mismatches` are pairs of numbers that a test found unequal, which hint at a wrong constant."""
     try:
         tokens = list(tokenize.generate_tokens(io.StringIO(source).readline))
+        summing = _lines_of(ast.For, source) - _lines_of(ast.While, source)
     except (tokenize.TokenError, SyntaxError):
         return
     tokens = [token for token in tokens if token.type not in (tokenize.NL, tokenize.COMMENT)]
@@ -81,11 +83,25 @@ def repairs(path: str, source: str, mismatches: list[tuple[float, float]]) -> It
             brackets.append(not after_value)
         if token.type == tokenize.NUMBER:
             options = _for_number(token.string, mismatches)
+        elif token.string == "=" and line in summing:
+            options = _for_assignment(token.line[:column], token.line[column:])
         else:
             options = _for_word(token.string, token.line[:column], token.line[column:], after_value)
         for old, new, odds in options:
             if not (after_sequence and new in NUMBERS_ONLY):
                 yield Repair(path, line, column, old, new, odds)
+
+
+def _lines_of(loop: type[ast.For | ast.While], source: str) -> set[int]:
+    loops = [node for node in ast.walk(ast.parse(source)) if isinstance(node, loop)]
+    return {line for node in loops for line in range(node.lineno, (node.end_lineno or 0) + 1)}
+
+
+def _for_assignment(left: str, right: str) -> Iterator[tuple[str, str, float]]:
+    """Not in a `while`, nor where the target is added to itself: such a try could fill all memory."""
+    target = re.fullmatch(r"\s+([\w.]+)(\[.*\])? ", left)
+    if target and not re.search(rf"\b{re.escape(target[1])}\b", right):
+        yield "=", "+=", 0.6 if target[2] else 0.3
 
 
 def _for_word(word: str, left: str, right: str, after_value: bool) -> Iterator[tuple[str, str, float]]:
@@ -95,8 +111,6 @@ def _for_word(word: str, left: str, right: str, after_value: bool) -> Iterator[t
         for rank, new in enumerate(SWAPS[word].split()):
             chance = odds * EACH_LATER_SWAP**rank
             yield (by_one[0], "", chance) if by_one and new == "*" else (word, new, chance)  # not `* 1`
-    elif word == "=" and (target := re.fullmatch(r"\s+[\w.]+(\[.*\])? ", left)):
-        yield word, "+=", 0.6 if target[1] else 0.1
     elif word in WORDS:
         yield word, WORDS[word], 0.8
     elif right.startswith("not "):

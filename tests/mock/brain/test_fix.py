@@ -34,6 +34,11 @@ def test_a_planted_bug_falls_within_a_few_tries(agent, old, new, tries):
     assert len(runs(agent)) <= 1 + tries
 
 
+def test_a_sum_is_tried_only_where_it_cannot_grow_without_end():
+    source = "for a in b:\n    c = a\n    d = d + a\n    while e:\n        f = a\ng = 2\n"
+    assert [each.line for each in repairs("a.py", source, []) if each.new == "+="] == [2]
+
+
 def test_two_separate_bugs_are_both_fixed(agent):
     clean = plant(agent, ">=", ">")
     plant(agent, "price * count", "price / count")

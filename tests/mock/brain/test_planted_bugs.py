@@ -1,7 +1,7 @@
 """Seeded one-token bugs in code that the brain was not written for: modules of the standard library.
 
 The tests that it must make pass are recorded from each module's behaviour. Set PLANTED_SEEDS=1000:1120 and
-pass -s --timeout 0 to measure the rate on other seeds.
+pass -s --timeout 0 to measure the rate on other seeds. PLANTED_UNSEEN=1 swaps in modules kept out of tuning.
 """
 
 import ast
@@ -76,6 +76,13 @@ PROJECTS = {
         ["nsmallest", "nlargest"], lambda rng: (rng.randrange(1, 5), rng.sample(range(20), 9))
     ),
 }
+if os.environ.get("PLANTED_UNSEEN"):
+    PROJECTS = {
+        "fnmatch": {"translate": lambda rng: ("".join(rng.choices("ab*?[]!-", k=7)),)},
+        "base64": dict.fromkeys(["b32encode", "b85encode"], lambda rng: (rng.randbytes(rng.randrange(12)),)),
+        "genericpath": {"commonprefix": lambda rng: ([path(rng), path(rng)],)},
+        "difflib": {"get_close_matches": lambda rng: (prose(rng)[:9], prose(rng).split())},
+    }
 
 
 def pure_source(name):
