@@ -149,13 +149,13 @@ def test_a_record_that_cannot_be_read_is_named_and_kept(folder, stored):
     assert (folder / "progress.json").read_text() == stored
 
 
-def test_a_users_slip_is_a_value_error(root):
+def test_a_users_slip_is_an_error_that_run_py_explains(root):
     with pytest.raises(ValueError, match=r"Start with `python run\.py exercise 3`"):
         commands.check(["3"])
     with pytest.raises(ValueError, match="no chapter 12"):
         commands.exercise(["12"])
     (root / "work").touch()
-    with pytest.raises(ValueError, match="Cannot go on"):
+    with pytest.raises(OSError, match="work"):
         commands.exercise(["3"])
 
 
