@@ -21,7 +21,16 @@ from mock_model.mock import Mock
 
 FULL = PACKAGE / "__main__.py"
 SOCKS = ("socks://", "socks4://", "socks5://", "socks5h://")
-NOT_INHERITED = ("ANTHROPIC_", "OPENAI_", "CLAUDE_", "MINICODER_", "XDG_", "OTEL_", "PYTHONPATH")
+NOT_INHERITED = (
+    "ANTHROPIC_",
+    "OPENAI_",
+    "CLAUDE_",
+    "MINICODER_",
+    "XDG_",
+    "OTEL_",
+    "PYTHONPATH",
+    "PYTHONUNBUFFERED",
+)
 
 
 @dataclass(frozen=True)
