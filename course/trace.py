@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from pathlib import Path
 
 from course.demo import Outcome
@@ -49,8 +49,16 @@ def by(sender: str) -> str:
     return "" if sender == "Agent" else f", {sender.lower()}"
 
 
+def followed(notes: list[Json]) -> Iterator[Json]:
+    """The reasons to go round again, less those that a limit or Ctrl+C overruled at once."""
+    for note, following in zip_longest(notes, notes[1:], fillvalue=Json()):
+        overruled = following.get("kind") == "stopped" and following["reason"] not in ("finished", "error")
+        if note["kind"] == "again" and not overruled:
+            yield note
+
+
 def requests(outcome: Outcome) -> Iterator[str]:
-    reasons, senders = outcome.noted("again"), list(lanes(outcome.exchanges))
+    reasons, senders = list(followed(outcome.notes)), list(lanes(outcome.exchanges))
     for number, (exchange, (kept, _)) in enumerate(
         zip(outcome.exchanges, lineage(outcome.exchanges), strict=True), 1
     ):

@@ -17,7 +17,9 @@ def log(day: int) -> str:
 def check(outcome: Outcome) -> dict[str, bool]:
     return {
         "The answer has all three errors": all(error in outcome.answer for error in ERRORS.values()),
-        "No request was too long for the window": all(each.status != 400 for each in outcome.exchanges),
+        "No request was too long for the window": all(
+            each.status not in (400, 413) for each in outcome.exchanges
+        ),
     }
 
 

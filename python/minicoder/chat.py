@@ -22,9 +22,7 @@ from minicoder.tool import Call, Result, Tool
 from minicoder.tools.shell import MAX_OUTPUT_BYTES, execute
 
 MAX_MENTIONS = 10
-COMMAND = re.compile(
-    r"/([\w:-]+(?:\.[\w:-]+)*)(?:\s+(.*))?", re.DOTALL
-)  # so "/usr/bin/env fails" is a prompt
+COMMAND = re.compile(r"(?s)/([\w:-]+(?:\.[\w:-]+)*)(?:\s+(.*))?")  # so "/usr/bin/env fails" is a prompt
 MENTION = re.compile(r'(?<!\S)@(?:"([^"]+)"|(\S*[^\s.,;:!?)]))')
 CYCLE: tuple[Mode, ...] = ("default", "acceptEdits", "plan")
 
@@ -81,15 +79,15 @@ class Chat:
         for prompt in self.project.servers.prompts:
             if prompt.name == name:
                 return conversation.send(line.removeprefix("/"), *await prompt.expand(arguments))
-        return await self.skill(name, arguments)
+        return await self.skill(name, arguments, typed=found[2] or "")
 
-    async def skill(self, name: str, arguments: str) -> Outcome:
+    async def skill(self, name: str, arguments: str, typed: str) -> Outcome:
         conversation, line = self.conversation, f"/{name} {arguments}".strip()
         if name in self.project.skills and self.project.skills[name].fields.get("context") == "fork":
             await conversation.admit(line)
         outcome = await conversation.skills.command(name, arguments)
         if isinstance(outcome, str):
-            return conversation.send(outcome, *await self.mentioned(outcome))
+            return conversation.send(outcome, *await self.mentioned(conversation.skills.prose(name, typed)))
         if not outcome.is_error:
             conversation.history.add("user", [reminder(f"The user ran {line}, which gave:\n{outcome.text}")])
         return outcome

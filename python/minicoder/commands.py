@@ -16,7 +16,6 @@ from minicoder.memory.notes import scan
 from minicoder.messages import reminder, text
 from minicoder.options import PermissionMode, mode_named
 from minicoder.permissions.plan import switch
-from minicoder.preferences import check_mode
 from minicoder.question import Question
 from minicoder.tool import Result
 from minicoder.transcript import conversations, replay
@@ -77,7 +76,7 @@ async def model(conversation: Conversation, name: str) -> Outcome:
 
 async def plan(conversation: Conversation, task: str) -> Outcome:
     """[TASK] Change nothing until you have approved a plan."""
-    conversation.project.policy.mode = "plan"
+    switch(conversation.project.policy, "plan")
     return conversation.send(task) if task else conversation.project.policy.describe()
 
 
@@ -87,7 +86,6 @@ async def permissions(conversation: Conversation, mode: str) -> Outcome:
     if (mode := mode_named(mode)) and mode not in get_args(PermissionMode):
         raise ValueError(f"The modes are {', '.join(get_args(PermissionMode))}.")
     if mode:
-        check_mode(settings, mode)
         switch(project.policy, cast(PermissionMode, mode))
     kinds = {"deny": settings.deny, "ask": settings.ask, "allow": settings.allow}
     rules = [f"{kind:<6}{rule}" for kind, each in kinds.items() for rule in each]

@@ -5,7 +5,7 @@ import pytest
 from minicoder.chat import open_chat
 from minicoder.options import Options, options_from, parser
 from mock_model.script import call
-from tests.support import put, said
+from tests.support import collect, put, said
 
 
 @pytest.mark.parametrize(
@@ -112,3 +112,11 @@ async def test_a_command_may_have_a_dot_and_attach_a_file_and_a_clash_is_named(a
     await said(chat := await agent(), "/kit.plan a")
     assert b"zebra" in mock_model.exchanges[0].raw
     assert (await said(chat, "/skills")).count("is built in") == 1
+
+
+async def test_piped_text_and_a_commands_output_attach_nothing(agent, mock_model, root):
+    files = {"a": "aardvark", "b": "baboon", "c": "cheetah", "list": "@b"}
+    put(root, {".claude/commands/sum.md": "Sum up @a and !`cat list`", **files})
+    await collect((await agent()).send("/sum", piped="@c"))
+    sent = mock_model.exchanges[0].raw
+    assert b"aardvark" in sent and b"@b" in sent and b"baboon" not in sent and b"cheetah" not in sent

@@ -119,6 +119,18 @@ async def test_extended_attributes_survive_and_the_time_moves_on(root, tools):
     assert os.getxattr(path, "user.label") == b"kept" and path.stat().st_mtime > 1
 
 
+@posix
+async def test_the_mode_survives_where_attributes_cannot_be_copied(root, tools, monkeypatch):
+    def refuse(*_):
+        raise PermissionError
+
+    (path := root / "f").write_text("x")
+    path.chmod(0o600)
+    monkeypatch.setattr("shutil.copystat", refuse)
+    await edit(tools, "x", "y")
+    assert path.read_text() == "y" and path.stat().st_mode & 0o777 == 0o600
+
+
 async def test_a_failed_save_leaves_the_old_file_and_no_litter(root, tools, monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")

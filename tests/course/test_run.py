@@ -71,6 +71,11 @@ def test_a_reader_that_stops_early_and_a_bad_folder_bring_no_traceback():
     assert code == 2 and "README.md" in output and "Traceback" not in output
 
 
+def test_a_round_that_a_limit_prevented_labels_no_later_request():
+    code, output = run("6", "--chat", "--trace", "--", "--max-turns", "1", typed="Read README.md\nHello\n\n")
+    assert code == 0 and "turn_limit" in output and "Request 2: " in output
+
+
 def test_before_shows_the_gap_and_exits_non_zero():
     code, output = run("1", "--before")
     assert code == 1 and "FAIL" in output

@@ -12,7 +12,7 @@ from typing import get_args
 from minicoder.agents.subagent import EXPLORE, GENERAL, ROLE, Spec
 from minicoder.frontmatter import read_markdown
 from minicoder.messages import Json
-from minicoder.settings import Mode
+from minicoder.settings import Mode, agent_name
 
 MAX_DESCRIPTION_CHARS = 300
 MODES: dict[str, Mode] = {"manual": "default", **{mode.lower(): mode for mode in get_args(Mode)}}
@@ -36,7 +36,7 @@ def find_agents(project: Path, user: Path, warn: Callable[[str], None]) -> list[
             except (ValueError, RuntimeError) as error:  # a loop of links is a RuntimeError
                 warn(f"Left out {error}.")
                 continue
-            specs[spec.name.lower().removesuffix("-purpose")] = spec
+            specs[agent_name(spec.name)] = spec
     return list(specs.values())
 
 

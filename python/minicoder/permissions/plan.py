@@ -4,6 +4,7 @@ from pydantic import Field
 
 from minicoder.permissions.policy import Policy
 from minicoder.permissions.rules import ANY_EDIT
+from minicoder.preferences import check_mode
 from minicoder.question import Ask, Question
 from minicoder.settings import Mode
 from minicoder.tool import Access, Arguments, Result, Tool, define
@@ -19,6 +20,7 @@ class ExitPlanMode(Arguments):
 
 def switch(policy: Policy, mode: Mode) -> None:
     """A mode that the user chooses means what it says, whatever "always" they gave to an earlier edit."""
+    check_mode(policy.settings, mode)
     policy.mode = mode
     policy.settings.allow[:] = [rule for rule in policy.settings.allow if rule is not ANY_EDIT]
 

@@ -70,11 +70,12 @@ class Skills:
             return prompt
         return await self.fork(field(skill, "agent") or "general", prompt, field(skill, "model"))
 
+    def prose(self, name: str, arguments: str) -> str:
+        """The author's words and these arguments, without any command's output."""
+        return " ".join(filled(self.found[name], arguments)[0::2])
+
     async def load(self, skill: listing.Skill, arguments: str) -> str:
-        if not (body := read_markdown(skill.path)[1].strip()):
-            raise ValueError(f"{skill.path} holds no instructions.")
-        names = field(skill, "arguments").replace(",", " ").split()
-        parts = fill(body, arguments, names, skill.path.parent)
+        parts = filled(skill, arguments)
         if rules := field(skill, "allowed-tools"):
             self.preapprove(skill, rules)
         for index in range(1, len(parts), 2):
@@ -83,6 +84,12 @@ class Skills:
             parts[index] = result.text.rstrip()
         where = f"This skill's files are in {skill.path.parent}.\n\n" if skill.path.name == "SKILL.md" else ""
         return where + "".join(parts)
+
+
+def filled(skill: listing.Skill, arguments: str) -> list[str]:
+    if not (body := read_markdown(skill.path)[1].strip()):
+        raise ValueError(f"{skill.path} holds no instructions.")
+    return fill(body, arguments, field(skill, "arguments").replace(",", " ").split(), skill.path.parent)
 
 
 def hint(skill: listing.Skill) -> str:

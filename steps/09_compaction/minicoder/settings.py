@@ -34,12 +34,16 @@ class Rule:
         return f"{self.tool}({self.specifier})" if self.specifier else self.tool
 
 
+def agent_name(written: str) -> str:
+    return written.lower().removesuffix("-purpose")  # general-purpose is general
+
+
 def parse_rule(text: str, base: Path | None = None) -> Rule:
     found = RULE.fullmatch(text.strip().replace("\xa0", " "))  # as pasted from a web page
     if not found or (found[2] or "").isspace() or re.search(r"^[^(]*\)[\s,]*[A-Z]\w*\(", found[2] or ""):
         raise ValueError(f"{text!r} is not a rule. Write one Tool or Tool(specifier), such as Bash(ls *)")
     tool, specifier = "Agent" if found[1] == "Task" else found[1], (found[2] or "").strip()
-    return Rule(tool, specifier.removesuffix("-purpose") if tool == "Agent" else specifier, base)
+    return Rule(tool, agent_name(specifier) if tool == "Agent" and ":" not in specifier else specifier, base)
 
 
 def parse_rules(text: str) -> list[Rule]:

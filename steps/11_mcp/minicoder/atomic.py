@@ -16,7 +16,8 @@ def save(path: Path, data: bytes) -> None:
     try:
         with scratch.open("xb") as file:
             with suppress(OSError):  # a new file has no mode or owner to keep, nor has every disk
-                shutil.copystat(path, scratch)  # access lists too
+                shutil.copymode(path, scratch)
+                shutil.copystat(path, scratch)  # access lists too; this may fail where the mode did not
                 os.utime(scratch)
                 if sys.platform != "win32":
                     os.chown(scratch, path.stat().st_uid, path.stat().st_gid)

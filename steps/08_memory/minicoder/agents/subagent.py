@@ -16,7 +16,7 @@ from minicoder.events import Again, Event, Reply, ToolFinished
 from minicoder.messages import text_of
 from minicoder.process import Output
 from minicoder.session import Session
-from minicoder.settings import Mode
+from minicoder.settings import Mode, agent_name
 from minicoder.tool import Access, Arguments, Call, Result, Tool
 
 MAX_DEPTH = 2  # children and grandchildren
@@ -97,7 +97,7 @@ class Children:
 
     def find(self, name: str) -> Spec:
         for spec in self.specs:
-            if spec.name.lower().removesuffix("-purpose") == name.lower().removesuffix("-purpose"):
+            if agent_name(spec.name) == agent_name(name):
                 return spec
         raise ValueError(f"There is no agent type {name}. Use: {', '.join(s.name for s in self.specs)}.")
 
@@ -118,7 +118,7 @@ class Children:
 
         def access(call: Call) -> Access:
             spec = self.find(Agent.model_validate(call.input).subagent_type)
-            return Access("internal", spec.name.removesuffix("-purpose"), read_only=spec.mode == "plan")
+            return Access("internal", agent_name(spec.name), read_only=spec.mode == "plan")
 
         types = "; ".join(f"{spec.name} ({spec.description})" for spec in self.specs)
         about = f"{' '.join(str(Agent.__doc__).split())} {types}."
