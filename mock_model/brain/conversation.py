@@ -17,6 +17,7 @@ CARRY_ON = re.compile(r"(please )?(continue|carry on|go on|keep going|resume)( p
 NOTICE = re.compile(r"\[[^\n]*\]")
 STUB = re.compile(r"\[[^\n\"]*\b(clear|remov|drop|supersed|omit|compact|replac|old|earlier)[^\n]*\]", re.I)
 STOP_FEEDBACK = "Stop hook feedback:"
+TASK_ENDED = re.compile(r"^Task (\w+) .* Read it with (\w+)\.$", re.M)  # by itself, that is a request
 CATCHING_UP = "Before I go on, I'll take another look at"
 
 
@@ -99,8 +100,11 @@ def understand(request: Json) -> Conversation:
 
 def _blocks_in_order(request: Json) -> Iterator[tuple[str, Json]]:
     for message in request.get("messages", []):
-        for block in as_blocks(message.get("content")):
-            yield message["role"], block
+        blocks = as_blocks(message.get("content"))
+        yield from ((message["role"], block) for block in blocks)
+        news = message["role"] == "user" and TASK_ENDED.search(text_of(blocks))
+        if news and all(block["type"] == "text" and not own_words(block["text"]) for block in blocks):
+            yield "user", {"type": "text", "text": f'Use {news[2]} with task_id="{news[1]}"'}
 
 
 def _without_reminders(text: str) -> str:

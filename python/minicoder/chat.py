@@ -1,7 +1,6 @@
 """What a typed line means: a prompt, a /command or a !command. This is the terminal's side of the agent."""
 
 import re
-from asyncio import CancelledError
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from os.path import isfile
@@ -13,13 +12,13 @@ from minicoder.events import Event, Events, Notice, Stopped, TextDelta
 from minicoder.messages import Block, reminder
 from minicoder.options import Options
 from minicoder.permissions.plan import switch
-from minicoder.process import Output
 from minicoder.question import Ask, nobody
 from minicoder.redact import redact
+from minicoder.rewind import Rewound
 from minicoder.settings import Mode
 from minicoder.terminal.chat import Status
 from minicoder.tool import Call, Result, Tool
-from minicoder.tools.shell import MAX_OUTPUT_BYTES, execute
+from minicoder.tools.shell import MAX_OUTPUT_BYTES
 
 MAX_MENTIONS = 10
 COMMAND = re.compile(r"(?s)/([\w:-]+(?:\.[\w:-]+)*)(?:\s+(.*))?")  # so "/usr/bin/env fails" is a prompt
@@ -32,6 +31,7 @@ class Chat:
         self.project, self.conversation = project, conversation
         self.modes = list(dict.fromkeys([*CYCLE, project.policy.mode]))  # a bolder mode only if it was chosen
         self.from_pipe = False  # if so, its lines could be anyone's, and none is a command
+        self.taken_back = ""  # the prompt that /rewind has just undone
 
     async def send(self, line: str, piped: str | None = None) -> Events:
         """A script gives `piped`, if only "". It joins the prompt, but never counts as the user's words."""
@@ -58,6 +58,9 @@ class Chat:
         match outcome:
             case Result(words, is_error):
                 yield Stopped("error", words) if is_error else TextDelta(words)
+            case Rewound(report, prompt):
+                self.taken_back = prompt or ""
+                yield Notice(report)
             case str():
                 yield Notice(outcome)
             case _:
@@ -94,13 +97,8 @@ class Chat:
 
     async def shell(self, command: str) -> str:
         """The user typed it, so there is nothing to approve. The model sees it with the next prompt."""
-        project, so_far = self.project, Output(MAX_OUTPUT_BYTES)
-        try:
-            result = await execute(project.shell, project.root, command, 600_000, so_far)
-        except CancelledError:
-            if so_far.kept:
-                project.tell(str(so_far))
-            raise
+        project = self.project
+        result = await project.watch.run(project.shell, command, 600_000, MAX_OUTPUT_BYTES, project.tell)
         output = result.text.rstrip() or "(no output)"
         self.conversation.news.add(f"The user ran `{command}`, which printed:\n{output}")
         return output
@@ -131,6 +129,15 @@ class Chat:
         lines, news.steering = news.steering, []
         return "\n".join(lines)
 
+    def draft(self) -> str:
+        words, self.taken_back = self.taken_back, ""
+        return words
+
+    def follow_up(self) -> Events | None:
+        news = self.conversation.news
+        urgent, news.urgent = news.urgent, False
+        return self.conversation.session.send([]) if urgent else None
+
     def commands(self) -> Mapping[str, str]:
         built_in = {
             "help": "List the commands.",
@@ -150,6 +157,9 @@ class Chat:
         project, context = self.project, self.conversation.context
         usd = project.budget.usd() if project.models.name in project.budget.prices else None
         return Status(project.models.name, project.policy.mode, context.size(), context.window, usd)
+
+    def printing(self) -> str:
+        return self.project.watch.tail()
 
 
 def joined(typed: str, piped: str | None) -> str:

@@ -17,6 +17,7 @@ from minicoder.messages import reminder, text
 from minicoder.options import PermissionMode, mode_named
 from minicoder.permissions.plan import switch
 from minicoder.question import Question
+from minicoder.rewind import Rewound
 from minicoder.tool import Result
 from minicoder.transcript import conversations, replay
 
@@ -34,7 +35,7 @@ class Switch:
     resume: str | None
 
 
-Outcome = str | Result | Switch | Events
+Outcome = str | Result | Switch | Rewound | Events
 
 
 def recap(conversation: Conversation) -> str:
@@ -192,7 +193,7 @@ async def rewind(conversation: Conversation, number: str) -> Outcome:
     rewound = await conversation.checkpoints.rewind(conversation.project.ask, number)
     if rewound.prompt is not None:
         conversation.rewound()
-    return rewound.report
+    return rewound
 
 
 async def init(conversation: Conversation, _: str) -> Outcome:

@@ -59,6 +59,7 @@ class Checkpoints:
     folder: Path
     transcript: Transcript
     keys: Sequence[str] = field(default=(), repr=False)  # a file that holds one is never copied here
+    written: dict[str, Change] = field(default_factory=dict)  # the latest write to each target
 
     def mark(self, prompt: str) -> None:
         """Call this before the prompt joins the history."""
@@ -85,10 +86,19 @@ class Checkpoints:
             try:
                 return await tool.run(call)
             finally:
-                if (after := state(path)) != before:
-                    self.append(type="change", path=str(path), before=before, after=after, mode=mode)
+                self.written[access.target] = self.changed(path, before, mode)
 
         return replace(tool, run=run)
+
+    def changed(self, path: Path, before: str, mode: int) -> Change:
+        if (after := state(path)) != before:
+            self.append(type="change", path=str(path), before=before, after=after, mode=mode)
+        return Change(path, before, after, mode)
+
+    def settle(self, target: str) -> None:
+        """What a hook has done to a file that was just written counts as part of that write."""
+        if last := self.written.pop(target, None):
+            self.changed(last.path, last.after, last.mode)
 
     def store(self, path: Path) -> str:
         digest = state(path)

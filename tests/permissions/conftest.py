@@ -2,6 +2,7 @@ import subprocess
 
 import pytest
 
+from minicoder.permissions.heredocs import without_heredoc
 from minicoder.permissions.policy import Policy
 from minicoder.permissions.thorough import thoroughly
 from minicoder.settings import Settings, parse_rule
@@ -14,7 +15,7 @@ def policy(root):
 
     def make(mode="default", trusted=False, explain=thoroughly, **rules):
         parsed = {kind: [parse_rule(text) for text in texts] for kind, texts in rules.items()}
-        made = Policy(root, Settings(trusted, mode=mode, **parsed), explain=explain)
+        made = Policy(root, Settings(trusted, mode=mode, **parsed), explain=explain, simplify=without_heredoc)
 
         def on(tool, target="", verdict="", using=made):
             kind = {"Bash": "run", "Read": "read", "Grep": "read", "Write": "write", "Edit": "write"}[tool]

@@ -136,7 +136,7 @@ def test_a_rule_for_a_whole_line_covers_only_the_secrets_that_it_names(policy, r
 
 
 def test_always_for_a_blank_command_does_not_allow_every_command(policy):
-    assert policy().suggest("Bash", Access("run", " ")) is None
+    assert policy().suggest("Bash", Access("run", " ")) == []
 
 
 def test_git_shows_no_secret_unasked(policy, root, git):

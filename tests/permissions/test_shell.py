@@ -8,11 +8,14 @@ from minicoder.permissions.needs import briefly
 from minicoder.permissions.policy import Policy
 from minicoder.settings import Settings
 from minicoder.tool import Access
+from tests.support import put
 
 HARMLESS = [
     *("sleep 1 && echo done", "git status", "ls", "ls -la *.txt", "cat a 2>/dev/null | head -n 3 | wc -l"),
     *("sed -n '1,5p' a", "find . -name '*.py' -type f", "(cd sub; pwd) # look", 'grep -n "a b$" a 2>&1'),
     *("git diff HEAD~1", "sort a | uniq -c", "ls \\\n  -l", "echo 'a > b; $(c)'", "printf '%s\\n' a"),
+    *('ls; echo "exit: $?"', "grep -r x --include '*.py' .", "cat <<'E' | wc -l\n$(touch b)\nE"),
+    "echo \"$(cat <<'E'\nDon't `touch b` (yet)\nE\n)\" && ls",
 ]
 DOUBTFUL = [
     *("sort -o b a", "sort --out=b a", "uniq a b", "find . -delete", "sed -n 'w b' a", "sed -i s/a/b/ a"),
@@ -33,6 +36,14 @@ DOUBTFUL = [
         "PATH=.; ls",
     ),
     *("ls() { touch b; }; ls", "printf -v x y", "echo ${x:=y}", "echo {a,b}", "xargs cat", "cd", "./ls"),
+    *(
+        "cat $?",
+        "cat <<E\n$(touch b)\nE",
+        "cat <<'E'\nE\ntouch b\nE",
+        "ls # <<'E'\ntouch b\nE",
+        "sh <<'E'\nls\nE",
+    ),
+    *("echo \"$(cat <<'E'\nE)$(touch b\nE\n)\"", 'echo "$(cat <<\'E\'\n)"; touch b; "$(\nE\n)"'),
 ]
 
 
@@ -108,6 +119,7 @@ TRICKY += [
     ";touch new",
     "\n",
 ]
+TRICKY += ["<<'E'\n$(touch new)\nE\n", "<<'E'\n", "\nE\n", "$?", "\"$(cat <<'E'\n-onew\nE\n)\""]
 JOINS = [" && ", " || ", "; ", " | ", "\n", " & ", " |& ", " \\\n", " #\n", "\n\\\n"]
 
 
@@ -144,3 +156,30 @@ def test_no_generated_command_that_is_classed_read_only_changes_anything(
     for line in harmless:
         subprocess.run(["bash", "-c", line], cwd=root, input=b"", capture_output=True, timeout=60)
         assert snapshot(root) == before, line
+
+
+@pytest.mark.parametrize(
+    ("line", "decision"),
+    [
+        *[
+            (line, "Allow")
+            for line in ("rg x", "rg x src -u", "rg -u x -g '*.py'", "grep -r x . --include=*.py")
+        ],
+        ("grep -r --exclude-dir=vendor --exclude-dir private x", "Allow"),
+        *[
+            (line, "Confirm")
+            for line in ("rg x vendor", "rg -g=*.pem x vendor", "grep -r --exclude-dir=private x")
+        ],
+        *[
+            (line, "Deny")
+            for line in ("rg -u x", "grep -r x", "grep -r --include=*.py --exclude=a x", "rg x link/")
+        ],
+    ],
+)
+def test_a_search_is_judged_by_the_files_that_it_would_open(policy, root, git, line, decision):
+    put(
+        root,
+        {".gitignore": "/vendor/\n/private/\n", "src/a.py": "", "vendor/ca.pem": "", "private/a.txt": ""},
+    )
+    (root / "link").symlink_to("private")
+    assert policy(deny=["Read(./private/*.txt)"]).on("Bash", line) == decision

@@ -35,6 +35,14 @@ class SmallChat:
         words, self.steering = self.steering, ""
         return words
 
+    def draft(self):
+        return ""
+
+    printing = draft
+
+    def follow_up(self):
+        return None
+
     def commands(self):
         return {"hold": "Wait for a file"}
 

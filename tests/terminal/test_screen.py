@@ -79,6 +79,34 @@ def test_an_interrupt_returns_unsent_words_and_the_next_prompt_works(launch, roo
     window.see("acceptEdits")
 
 
+def test_output_shows_while_a_command_runs_and_stays_after_an_interrupt(launch):
+    window = launch()
+    window.enter("Run `seq 41 42; sleep 600`")
+    window.see("│ 41\n  │ 42")
+    assert "Esc stops" in window.text
+    window.type(ESC)
+    window.see("│ Error: Did not finish.\n  │ 41\n  │ 42\n\nInterrupted.")
+
+
+def test_a_task_that_ends_wakes_the_agent(launch, root):
+    window = launch("--permission-mode", "bypassPermissions")
+    task = {"command": "until [ -e go ]; do sleep 0.02; done", "run_in_background": True}
+    window.enter(f"Use Bash with {json.dumps(task)}")
+    window.until(lambda: window.text.count("Started background task t1") == 2 and "Esc" not in window.text)
+    (root / "go").touch()
+    window.see("● TaskOutput(t1)")
+
+
+def test_rewind_returns_the_prompt_to_the_input(launch):
+    window = launch()
+    window.enter("Run `echo one`")
+    window.see("● Bash(echo one)")
+    window.enter("/rewind 1")
+    window.see("Went back")
+    window.enter("\x7f two`")
+    window.see("● Bash(echo one two)")
+
+
 def test_words_steer_the_run_and_commands_wait_for_its_end(launch, root):
     (root / "a.txt").write_text("Buy milk\n")
     window = launch("--permission-mode", "bypassPermissions")

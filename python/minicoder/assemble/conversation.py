@@ -33,6 +33,7 @@ from minicoder.search.hybrid import NOTES, hybrid
 from minicoder.session import Session
 from minicoder.skills.invoke import Skills
 from minicoder.tool import Call, Result, Tool, find, unknown
+from minicoder.tools.changes import Changes
 from minicoder.tools.todo import Todos
 from minicoder.transcript import Transcript, choose
 
@@ -59,13 +60,16 @@ class Conversation:
         self.todos.restore(self.history.messages)
         self.checkpoints = Checkpoints(self.path.with_suffix(".rewind"), self.transcript, project.keys)
         mode_told = "" if self.history.messages else project.policy.describe()
-        self.news = News(project, self.hooks, self.checkpoints, mode_told)
+        self.changes = Changes(project.policy.readable)
+        self.news = News(project, self.hooks, self.checkpoints, self.changes, mode_told)
         self.goal = Goal(self.hooks, self.history, models.named("light"), lambda: models.window_of("light"))
 
     def gather_tools(self) -> list[Tool]:
         project, policy = self.project, self.project.policy
         self.background = Background(self.news.task_ended)
-        toolbox = Toolbox(project, self.history, self.user_words, self.checkpoints, self.background)
+        toolbox = Toolbox(
+            project, self.history, self.user_words, self.checkpoints, self.background, self.news
+        )
         self.subagents = SubAgents(toolbox, self.hooks)
         self.skills = Skills(
             project.skills,
@@ -74,8 +78,8 @@ class Conversation:
             self.subagents.fork,
         )
         own = [*self.subagents.children.tools(), self.todos.tool(), *self.skills.tools()]
-        tools = toolbox.for_main_agent([*toolbox.common(policy, self.instructions), *own])
-        return toolbox.offer(tools, GENERAL, policy, self.hooks)
+        tools = toolbox.for_main_agent([*toolbox.common(policy, self.instructions, self.changes), *own])
+        return toolbox.offer(tools, GENERAL, policy, self.hooks, self.changes)
 
     def main_agent(self) -> tuple[Context, Agent]:
         def still_true() -> list[str]:
@@ -94,7 +98,7 @@ class Conversation:
         turn = redacting_prompts(partial(run, agent, self.history), project.keys)
         if project.ask is nobody:
             turn = awaiting_agents(turn, self.background)
-        turn = with_stop_hooks(turn, self.hooks)
+        turn = unprompted = with_stop_hooks(turn, self.hooks)
         if project.options.work_tokens:
             turn = working(turn, project.options.work_tokens)
         rank = hybrid(project.embedder, NOTES, project.warn) if project.embedder else by_keywords
@@ -107,7 +111,8 @@ class Conversation:
             self.mark(text_of(prompt[:1]))
             return recall(prompt)
 
-        return with_prompt_hooks(marked, self.hooks)
+        prompted = with_prompt_hooks(marked, self.hooks)
+        return lambda prompt: prompted(prompt) if prompt else unprompted(prompt)
 
     async def send(self, prompt: str, *attached: Block) -> Events:
         """Run one prompt. To interrupt, cancel the task that is reading the events."""
@@ -152,6 +157,7 @@ class Conversation:
     def rewound(self) -> None:
         """Say again whatever may have gone with the messages that were taken back."""
         self.todos.restore(self.history.messages)
+        self.changes.seen.clear()
         if not any(self.goal.condition in point.prompt for point in self.checkpoints.points()):
             self.goal.set("")
         self.news.mode_told = ""

@@ -1,4 +1,4 @@
-"""What the main agent has yet to be told: the user's next words, a change of mode, a finished task."""
+"""What the main agent has yet to be told: the user's next words, and what has changed or ended."""
 
 from dataclasses import dataclass, field
 
@@ -8,6 +8,7 @@ from minicoder.hooks.dispatch import Hooks
 from minicoder.messages import Block, reminder, text
 from minicoder.redact import redact
 from minicoder.rewind import Checkpoints
+from minicoder.tools.changes import Changes
 
 
 @dataclass
@@ -15,17 +16,20 @@ class News:
     project: Project
     hooks: Hooks
     checkpoints: Checkpoints
+    changes: Changes
     mode_told: str  # the mode as the model knows it, or "" if there is no telling
     steering: list[str] = field(default_factory=list)  # typed while the agent works
     waiting: list[Block] = field(default_factory=list)
+    urgent: bool = False  # worth a request of its own
 
     def add(self, words: str) -> None:
         if words:
             self.waiting.append(reminder(redact(words, self.project.keys)))
 
     def task_ended(self, job: Job) -> None:
-        self.project.tell(f"Task {job}")
         self.add(f"Task {job}. Read it with TaskOutput.")
+        self.urgent = True
+        self.project.tell(f"Task {job}")
 
     async def take(self) -> list[Block]:
         while self.steering:  # these are prompts too, so the prompt hooks see them
@@ -40,5 +44,6 @@ class News:
                 self.checkpoints.steered(words)
         if self.mode_told != (mode := self.project.policy.describe()):
             self.add(mode)
-        news, self.waiting, self.mode_told = self.waiting, [], mode
+        self.add(self.changes.report())
+        news, self.waiting, self.mode_told, self.urgent = self.waiting, [], mode, False
         return news

@@ -19,6 +19,7 @@ from minicoder.mcp.servers import connected
 from minicoder.mcp.sources import configured
 from minicoder.options import Options
 from minicoder.permissions.guard import Audit
+from minicoder.permissions.heredocs import without_heredoc
 from minicoder.permissions.policy import Policy
 from minicoder.permissions.sandbox import sandbox
 from minicoder.permissions.thorough import thoroughly
@@ -31,6 +32,7 @@ from minicoder.settings import Rule, Settings, load_settings, parse_rule, parse_
 from minicoder.skills.listing import Skill, find_skills
 from minicoder.tool import Call, Tool
 from minicoder.tools.shell import find_shell
+from minicoder.tools.watch import Watch
 
 PROGRESS_EVERY = 2_000  # files or passages
 
@@ -47,6 +49,7 @@ class Project:
         """Whatever needs closing goes on the stack. Raises ValueError, with a message for the user."""
         self.root = self.options.root.resolve()
         self.state, self.shell = project_folder(self.root), find_shell()
+        self.watch = Watch(self.root)
         for name in ("memory", "permissions"):  # MINICODER_HOME may be a folder that others can read
             (state_folder() / name).mkdir(mode=0o700, exist_ok=True)
         await self.read_settings(stack)
@@ -65,7 +68,7 @@ class Project:
 
     async def set_rights(self) -> None:
         readable = [user_folder() / "skills", self.state / "spill"]
-        self.policy = Policy(self.root, self.settings, readable, self.shell[0], thoroughly)
+        self.policy = Policy(self.root, self.settings, readable, self.shell[0], thoroughly, without_heredoc)
         self.audit = Audit(self.state / "audit.log")
         self.launcher: list[str] = []
         if self.options.sandbox or self.preferences.sandbox.get("enabled"):

@@ -14,6 +14,7 @@ from minicoder.loop import Agent, run
 from minicoder.redact import redacting_prompts
 from minicoder.session import Session
 from minicoder.tool import Call, Result
+from minicoder.tools.changes import Changes
 
 
 class SubAgents:
@@ -25,9 +26,10 @@ class SubAgents:
         project, history, hooks = self.project, History(), hooks or self.hooks
         policy = project.policy.child(spec.mode)
         instructions, system = brief(project, policy, spec.system)
-        tools = [*self.toolbox.common(policy, instructions), *self.children.tools(depth)]
+        changes = Changes(policy.readable)
+        tools = [*self.toolbox.common(policy, instructions, changes), *self.children.tools(depth)]
         _, model = within_window(project, spec.model, history, hooks, lambda: instructions.added)
-        agent = Agent(model, system, self.toolbox.offer(tools, spec, policy, hooks))
+        agent = Agent(model, system, self.toolbox.offer(tools, spec, policy, hooks, changes))
         turn = redacting_prompts(partial(run, agent, history), project.keys)
         return Session(with_stop_hooks(turn, hooks, spec.name), project.budget, spec.max_turns)
 

@@ -2,39 +2,45 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from pathlib import Path
 
 from minicoder.agents.background import Background, command_work
 from minicoder.agents.definitions import tool_names
 from minicoder.agents.subagent import Spec
+from minicoder.assemble.news import News
 from minicoder.assemble.project import Project
 from minicoder.compaction.spill import spill_limit, spilling
+from minicoder.events import ToolFinished
 from minicoder.history import History
-from minicoder.hooks.calls import deputy, hooked
+from minicoder.hooks.calls import annotated, deputy, hooked
 from minicoder.hooks.dispatch import Hooks
 from minicoder.instructions import Instructions, with_folder_rules
 from minicoder.mcp.deferred import deferred
 from minicoder.memory.notes import memory_tool
 from minicoder.messages import Message, text
+from minicoder.permissions.always import widely
 from minicoder.permissions.classifier import classifier
 from minicoder.permissions.guard import Classifier, guarded
 from minicoder.permissions.plan import exit_plan_tool
 from minicoder.permissions.policy import Policy
-from minicoder.redact import redacting
+from minicoder.redact import redact, redacting
 from minicoder.rewind import Checkpoints
 from minicoder.search.code import search_code_tool
 from minicoder.search.hybrid import CODE, hybrid
-from minicoder.tool import Tool
+from minicoder.tool import Call, Result, Tool
 from minicoder.tools.ask import ask_tool
+from minicoder.tools.changes import Changes
 from minicoder.tools.files import file_tools
 from minicoder.tools.images import with_images
 from minicoder.tools.search import search_tools
-from minicoder.tools.shell import bash_tool, execute
+from minicoder.tools.shell import Bash, bash_tool, execute
 from minicoder.web.fetch import fetch_tool
 from minicoder.web.search import search_tool
 
 MAX_CAPTURED_BYTES = 4_000_000  # of a command's output; what does not fit the window is spilled to disk
+MAX_PARTIAL_CHARS = 8_000  # from the end of an interrupted command's output
 
 
 @dataclass(frozen=True)
@@ -44,11 +50,12 @@ class Toolbox:
     user_words: Callable[[], list[str]]
     checkpoints: Checkpoints
     background: Background
+    news: News
 
-    def common(self, policy: Policy, instructions: Instructions) -> list[Tool]:
+    def common(self, policy: Policy, instructions: Instructions, changes: Changes) -> list[Tool]:
         """What any agent may have. The file tools are new each time: each agent must read for itself."""
         project, root = self.project, self.project.root
-        read, write, edit = file_tools(root)
+        read, write, edit = file_tools(root, changes.seen)
         by_meaning = hybrid(project.embedder, CODE, project.warn)
         return [
             *(with_folder_rules(tool, instructions) for tool in (with_images(read), write, edit)),
@@ -67,26 +74,53 @@ class Toolbox:
         project = self.project
         run = partial(execute, [*project.launcher, *project.shell], project.root)
         works = {"Agent": None, "Bash": command_work(run)}
+        tools = [replace(t, run=self.watched_command) if t.name == "Bash" else t for t in tools]
         tools = [self.background.wrap(t, works[t.name]) if t.name in works else t for t in tools]
         own = [ask_tool(project.ask), exit_plan_tool(project.policy, project.ask)]
         return [*tools, *self.background.tools(), *own]
 
-    def wrap(self, tool: Tool, policy: Policy, hooks: Hooks) -> Tool:
+    async def watched_command(self, call: Call) -> Result:
+        project, args = self.project, Bash.model_validate(call.input)
+
+        def cut_short(output: str) -> None:
+            output = redact(output, project.keys)[-MAX_PARTIAL_CHARS:].rstrip()
+            project.show(ToolFinished(call, Result.error(f"Did not finish.\n{output}")), None)
+            self.news.add(f"Before it was interrupted, `{args.command[:200]}` printed:\n{output}")
+
+        shell = [*project.launcher, *project.shell]
+        return await project.watch.run(shell, args.command, args.timeout, MAX_CAPTURED_BYTES, cut_short)
+
+    def wrap(self, tool: Tool, policy: Policy, hooks: Hooks, changes: Changes) -> Tool:
         """From the inside out. Hooks come last, so the policy judges a call as the hooks have left it."""
         project = self.project
         tool = redacting(tool, project.keys)
         tool = spilling(tool, project.state / "spill", lambda: spill_limit(project.models.window))
         tool = self.checkpoints.watched(tool, policy.read_only)
-        tool = guarded(tool, policy, project.ask, project.audit, deputy(tool, hooks), self.classifier)
-        return hooked(tool, hooks)
+        tool = guarded(tool, policy, project.ask, project.audit, deputy(tool, hooks), self.classifier, widely)
+        return tool if (outer := hooked(tool, hooks)) is tool else self.settling(outer, changes)
 
-    def offer(self, tools: Sequence[Tool], spec: Spec, policy: Policy, hooks: Hooks) -> list[Tool]:
+    def settling(self, tool: Tool, changes: Changes) -> Tool:
+        """A hook may format the file that was just saved. Neither the next Edit nor /rewind should mind."""
+
+        async def run(call: Call) -> Result:
+            result, access = await tool.run(call), tool.access(call)
+            if result.is_error or access.kind != "write":
+                return result
+            self.checkpoints.settle(access.target)
+            report = changes.report([Path(access.target).resolve()])
+            return annotated(result, redact(report, self.project.keys))
+
+        return replace(tool, run=run)
+
+    def offer(
+        self, tools: Sequence[Tool], spec: Spec, policy: Policy, hooks: Hooks, changes: Changes
+    ) -> list[Tool]:
         names = tool_names(list(self.project.options.tools or ["default"]))
         chosen = Spec("", "", tools=None if names == ("default",) else names)
         kept = [
             t for t in tools if chosen.allows(t.name) and spec.allows(t.name) and not policy.hides(t.name)
         ]
-        return deferred([self.wrap(tool, policy, hooks) for tool in kept])
+        return deferred([self.wrap(tool, policy, hooks, changes) for tool in kept])
 
     @cached_property
     def classifier(self) -> Classifier:

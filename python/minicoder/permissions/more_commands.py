@@ -48,7 +48,7 @@ def more_effects(name: str, arguments: list[str], cwd: str, trusted: str | None)
         return effects(name, arguments, cwd, trusted)
     if not (found := split(arguments, OPTIONS[name])):
         return None
-    flags, files = found
+    flags, files = {flag for flag, _ in found[0]}, found[1]
     match name:
         case "grep" | "rg":
             files = files if flags & {"e", "--files"} else files[1:]
@@ -73,26 +73,28 @@ def more_effects(name: str, arguments: list[str], cwd: str, trusted: str | None)
     return Effects(files)
 
 
-def split(arguments: list[str], options: str) -> tuple[set[str], tuple[str, ...]] | None:
-    """The options given and the operands, or None at an option that is not listed."""
+def split(arguments: list[str], options: str) -> tuple[list[tuple[str, str]], tuple[str, ...]] | None:
+    """The options given, with their values, and the operands. Or None at an option that is not listed."""
     short, *long = options.split(" ")
-    flags, operands, rest = set[str](), list[str](), iter(arguments)
+    flags, operands, rest = list[tuple[str, str]](), list[str](), iter(arguments)
     for argument in rest:
         if argument == "--":
             operands += rest
         elif argument.startswith("--"):
-            flags.add(name := "".join(argument.partition("=")[:2]))
-            if name not in long:
-                return None
+            name, equals, value = argument.partition("=")
+            if name + equals not in long:
+                if f"{name}=" not in long or name == "--color":  # its value is optional to grep
+                    return None
+                value = next(rest, "")
+            flags.append((name, value))
         elif argument.startswith("-") and argument != "-":
             for end, letter in enumerate(argument[1:], 2):
-                flags.add(letter)
                 if letter == ":" or letter not in short:
                     return None
                 if f"{letter}:" in short:
-                    if end == len(argument):
-                        next(rest, "")  # its value is the next word
+                    flags.append((letter, argument[end:] or next(rest, "")))
                     break
+                flags.append((letter, ""))
         else:
             operands.append(argument)
     return flags, tuple(operands)

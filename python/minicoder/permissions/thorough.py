@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from minicoder.permissions.git_history import shown_files, shows_contents
+from minicoder.permissions.git_history import shows_contents
+from minicoder.permissions.listings import searched_files, shown_files
 from minicoder.permissions.more_commands import more_effects
-from minicoder.permissions.needs import LAUNCHERS, SHELLS, Need, argv, command_needs, line_needs
+from minicoder.permissions.needs import LAUNCHERS, SHELLS, Need, argv, command_needs, line_needs, real
 from minicoder.permissions.shell import Command
 
 MAX_SHELLS = 3  # one inside another
 MAX_LAUNCHER_WORDS = 32  # how far behind `sudo` or `find` to look for a command
+STATUS = re.compile(r'[\w=:]*\$\?|"[^"$`\\]*\$\?[^"$`\\]*"')
 WRAPPER = re.compile(r"(?:(?:timeout [\d.]+[smh]?|time|nice|nohup|stdbuf -\w+|command|builtin|xargs) (?!-))*")
 
 
@@ -21,7 +23,12 @@ def thoroughly(command: Command, cwd: str, trusted: str | None, depth: int = 0) 
     wrappers = found[0].split() if found else []
     inner = replace(command, words=command.words[len(wrappers) :])  # `timeout 5 make` is judged as `make`
     name, *arguments = argv(inner, cwd)
-    does = more_effects(name, arguments, cwd, trusted)
+    if name == "echo":  # `$?` can only be a number
+        inner = replace(inner, words=tuple(w for w in inner.words if not STATUS.fullmatch(w.raw)))
+    does, searches = more_effects(name, arguments, cwd, trusted), list[str]()
+    if does and name in ("grep", "rg") and all(word.known for word in inner.words):
+        searches = [each for each in does.searches if os.path.isdir(os.path.join(cwd, each))]
+        does = replace(does, reads=(*does.reads, *does.searches), searches=())
     aliases = tuple(" ".join(words) for words in launched(command))
     for need in command_needs(inner, cwd, does):
         if need.kind != "run":
@@ -31,6 +38,9 @@ def thoroughly(command: Command, cwd: str, trusted: str | None, depth: int = 0) 
         yield replace(need, aliases=(*need.aliases, *aliases), understood=understood)
         if understood and name == "git" and shows_contents(arguments):
             yield Need("read", cwd, by=need.target, under=partial(shown_files, arguments, cwd))
+        for folder in searches:
+            files = partial(searched_files, name, arguments, folder, cwd)
+            yield Need("read", real(os.path.join(cwd, folder)), by=need.target, under=files)
     for script in scripts_in(inner):
         if depth < MAX_SHELLS:
             yield from line_needs(script, cwd, None, partial(thoroughly, depth=depth + 1))

@@ -32,6 +32,12 @@ class Chat(Protocol):
     def unsent(self) -> str:
         """Take back the steering that no request picked up."""
 
+    def draft(self) -> str:
+        """Words that a command has left for the user to edit and send."""
+
+    def follow_up(self) -> Events | None:
+        """A run that needs no prompt, if a background task has ended since the last request."""
+
     def commands(self) -> Mapping[str, str]:
         """Each name, without its slash, and one line of help."""
 
@@ -39,6 +45,9 @@ class Chat(Protocol):
 
     def status(self) -> Status:
         """Called for every frame, so it must be cheap."""
+
+    def printing(self) -> str:
+        """The latest output of a command that is under way. Likewise."""
 
 
 # Takes the events that arrive outside `send`: notices, and a sub-agent's under the call that started it.

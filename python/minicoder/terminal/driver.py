@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Protocol
 from minicoder.terminal.chat import Chat, OpenChat
 
 if TYPE_CHECKING:
-    from minicoder.events import Event
+    from minicoder.events import Event, Events
     from minicoder.question import Answer, Question
     from minicoder.tool import Call
 
@@ -77,34 +77,41 @@ class Driver:
             await talk
 
     async def talk(self) -> None:
-        async with self.open_chat(self.front.ask, self.front.show) as chat:
+        def show(event: Event, parent: Call | None) -> None:
+            self.front.show(event, parent)
+            self.wake.set()  # it may be the end of a background task
+
+        async with self.open_chat(self.front.ask, show) as chat:
             self.chat = chat
             self.front.idle("")
             while not self.leaving.is_set():
                 if self.waiting:
-                    await self.run(chat, self.waiting.popleft())
+                    self.front.echo(line := self.waiting.popleft())
+                    await self.run(chat, chat.send(line))
+                elif events := chat.follow_up():
+                    await self.run(chat, events)
                 else:
                     self.wake.clear()
                     await self.wake.wait()
 
-    async def run(self, chat: Chat, line: str) -> None:
+    async def run(self, chat: Chat, events: Events) -> None:
         from minicoder.events import Stopped
 
-        self.front.echo(line)
         self.began = time.monotonic()
-        self.running = run = asyncio.create_task(self.read(chat, line))
+        self.running = run = asyncio.create_task(self.read(chat, events))
         await asyncio.wait([run])
         self.running = None
         if run.cancelled():
+            chat.follow_up()  # dropped: after an interrupt, the next move is the user's
             self.front.show(Stopped("aborted"), None)
         elif error := run.exception():  # a fault in one command must not cost the user the conversation
             self.front.show(Stopped("error", f"{type(error).__name__}: {error}"), None)
-        self.front.idle(chat.unsent())
+        self.front.idle(chat.unsent() or chat.draft())
 
-    async def read(self, chat: Chat, line: str) -> None:
-        """Run a line, and then any steering that came too late for it."""
-        while line:
-            async with aclosing(chat.send(line)) as events:
-                async for event in events:
-                    self.front.show(event, None)
-            line = chat.unsent()
+    async def read(self, chat: Chat, events: Events) -> None:
+        """Show a run, and then run any steering that came too late for it."""
+        async with aclosing(events):
+            async for event in events:
+                self.front.show(event, None)
+        if line := chat.unsent():
+            await self.read(chat, chat.send(line))

@@ -68,7 +68,8 @@ def live(screen: Screen) -> StyleAndTextTuples:
         return []
     since = screen.driver.began if screen.driver.running else None
     height = max(screen.app.output.get_size().rows - RESERVED_ROWS, 1)
-    return to_formatted_text(ANSI(screen.view.encode(screen.view.live(since, height))))
+    printing = screen.driver.chat.printing() if screen.driver.chat else ""
+    return to_formatted_text(ANSI(screen.view.encode(screen.view.live(since, height, printing))))
 
 
 def rows(screen: Screen) -> StyleAndTextTuples:

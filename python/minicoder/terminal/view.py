@@ -22,6 +22,7 @@ RESULT_LINES = 2  # from each end
 DIFF_LINES = 80
 ECHO_LINES = 20
 WORK_ROWS = 8
+PRINTING_ROWS = 6
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 ASCII = str.maketrans("●│•─…" + SPINNER, "*|--~" + "|/-\\|/-\\|/")
 DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
@@ -52,8 +53,13 @@ def heading(mark: Text, whose: str, work: Work, seconds: float, room: int) -> Te
 
 def excerpt(result: Result, width: int) -> list[Text]:
     words, style = (f"Error: {result.text}", "red") if result.is_error else (result.text, "dim")
+    lines = REMINDER_TAG.sub("", words).rstrip().split("\n")
+    return quoted(shortened(lines, RESULT_LINES, RESULT_LINES), style, width)
+
+
+def quoted(lines: list[str], style: str, width: int) -> list[Text]:
     rows = []
-    for line in shortened(REMINDER_TAG.sub("", words).rstrip().split("\n"), RESULT_LINES, RESULT_LINES):
+    for line in lines:
         row = Text.assemble(("  │ ", "dim"), (visible(line[:width].removesuffix("\r")).expandtabs(4), style))
         row.truncate(width, overflow="ellipsis")
         rows.append(row)
@@ -190,7 +196,7 @@ class View:
         else:
             self.add(excerpt(result, self.console.width))
 
-    def live(self, since: float | None, height: int) -> list[Text]:
+    def live(self, since: float | None, height: int, printing: str = "") -> list[Text]:
         """At most `height` rows. `since` is when the run began, if one is under way."""
         now = time.monotonic()
         spinner = SPINNER[int(now * 10) % len(SPINNER)]
@@ -202,6 +208,7 @@ class View:
             below.append(heading(mark, "", work, (work.finished or now) - work.began, self.console.width - 1))
         if len(tree) > WORK_ROWS:
             below.append(Text(f"  … {len(tree) - WORK_ROWS} more", "dim"))
+        below += quoted(printing.rstrip().splitlines()[-PRINTING_ROWS:], "dim", self.console.width - 1)
         if since is not None:
             doing = f"{spinner} {'Thinking' if self.reasoning else 'Working'} {duration(now - since)}"
             below.append(Text.assemble((doing, "cyan"), (" (Esc stops)", "dim")))

@@ -64,9 +64,10 @@ class Tool:
         return {"name": self.name, "description": self.description, "input_schema": self.schema}
 
     def title(self, call: Call) -> str:
-        first = next(iter(self.schema.get("properties", ())), "")
-        value = call.input.get(first)
-        return f"{self.name}({value})" if isinstance(value, str) else self.name
+        value = call.input.get(next(iter(self.schema.get("properties", ())), ""))
+        if not isinstance(value, str):
+            value = ", ".join(f"{k}={v}" for k, v in call.input.items() if not isinstance(v, list | dict))
+        return f"{self.name}({value})" if value else self.name
 
     async def attempt(self, call: Call) -> Result:
         """Validate, then run. A failure is a result like any other: the model reads it and tries again."""

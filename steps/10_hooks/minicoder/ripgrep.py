@@ -11,13 +11,15 @@ MAX_SEARCH_SECONDS = 60
 ALWAYS = ["--no-config", "--null", "--hidden", "--no-require-git", "--glob=!.git", "--path-separator=/"]
 
 
+def program() -> str:
+    return shutil.which("rg", path=sysconfig.get_path("scripts")) or "rg"
+
+
 async def ripgrep(flags: list[str], folder: Path, target: str = ".") -> str:
     """What it printed. Each path in that is relative to the folder, and ends with a NUL."""
-    program = shutil.which("rg", path=sysconfig.get_path("scripts")) or "rg"
     found, errors = process.Output(MAX_SEARCH_BYTES), process.Output(2000)
-    code = await process.run(
-        [program, *flags, *ALWAYS, "--", target], folder, MAX_SEARCH_SECONDS, found, errors
-    )
+    argv = [program(), *flags, *ALWAYS, "--", target]
+    code = await process.run(argv, folder, MAX_SEARCH_SECONDS, found, errors)
     if code is None or found.dropped:
         raise ValueError("The search is too broad. Narrow the pattern or the path.")
     if code not in (0, 1) and not found.kept:  # 1 only means that nothing matched

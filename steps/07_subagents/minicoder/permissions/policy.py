@@ -3,7 +3,7 @@
 import asyncio
 import copy
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,12 +62,14 @@ class Policy:
         readable: Iterable[Path] = (),
         shell: str = "bash",
         explain: Explain = briefly,
+        simplify: Callable[[str], str] = str,  # gives a line that does the same, and is easier to judge
     ) -> None:
         self.root, self.settings, self.mode = real(root), settings, settings.mode
         self.working = [self.root, *map(real, settings.directories)]
         self.library = [real(folder) for folder in readable]  # may be read, but is no place to work
         self.sources = [real(path) for path in settings.sources]
         self.explain = explain if Path(shell).stem in ("bash", "sh") else None
+        self.simplify = simplify
         self.for_turn: list[Rule] = []
         self.parent: Policy | None = None
         self.prompting = asyncio.Lock()
@@ -139,9 +141,8 @@ class Policy:
             return [Need(access.kind, access.target, understood=access.read_only)]
         if not self.explain:
             return [Need("run", access.target), Need("unknown", "*")]
-        return line_needs(
-            access.target, self.root, self.root if self.settings.trusted else None, self.explain
-        )
+        trusted = self.root if self.settings.trusted else None
+        return line_needs(self.simplify(access.target), self.root, trusted, self.explain)
 
     def reach(self, tool: str, need: Need) -> Iterator[Need]:
         """`grep -r` and `rm -r` also touch what they do not name. Bring out the files that matter."""
@@ -158,7 +159,7 @@ class Policy:
         arguments = call.input if call else None
         return next((rule for rule in rules if covers(rule, tool, need, self.root, True, arguments)), None)
 
-    def suggest(self, tool: str, access: Access) -> Rule | None:
+    def suggest(self, tool: str, access: Access) -> list[Rule]:
         return suggest(tool, access, self.needs(access)[0], self.root)
 
     def remember(self, rule: Rule) -> None:

@@ -15,6 +15,9 @@ MAX_FILE_BYTES = 256_000_000
 MAX_READ_CHARS = 50_000
 MAX_LINE_CHARS = 2_000
 MAX_DIFF_BYTES = 1_000_000
+MAX_KEPT_BYTES = 200_000
+
+Seen = dict[Path, bytes | str]  # the fingerprint of each file, with the latest last
 
 
 class Read(Arguments):
@@ -76,20 +79,26 @@ def shown(args: Write | Edit, before: bytes, after: bytes) -> str:
     return f"({where} in a large file)\n{diff(args.old_string.encode(), args.new_string.encode())}"
 
 
-def file_tools(root: Path) -> list[Tool]:
-    seen: dict[Path, bytes] = {}  # a hash, not a timestamp: `touch` changes nothing that matters
+def fingerprint(data: bytes) -> bytes | str:
+    """The content, or a large file's hash. Not a timestamp: `touch` changes nothing that matters."""
+    return data if len(data) <= MAX_KEPT_BYTES else hashlib.sha256(data).hexdigest()
+
+
+def file_tools(root: Path, seen: Seen | None = None) -> list[Tool]:
+    seen = {} if seen is None else seen
 
     def locate(args: Read | Write | Edit) -> Path:
         return root / Path(args.file_path).expanduser()
 
     def remember(path: Path, data: bytes) -> None:
-        seen[path.resolve()] = hashlib.sha256(data).digest()
+        seen.pop(path := path.resolve(), None)
+        seen[path] = fingerprint(data)
 
     def as_last_seen(path: Path) -> bytes:
         data = load(path)
         if path.resolve() not in seen:
             raise ValueError(f"Read {path} before you change it.")
-        if seen[path.resolve()] != hashlib.sha256(data).digest():
+        if seen[path.resolve()] != fingerprint(data):
             raise ValueError(f"{path} has changed since you read it. Read it again.")
         return data
 

@@ -11,6 +11,7 @@ from minicoder.messages import Json
 from minicoder.permissions.policy import APPROVED, Allow, Confirm, Deny, Policy
 from minicoder.permissions.rules import ANY_EDIT
 from minicoder.question import Ask, Question
+from minicoder.settings import Rule
 from minicoder.tool import Access, Call, Result, Tool
 
 MAX_LOGGED_CHARS = 2_000
@@ -18,6 +19,7 @@ MAX_LOGGED_CHARS = 2_000
 # These two may answer in the user's place, or give None. A deputy approves with a Call, which it may rewrite.
 Deputy = Callable[[Call], Awaitable[Call | Result | None]]
 Classifier = Callable[[Call, Confirm, Policy], Awaitable[Allow | Deny | None]]
+Suggest = Callable[[Policy, str, Access], list[Rule]]  # what "always" would add
 
 
 @dataclass
@@ -41,6 +43,7 @@ def guarded(
     audit: Audit | None = None,
     deputy: Deputy | None = None,
     classifier: Classifier | None = None,
+    suggest: Suggest = Policy.suggest,
 ) -> Tool:
     """The same tool, but it runs only when the policy, or the user, agrees."""
 
@@ -71,7 +74,7 @@ def guarded(
                 call = replace(call, input=approved.input, verdict="allow")
             case None if classifier:
                 answer = await classifier(call, doubt, policy)
-        answer = answer or await confirm(tool, call, policy, ask)
+        answer = answer or await confirm(tool, call, policy, ask, suggest)
         since = policy.decide(tool.name, tool.access(call), call)  # the mode may have changed while we waited
         return call, since if isinstance(since, Deny) else answer
 
@@ -82,21 +85,22 @@ def guarded(
     return replace(tool, run=run, access=access)
 
 
-async def confirm(tool: Tool, call: Call, policy: Policy, ask: Ask) -> Allow | Deny:
+async def confirm(tool: Tool, call: Call, policy: Policy, ask: Ask, suggest: Suggest) -> Allow | Deny:
     async with policy.prompting:
         doubt = policy.decide(tool.name, tool.access(call), call)
         if not isinstance(doubt, Confirm):  # the question before ours may have settled it
             return doubt
         why = f" {doubt.reason}".replace(f" {policy.root}/", " ").strip()
         title = f"Allow {tool.name}? Asking because {why}."
-        rule = None if doubt.delicate else policy.suggest(tool.name, tool.access(call))
-        if rule:
+        rules = [] if doubt.delicate else suggest(policy, tool.name, tool.access(call))
+        for rule in rules:
             lasting = " for this session" if rule == ANY_EDIT else ""
             title += f"\nAlways adds {' '.join(str(rule).split())[:200]}{lasting}."
-        options = ("Yes", "Always", "No") if rule else ("Yes", "No")
+        options = ("Yes", "Always", "No") if rules else ("Yes", "No")
         answer = await ask(Question(title, tool.preview(call), options))
-        if rule and "Always" in answer.chosen:
-            policy.remember(rule)
+        if rules and "Always" in answer.chosen:
+            for rule in rules:
+                policy.remember(rule)
             return Allow("the user said always")
     if "Yes" in answer.chosen:
         return Allow("the user said yes")

@@ -77,13 +77,13 @@ def evadable(rules: list[Rule], tool: str, unknown: Need) -> Rule | None:
     return None
 
 
-def suggest(tool: str, access: Access, need: Need, root: str) -> Rule | None:
+def suggest(tool: str, access: Access, need: Need, root: str) -> list[Rule]:
     """The rule that "always" would add, if one can be written."""
     line = access.target.strip() if access.kind == "run" else ""
     if access.kind == "run" or need.target.startswith("domain:"):
         text = f"{tool}({literal(line or need.target)})"
     elif need.kind == "write" and inside(need.target, root) and not need.aliases:
-        return ANY_EDIT
+        return [ANY_EDIT]
     elif need.kind in ("read", "write"):
         path = glob.escape(os.path.abspath(access.target).replace(os.sep, "/").lstrip("/"))
         text = f"{'Read' if need.kind == 'read' else 'Edit'}(//{path})"
@@ -92,8 +92,8 @@ def suggest(tool: str, access: Access, need: Need, root: str) -> Rule | None:
     try:
         rule = parse_rule(text)
     except ValueError:
-        return None
-    return rule if grants(rule, tool, need, line, root) else None
+        return []
+    return [rule] if grants(rule, tool, need, line, root) else []
 
 
 def literal(text: str) -> str:

@@ -1,0 +1,52 @@
+"""Tell the model what a formatter, a command or the user did to files that it has seen.
+
+Once it has been shown the difference, it may edit such a file without reading it all again.
+"""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from minicoder.tools.files import MAX_KEPT_BYTES, Seen, load
+from minicoder.tools.splice import diff
+
+MAX_FOLLOWED_FILES = 20  # the latest that were read or written
+MAX_REPORT_CHARS = 8_000  # past this, it names a file and leaves the model to read it
+
+
+@dataclass
+class Changes:
+    """One agent's. A change that this misses is still caught by Write and Edit, which compare content."""
+
+    readable: Callable[[Path], bool]
+    seen: Seen = field(default_factory=dict)  # shared with the file tools
+    stamps: dict[Path, object] = field(default_factory=dict)  # at the last look: a change is told once
+
+    def report(self, paths: Iterable[Path] = ()) -> str:
+        report = ""
+        for path in paths or list(islice(reversed(self.seen), MAX_FOLLOWED_FILES)):
+            report += self.about(path, MAX_REPORT_CHARS - len(report))
+        return report.rstrip()
+
+    def about(self, path: Path, room: int) -> str:
+        before, now = self.seen.get(path), stamp(path)
+        if not isinstance(before, bytes) or self.stamps.get(path, ()) == now:
+            return ""
+        self.stamps[path] = now
+        with suppress(OSError, ValueError):
+            if now and now[1] <= MAX_KEPT_BYTES:
+                if (after := load(path)) == before:
+                    return ""
+                allowed = path.resolve() == path and self.readable(path)  # a new link could lead anywhere
+                if allowed and len(lines := diff(before, after)) <= room:
+                    self.seen[path] = after
+                    return lines and f"{path} has changed since you saw it:\n{lines}\n"
+        return f"{path} has {'changed' if now else 'gone'} since you saw it.\n"
+
+
+def stamp(path: Path) -> tuple[int, int] | None:
+    with suppress(OSError):
+        return (found := path.stat()).st_mtime_ns, found.st_size
+    return None

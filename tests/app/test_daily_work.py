@@ -1,0 +1,134 @@
+"""What a long day at the terminal runs into: formatters, repeated commands, commits and interrupts."""
+
+import asyncio
+import os
+
+import pytest
+
+from minicoder.messages import text_of
+from mock_model.script import call
+from tests.support import collect, put, said
+
+KEY = "sk-not-a-real-key-0123456789"
+READ = call("Read", file_path="a.txt")
+SHOUT = "tr a-z A-Z < a.txt > b && mv b a.txt"
+
+
+def edit(old, new):
+    return call("Edit", file_path="a.txt", old_string=old, new_string=new)
+
+
+def told(chat):
+    """All that the model has been given."""
+    blocks = [b for m in chat.conversation.history.messages if m["role"] == "user" for b in m["content"]]
+    return "\n".join(text_of(block.get("content", [block])) for block in blocks)
+
+
+async def test_a_formatter_hook_troubles_neither_the_next_edit_nor_a_rewind(agent, mock_model, root, home):
+    hook = {"matcher": "Edit", "hooks": [{"type": "command", "command": SHOUT}]}
+    put(home, {".claude/settings.json": {"hooks": {"PostToolUse": [hook]}}})
+    put(root, {"a.txt": "one\ntwo\n"})
+    mock_model.script(READ, [edit("one", "three"), edit("TWO", "four")], "done")
+    chat = await agent(permission_mode="acceptEdits")
+    await said(chat, "go")
+    assert (root / "a.txt").read_text() == "THREE\nFOUR\n" and "-four\n+FOUR" in told(chat)
+    await said(chat, "/rewind 1")
+    assert (root / "a.txt").read_text() == "one\ntwo\n" and not chat.asked
+
+
+async def test_the_model_is_shown_a_change_once_and_may_then_edit(agent, mock_model, root):
+    put(root, {"a.txt": "one\n"})
+    mock_model.script(
+        READ, call("Bash", command=SHOUT), call("Glob", pattern="*"), edit("ONE", "two"), "done"
+    )
+    chat = await agent(permission_mode="bypassPermissions")
+    await said(chat, "go")
+    assert (root / "a.txt").read_text() == "two\n"
+    assert told(chat).count("has changed since you saw it") == 1 and "-one\n+ONE" in told(chat)
+
+
+@pytest.mark.parametrize("change", ["large", "link"])
+async def test_a_change_that_is_not_shown_needs_a_new_read(agent, mock_model, root, change):
+    put(root, {"a.txt": "one\n", "../outside": "one\nprivate\n"})
+    mock_model.script(READ, "done", edit("one", "two"), "done")
+    chat = await agent(permission_mode="bypassPermissions")
+    await said(chat, "read")
+    if change == "large":
+        put(root, {"a.txt": "one\n" + "private\n" * 5000})
+    else:
+        (root / "a.txt").unlink()
+        os.symlink(root.parent / "outside", root / "a.txt")
+    await said(chat, "edit")
+    assert "has changed since you saw it." in told(chat) and "private" not in told(chat)
+    assert (root / "a.txt").read_text().startswith("one")
+
+
+async def test_a_change_made_while_the_model_thinks_is_not_overwritten(agent, mock_model, root):
+    def meanwhile(_):
+        put(root, {"a.txt": "mine\n"})
+        return call("Write", file_path="a.txt", content="theirs\n")
+
+    put(root, {"a.txt": "one\n"})
+    mock_model.script(READ, meanwhile, "done")
+    await said(await agent(permission_mode="acceptEdits"), "go")
+    assert (root / "a.txt").read_text() == "mine\n"
+
+
+async def test_neither_a_change_nor_an_interrupted_command_gives_a_key_away(
+    agent, mock_model, root, monkeypatch
+):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    put(root, {"a.txt": "one\n", "key": f"it is {KEY}\n"})
+    mock_model.script(READ, call("Bash", command="tee a.txt < key; sleep 600"), "done")
+    chat = await agent(permission_mode="bypassPermissions")
+    run = asyncio.create_task(said(chat, "go"))
+    while not chat.printing():
+        await asyncio.sleep(0.02)
+    run.cancel()
+    await asyncio.wait([run])
+    await said(chat, "What happened?")
+    assert "printed:\nit is [provider key" in told(chat) and "+it is [provider key" in told(chat)
+    assert KEY not in told(chat) and not chat.printing()
+
+
+async def test_a_follow_up_is_no_prompt_and_comes_once(agent, mock_model, root, home):
+    hook = {"hooks": [{"type": "command", "command": "echo >> prompts"}]}
+    put(home, {".claude/settings.json": {"hooks": {"UserPromptSubmit": [hook]}}})
+    task = call("Bash", command="until [ -e go ]; do sleep 0.02; done", run_in_background=True)
+    mock_model.script(task, "started", "it ended")
+    chat = await agent(permission_mode="bypassPermissions")
+    await said(chat, "go")
+    assert chat.follow_up() is None
+    put(root, {"go": ""})
+    while not (events := chat.follow_up()):
+        await asyncio.sleep(0.02)
+    assert (await collect(events))[-1].reason == "finished" and "Task t1 completed" in told(chat)
+    assert chat.follow_up() is None and chat.conversation.user_words() == ["go"]
+    assert (root / "prompts").read_text() == "\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "rules"),
+    [
+        ("pytest -q tests/a.py 2>&1 | tail -5", ["pytest *"]),
+        (".venv/bin/python -m mypy . && uv run ruff check", [".venv/bin/python -m mypy *", "uv run ruff *"]),
+        ("npm run test:unit -- -x", ["npm run test:unit *"]),
+        ("git add -A && git commit -m \"$(cat <<'EOF'\nDon't\nEOF\n)\"", ["git add *", "git commit *"]),
+        *[
+            (line, [line])
+            for line in ("python a.py", "pytest && git push", "pytest > out", "pytest $x", "pytester")
+        ],
+    ],
+)
+async def test_always_covers_a_routine_command_but_nothing_else(agent, mock_model, line, rules):
+    mock_model.script(call("Bash", command=line), "done")
+    chat = await agent("No")
+    await said(chat, "go")
+    assert chat.asked[0].title.splitlines()[1:] == [f"Always adds Bash({rule})." for rule in rules]
+
+
+async def test_after_always_other_arguments_do_not_ask(agent, mock_model):
+    mock_model.script(*(call("Bash", command=f"git add {name}") for name in "ab"), "done")
+    chat = await agent("Always")
+    await said(chat, "go")
+    assert len(chat.asked) == 1 and "Permission denied" not in told(chat)
