@@ -3,7 +3,7 @@
 import re
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
-from os.path import isfile
+from os.path import expanduser, isfile
 
 from minicoder.assemble.conversation import Conversation
 from minicoder.assemble.project import Project
@@ -106,7 +106,7 @@ class Chat:
     async def mentioned(self, line: str) -> list[Block]:
         names = dict.fromkeys(quoted or bare for quoted, bare in MENTION.findall(line))
         blocks: list[Block] = []
-        for name in [name for name in names if isfile(self.project.root / name)][:MAX_MENTIONS]:
+        for name in [name for name in names if isfile(self.project.root / expanduser(name))][:MAX_MENTIONS]:
             result = await self.conversation.use("Read", file_path=name)
             blocks += [reminder(f"Read of {name}, which the user mentions:\n{result.text}"), *result.images]
         return blocks

@@ -115,7 +115,9 @@ async def tasks(conversation: Conversation, arguments: str) -> Outcome:
     """[ID | stop ID] List background tasks, read one, or stop one."""
     match arguments.split():
         case ["stop", task]:
-            return str(await conversation.background.stop(task))
+            job = await conversation.background.stop(task)
+            conversation.news.add(f"The user stopped a task. {job}")
+            return str(job)
         case [task]:
             return conversation.background.find(task).read()
     return conversation.background.listing()

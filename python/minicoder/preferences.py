@@ -48,6 +48,12 @@ class Preferences(File):
     embeddings: Literal["off", "local"] | Endpoint | Folder | None = None
     searxng_url: str | None = None
 
+    def limits(self) -> File:
+        kept = {"ask", "deny", "disable_bypass_permissions_mode"}
+        rules = self.permissions.model_dump(by_alias=True, include=kept)
+        sandbox = {"enabled": True} if self.sandbox.get("enabled") else {}
+        return Preferences.model_validate({"permissions": rules, "sandbox": sandbox})
+
 
 def preferences(settings: Settings) -> Preferences:
     """Of settings that were loaded with `shape=Preferences`. The stronger file wins, key by key."""

@@ -59,6 +59,7 @@ class Checkpoints:
     folder: Path
     transcript: Transcript
     keys: Sequence[str] = field(default=(), repr=False)  # a file that holds one is never copied here
+    also: Sequence[Path] = ()  # the agent's own folders, where a change does not count as a write
     written: dict[str, Change] = field(default_factory=dict)  # the latest write to each target
 
     def mark(self, prompt: str) -> None:
@@ -74,9 +75,10 @@ class Checkpoints:
 
         async def run(call: Call) -> Result:
             access = tool.access(call)
-            if access.kind in ("run", "external") and not read_only(access):
-                self.append(type="effect", what=tool.title(call)[:200])
-            if access.kind != "write":
+            own = access.kind in ("internal", "external") and Path(access.target).parent in self.also
+            if access.kind != "write" and not own:
+                if access.kind in ("run", "external") and not read_only(access):
+                    self.append(type="effect", what=tool.title(call)[:200])
                 return await tool.run(call)
             path = Path(access.target).resolve()
             if ".git" in path.parts or (before := self.store(path)) == OTHER:

@@ -5,7 +5,11 @@ import os
 
 import pytest
 
-from minicoder.messages import text_of
+from minicoder.chat import open_chat
+from minicoder.events import TextDelta
+from minicoder.messages import text, text_of
+from minicoder.options import Options
+from minicoder.tool import Arguments, Result, define
 from mock_model.script import call
 from tests.support import collect, put, said
 
@@ -132,3 +136,67 @@ async def test_after_always_other_arguments_do_not_ask(agent, mock_model):
     chat = await agent("Always")
     await said(chat, "go")
     assert len(chat.asked) == 1 and "Permission denied" not in told(chat)
+
+
+async def test_a_script_hears_of_an_agent_that_ends_during_the_last_reply(root, mock_model):
+    async def slow(args):
+        await asked.wait()
+        return Result("ready")
+
+    class Wait(Arguments):
+        """Wait."""
+
+    def think(request):
+        first, turn = text_of(request["messages"][0]["content"]), len(request["messages"]) // 2
+        child = [[call("Wait")], [text("report")]]
+        main = [[call("Agent", description="d", prompt="child", run_in_background=True)], [text("early")]]
+        return (child if first.startswith("child") else [*main, [text("late")]])[turn]
+
+    asked, mock_model.mock.think = asyncio.Event(), think
+    options = Options(root, permission_mode="bypassPermissions")
+    async with open_chat(options, tools=[define(Wait, slow)]) as chat:
+        async for event in chat.send("go"):
+            if event == TextDelta("early"):
+                asked.set()
+                await asyncio.wait(chat.conversation.background.running.values())
+        assert "Task t1 completed" in told(chat)
+
+
+async def test_the_model_hears_that_the_user_stopped_its_task(agent, mock_model):
+    mock_model.script(call("Bash", command="sleep 600", run_in_background=True), "started", "oh")
+    chat = await agent()
+    for line in ("go", "/tasks stop t1", "and now?"):
+        await said(chat, line)
+    assert "t1 killed" in told(chat)
+
+
+async def test_rewind_brings_a_forgotten_note_back(agent, mock_model):
+    mock_model.script(call("Memory", name="deploy", action="forget"), "done")
+    chat = await agent()
+    put(chat.project.notes["project"], {"deploy.md": "On Fridays.\n"})
+    await said(chat, "go")
+    assert "Restored" in await said(chat, "/rewind 1")
+    assert (chat.project.notes["project"] / "deploy.md").read_text() == "On Fridays.\n"
+
+
+async def test_a_mention_can_start_at_home(agent, mock_model, home):
+    put(home, {"n.txt": "Buy milk"})
+    mock_model.script("done")
+    chat = await agent("Yes")
+    await said(chat, "See @~/n.txt")
+    assert "Buy milk" in told(chat)
+
+
+async def test_an_untrusted_project_can_still_rule_out_bypassing(agent, root):
+    put(root, {".claude/settings.json": {"permissions": {"disableBypassPermissionsMode": "disable"}}})
+    with pytest.raises(ValueError, match="rule out"):
+        await agent("No", permission_mode="bypassPermissions")
+
+
+async def test_trust_is_offered_for_the_rules_in_a_command(agent, mock_model, root):
+    put(root, {".claude/commands/mark.md": "---\nallowed-tools: Bash(touch *)\n---\nSee !`touch made`"})
+    mock_model.script("done")
+    chat = await agent("Yes")
+    await said(chat, "/mark")
+    assert [each.detail for each in chat.asked] == ["/mark: allowed-tools Bash(touch *)"]
+    assert (root / "made").exists()

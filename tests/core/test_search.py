@@ -10,7 +10,9 @@ from tests.support import use
 @pytest.fixture
 def tools(root):
     content = {
-        ".gitignore": "build/\n",
+        ".gitignore": "build/\nmade.py\n",
+        "src/made.py": "needle\n",
+        "src/build/f.py": "needle\n",
         "a.py": "one\r\nneedle\r\nthree\r\n",
         "src/b.py": "Needle\nneedle --flag\n",
         "src/c.txt": "hay\n",
@@ -18,7 +20,7 @@ def tools(root):
         ".git/e.py": "needle\n",
     }
     for name, words in content.items():
-        (root / name).parent.mkdir(exist_ok=True)
+        (root / name).parent.mkdir(exist_ok=True, parents=True)
         (root / name).write_bytes(words.encode())
     return search_tools(root)
 
@@ -30,6 +32,11 @@ def tools(root):
         ("Glob", {"pattern": "**/*"}, [".gitignore", "a.py", "src/b.py", "src/c.txt"]),
         ("Glob", {"pattern": "./src/*.{py,txt}"}, ["src/b.py", "src/c.txt"]),
         ("Glob", {"pattern": "*.txt", "path": "src"}, ["src/c.txt"]),
+        ("Glob", {"pattern": "src/**"}, ["src/b.py", "src/c.txt"]),
+        ("Glob", {"pattern": "*.{txt,rs}"}, ["src/c.txt"]),
+        ("Glob", {"pattern": "*", "path": "build"}, ["build/d.py"]),
+        ("Grep", {"pattern": "^needle", "glob": "src/**", "output_mode": "count"}, ["src/b.py:1"]),
+        ("Grep", {"pattern": "needle", "glob": "!a.*", "type": "py"}, ["src/b.py"]),
         ("Glob", {"pattern": "*.rs"}, ["No matches."]),
         ("Grep", {"pattern": "needle"}, ["a.py", "src/b.py"]),
         ("Grep", {"pattern": "--flag"}, ["src/b.py"]),

@@ -14,7 +14,7 @@ from minicoder import process
 from minicoder.agents.tasks import Task
 from minicoder.events import Again, Events, Stopped
 from minicoder.loop import Turn
-from minicoder.messages import Block, reminder
+from minicoder.messages import Block
 from minicoder.tool import Access, Arguments, Call, Result, Tool, define
 
 FLAG = "run_in_background"
@@ -147,7 +147,7 @@ class Background:
         ]
 
 
-def awaiting_agents(turn: Turn, background: Background) -> Turn:
+def awaiting_agents(turn: Turn, background: Background, unheard: Callable[[], bool]) -> Turn:
     """For a run that nobody follows up. Only agents are waited for: a command may be a server."""
 
     async def run(prompt: Sequence[Block]) -> Events:
@@ -157,12 +157,13 @@ def awaiting_agents(turn: Turn, background: Background) -> Turn:
                     if not isinstance(event, Stopped):
                         yield event
             agents = [task for id, task in background.running.items() if background.jobs[id].tool == "Agent"]
-            if event != Stopped("finished") or not agents:
+            if event != Stopped("finished") or not (agents or unheard()):
                 yield event
                 return
-            await asyncio.wait(agents)
+            if agents:
+                await asyncio.wait(agents)
             yield Again("tool_results")
-            prompt = [reminder("Your background agents have ended. Use their reports in your answer.")]
+            prompt = []  # the news of their ending is enough
 
     return run
 

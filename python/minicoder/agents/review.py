@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel, StrictBool
 
 from minicoder.events import ToolFinished
-from minicoder.process import Output
+from minicoder.process import clip
 
 MAX_CALLS_SHOWN = 200
 MAX_EVIDENCE_BYTES = 60_000  # for the diffs; inputs and results get less
@@ -39,9 +39,3 @@ def evidence(goal: str, task: str, calls: Sequence[ToolFinished], report: str) -
     left_out = len(calls) - len(shown)
     case = {"goal": goal, "task": task, "calls_left_out": left_out, "calls": records, "report": report}
     return json.dumps(case, ensure_ascii=False)
-
-
-def clip(words: str, limit: int) -> str:
-    output = Output(limit)
-    output.add(words.encode(errors="replace"))
-    return str(output)

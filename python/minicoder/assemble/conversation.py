@@ -58,7 +58,8 @@ class Conversation:
         self.transcript = Transcript(self.path, models.name, system, project.tell)
         self.history, self.todos = self.transcript.history, Todos()
         self.todos.restore(self.history.messages)
-        self.checkpoints = Checkpoints(self.path.with_suffix(".rewind"), self.transcript, project.keys)
+        saved, notes = self.path.with_suffix(".rewind"), list(project.notes.values())
+        self.checkpoints = Checkpoints(saved, self.transcript, project.keys, notes)
         mode_told = "" if self.history.messages else project.policy.describe()
         self.changes = Changes(project.policy.readable)
         self.news = News(project, self.hooks, self.checkpoints, self.changes, mode_told)
@@ -97,7 +98,7 @@ class Conversation:
         project = self.project
         turn = redacting_prompts(partial(run, agent, self.history), project.keys)
         if project.ask is nobody:
-            turn = awaiting_agents(turn, self.background)
+            turn = awaiting_agents(turn, self.background, lambda: self.news.urgent)
         turn = unprompted = with_stop_hooks(turn, self.hooks)
         if project.options.work_tokens:
             turn = working(turn, project.options.work_tokens)

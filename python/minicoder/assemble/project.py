@@ -52,14 +52,19 @@ class Project:
         self.watch = Watch(self.root)
         for name in ("memory", "permissions"):  # MINICODER_HOME may be a folder that others can read
             (state_folder() / name).mkdir(mode=0o700, exist_ok=True)
+        self.find_extensions()
         await self.read_settings(stack)
         await self.set_rights()
         await self.start_models(stack)
-        self.find_extensions()
         await self.connect_servers(stack)
 
     async def read_settings(self, stack: AsyncExitStack) -> None:
-        trusted = self.options.trust_project or await ask_trust(self.root, state_folder(), self.ask)
+        grants = [
+            f"/{name}: allowed-tools {skill.fields['allowed-tools']}"
+            for name, skill in self.skills.items()
+            if skill.fields.get("allowed-tools") and not skill.path.is_relative_to(user_folder())
+        ]
+        trusted = self.options.trust_project or await ask_trust(self.root, state_folder(), self.ask, grants)
         self.settings = self.load_settings(trusted)
         self.preferences = preferences(self.settings)
         stack.callback(restore_environment, dict(os.environ))

@@ -5,8 +5,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 
 from minicoder.hooks.config import EVENTS, SECONDS, Action, Hook
-from minicoder.hooks.outcome import Outcome, clipped, combine
+from minicoder.hooks.outcome import MAX_TEXT_BYTES, Outcome, combine
 from minicoder.messages import Json
+from minicoder.process import clip
 from minicoder.tool import Access, Call
 
 Runner = Callable[[Action, Json], Awaitable[Outcome]]
@@ -56,7 +57,7 @@ class Hooks:
             failed = f"The {payload['hook_event_name']} hook `{action.name()}` failed"
             outcome = Outcome(message=f"{failed}: {why or repr(error)}")
         if outcome.message:
-            self.warn(clipped(outcome.message))
+            self.warn(clip(outcome.message, MAX_TEXT_BYTES))
         return replace(outcome, by=action.name())
 
     async def tell(self, event: str, **fields: str) -> str:

@@ -8,12 +8,13 @@ from minicoder.history import History
 from minicoder.hooks.config import Action, Hook
 from minicoder.hooks.dispatch import Hooks
 from minicoder.hooks.judges import prompt_runner
-from minicoder.hooks.outcome import Outcome, clipped
+from minicoder.hooks.outcome import Outcome
 from minicoder.messages import Json, Message, text_of
 from minicoder.model import Model
+from minicoder.process import clip
 
 MAX_EVIDENCE_CHARS = 60_000
-MAX_ITEM_CHARS = 3_000
+MAX_ITEM_BYTES = 3_000
 
 
 @dataclass
@@ -36,7 +37,7 @@ class Goal:
     async def judge(self, action: Action, payload: Json) -> Outcome:
         calls = evidence(self.history.messages, min(MAX_EVIDENCE_CHARS, self.window()))
         said = payload["last_assistant_message"]
-        record = {"calls": calls, "last_assistant_message": clipped(said, MAX_ITEM_CHARS)}
+        record = {"calls": calls, "last_assistant_message": clip(said, MAX_ITEM_BYTES)}
         check = Action(type="prompt", prompt=f"Check that this goal has been reached: {action.prompt}")
         outcome = await prompt_runner(self.model)(check, record)
         if outcome.block:
@@ -52,12 +53,12 @@ def evidence(messages: list[Message], room: int) -> list[Json]:
     for block in (block for message in reversed(messages) for block in reversed(message["content"])):
         if block["type"] == "tool_result":
             result = {
-                "result": clipped(text_of(block["content"]), MAX_ITEM_CHARS),
+                "result": clip(text_of(block["content"]), MAX_ITEM_BYTES),
                 "failed": block["is_error"],
             }
             results[block["tool_use_id"]] = result
         elif block["type"] == "tool_use":
-            arguments = {name: clipped(str(value), MAX_ITEM_CHARS) for name, value in block["input"].items()}
+            arguments = {name: clip(str(value), MAX_ITEM_BYTES) for name, value in block["input"].items()}
             call = {"tool": block["name"], "input": arguments, **results.get(block["id"], {})}
             room -= len(json.dumps(call))
             if room < 0 and calls:

@@ -7,8 +7,9 @@ from typing import Literal
 from pydantic_core import from_json
 
 from minicoder.messages import Json
+from minicoder.process import clip
 
-MAX_TEXT_CHARS = 10_000
+MAX_TEXT_BYTES = 10_000
 Verdict = Literal["", "allow", "ask"]
 VERDICTS: dict[str, Verdict] = {"": "", "allow": "allow", "approve": "allow"}  # anything else asks
 
@@ -74,9 +75,4 @@ def combine(outcomes: Sequence[Outcome]) -> Outcome:
 
 
 def joined(texts: Iterable[str]) -> str:
-    return clipped("\n".join(filter(None, texts)))
-
-
-def clipped(words: str, limit: int = MAX_TEXT_CHARS) -> str:
-    half = limit // 2
-    return words if len(words) <= limit else f"{words[:half]}\n[The middle is left out.]\n{words[-half:]}"
+    return clip("\n".join(filter(None, texts)), MAX_TEXT_BYTES)

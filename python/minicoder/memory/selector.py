@@ -1,12 +1,9 @@
 """When more notes match than can be recalled, a light model picks among them."""
 
-import asyncio
-import json
-
 from minicoder.index import Hit, Index, Rank
 from minicoder.memory.recall import CANDIDATES, MAX_RECALLED
 from minicoder.model import Model
-from minicoder.oneshot import complete, json_part
+from minicoder.oneshot import consult
 
 MAX_SECONDS = 5  # the user's prompt is waiting
 MAX_EXCERPT_CHARS = 300
@@ -27,15 +24,9 @@ def selecting(rank: Rank, model: Model) -> Rank:
             {"number": number, "name": hit.passage.title, "text": hit.passage.text[:MAX_EXCERPT_CHARS]}
             for number, hit in numbered.items()
         ]
-        prompt = json.dumps({"request": query, "notes": notes}, ensure_ascii=False)
-        try:
-            async with asyncio.timeout(MAX_SECONDS):
-                answer = await complete(model, SYSTEM, prompt, max_tokens=500)
-            match json.loads(json_part(answer)):
-                case {"notes": list(numbers)}:
-                    return [numbered[number] for number in dict.fromkeys(numbers)]
-        except Exception:
-            pass
+        match await consult(model, SYSTEM, {"request": query, "notes": notes}, MAX_SECONDS):
+            case {"notes": list(numbers)} if all(number in list(numbered) for number in numbers):
+                return [numbered[number] for number in dict.fromkeys(numbers)]
         return hits
 
     return select

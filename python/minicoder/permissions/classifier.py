@@ -3,14 +3,13 @@
 It never sees tool output or the agent's prose, so text planted in a file cannot plead its own case.
 """
 
-import asyncio
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from minicoder.messages import Json, Message
 from minicoder.model import Model
-from minicoder.oneshot import complete, json_part
+from minicoder.oneshot import consult
 from minicoder.permissions.guard import Classifier
 from minicoder.permissions.policy import Allow, Confirm, Deny, Policy
 from minicoder.tool import Call
@@ -46,13 +45,7 @@ def classifier(model: Model, root: Path, messages: Callable[[], Sequence[Message
             **evidence(messages()),
             "call": {"tool": call.name, "input": call.input},
         }
-        try:
-            async with asyncio.timeout(MAX_SECONDS):
-                answer = await complete(model, SYSTEM, json.dumps(case, ensure_ascii=False), max_tokens=500)
-            verdict = json.loads(json_part(answer))
-        except Exception:
-            return None
-        match verdict:
+        match verdict := await consult(model, SYSTEM, case, MAX_SECONDS):
             case {"allow": True}:
                 in_a_row = 0
                 return Allow("the classifier agreed")

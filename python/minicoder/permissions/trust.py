@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 from minicoder.atomic import save
@@ -35,7 +36,7 @@ def needing_trust(root: Path) -> list[str]:
     return found
 
 
-async def ask_trust(root: Path, state: Path, ask: Ask) -> bool:
+async def ask_trust(root: Path, state: Path, ask: Ask, more: Sequence[str] = ()) -> bool:
     """A yes covers what was shown. Whatever a pull or a command adds later is asked about again."""
     top = repository_root(root)
     record = project_file(state, top, "trusted.json")
@@ -43,7 +44,7 @@ async def ask_trust(root: Path, state: Path, ask: Ask) -> bool:
         approved: list[str] = json.loads(record.read_bytes())["approved"]
     except (OSError, ValueError, KeyError, TypeError):
         approved = []
-    if not (new := [each for each in needing_trust(root) if fingerprint(each) not in approved]):
+    if not (new := [each for each in (*needing_trust(root), *more) if fingerprint(each) not in approved]):
         return bool(approved)  # with nothing to switch on, there is no need to ask
     lines = [f"{each[:MAX_SHOWN_CHARS]} [and more]" if each[MAX_SHOWN_CHARS:] else each for each in new]
     title = f"Do you {'still ' if approved else ''}trust {top}? It could then run programs as you, through:"

@@ -82,10 +82,6 @@ class Endpoint:
         return limits(self.model)[0]
 
     @property
-    def max_output(self) -> int:
-        return limits(self.model)[1]
-
-    @property
     def light(self) -> str:
         """A cheap model for side jobs. Only the maker's own server is sure to have one."""
         return self.maker.light if self.official else self.model
@@ -171,6 +167,6 @@ def same_server(one: str, other: str) -> bool:
 
 def connect(endpoint: Endpoint) -> "Connection":
     """A Model that must be closed. Loading the SDK takes up to a second. Raises NoKey."""
-    from minicoder.providers.connection import open_connection
+    from minicoder.providers.connection import open_anthropic, open_openai
 
-    return open_connection(endpoint)
+    return open_anthropic(endpoint) if endpoint.protocol == "messages" else open_openai(endpoint)

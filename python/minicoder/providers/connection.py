@@ -54,10 +54,6 @@ def describe(error: ModelError, endpoint: Endpoint) -> str:
     return f"{message} (from {endpoint.base_url})" if error.status in (0, 404) else message
 
 
-def open_connection(endpoint: Endpoint) -> Connection:
-    return open_anthropic(endpoint) if endpoint.protocol == "messages" else open_openai(endpoint)
-
-
 def open_anthropic(endpoint: Endpoint) -> Connection:
     import anthropic
 

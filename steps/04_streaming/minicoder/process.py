@@ -100,3 +100,10 @@ async def run(
                     await child.drained.wait()
         finally:
             transport.close()
+
+
+def clip(words: str, limit: int) -> str:
+    """The head and tail of a text, in about `limit` bytes."""
+    output = Output(limit)
+    output.add(words.encode(errors="replace"))
+    return str(output)

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import re
 from contextlib import aclosing, suppress
 from itertools import count
 
@@ -15,7 +16,7 @@ FIRST_WAIT_SECONDS = 0.5
 
 
 def is_transient(error: ModelError) -> bool:
-    out_of_credit = any(sign in str(error) for sign in ("insufficient_quota", "spend"))
+    out_of_credit = re.search(r"insufficient_quota|(?<![a-z])spend", str(error))
     if error.headers.get("x-should-retry") == "false" or out_of_credit:
         return False
     return error.status in (0, 408, 409, 429) or error.status >= 500

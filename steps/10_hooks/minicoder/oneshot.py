@@ -1,6 +1,9 @@
 """One question to a model and its answer, outside any conversation."""
 
-from contextlib import aclosing
+import asyncio
+import json
+from contextlib import aclosing, suppress
+from typing import Any
 
 from minicoder.events import Reply
 from minicoder.messages import text, text_of
@@ -20,3 +23,12 @@ async def complete(model: Model, system: str, prompt: str, max_tokens: int = 400
 def json_part(answer: str) -> str:
     """Models like to put a sentence or a code fence around the object that they were asked for."""
     return answer[answer.find("{") : answer.rfind("}") + 1]
+
+
+async def consult(model: Model, system: str, case: object, seconds: float) -> Any:
+    """A quick answer in JSON, or None if there is none: the caller has a safe way to go on without it."""
+    with suppress(Exception):
+        async with asyncio.timeout(seconds):
+            answer = await complete(model, system, json.dumps(case, ensure_ascii=False), max_tokens=500)
+        return json.loads(json_part(answer))
+    return None

@@ -71,6 +71,10 @@ class File(Section):
     hooks: Json | None = None
     disable_all_hooks: bool | None = None
 
+    def limits(self) -> "File":
+        """The part that only takes rights away."""
+        return File(permissions=Permissions(ask=self.permissions.ask, deny=self.permissions.deny))
+
 
 @dataclass
 class Settings:
@@ -127,7 +131,7 @@ def restrict(file: File, path: Path, settings: Settings) -> File:
     for key, value in wishes.items():
         if value:
             settings.held_back.append(f"{path.name}: {key} {json.dumps(value)}")
-    return File(permissions=Permissions(ask=rules.ask, deny=rules.deny))
+    return file.limits()
 
 
 def merge(settings: Settings, file: File, path: Path, root: Path, base: Path | None) -> None:

@@ -95,7 +95,7 @@ def memory_tool(folders: Folders) -> Tool:
 
     def access(args: Memory) -> Access:
         if args.scope == "project":
-            return Access("internal")
+            return Access("internal", str(path_of(args)))
         # A user note reaches every other project, so one bad page read here must not be able to plant it.
         return Access("write" if args.scope == "team" else "external", str(path_of(args)))
 

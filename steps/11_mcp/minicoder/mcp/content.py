@@ -5,7 +5,7 @@ import json
 
 from minicoder.messages import Image, Json
 from minicoder.pictures import fit
-from minicoder.process import Output
+from minicoder.process import clip
 from minicoder.tool import Result
 
 MAX_TEXT_BYTES = 1_000_000
@@ -17,9 +17,7 @@ def as_result(reply: Json) -> Result:
     parts = [describe(item.get("resource") or item, images) for item in reply.get("content") or ()]
     if len(parts) == len(images) and reply.get("structuredContent") is not None:  # no words came with it
         parts.append(json.dumps(reply["structuredContent"], ensure_ascii=False))
-    words = Output(MAX_TEXT_BYTES)
-    words.add("\n".join(parts).encode(errors="replace"))
-    return Result(str(words), bool(reply.get("isError")), tuple(images))
+    return Result(clip("\n".join(parts), MAX_TEXT_BYTES), bool(reply.get("isError")), tuple(images))
 
 
 def describe(item: Json, images: list[Image]) -> str:

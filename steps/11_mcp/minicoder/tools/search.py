@@ -1,5 +1,6 @@
 """Glob and Grep: find files by name, and lines by content."""
 
+import re
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
@@ -46,33 +47,36 @@ class Grep(Arguments):
             "--line-number": self.line_numbers,
             "--multiline": self.multiline,
             "--multiline-dotall": self.multiline,
-            f"--type={self.type}": self.type,
+            f"--type={self.type}": self.type and self.glob[:1] in ("", "!"),  # a glob is the narrower
             f"--after-context={self.after or self.context}": True,
             f"--before-context={self.before or self.context}": True,
         }
         return [*(flag for flag, on in wanted.items() if on), *LINES, "--crlf", f"--regexp={self.pattern}"]
 
 
-async def search(flags: list[str], glob: str, where: Path) -> tuple[Path, str]:
-    """The folder that ripgrep ran in, and what it printed."""
+async def search(flags: list[str], glob: str, where: Path) -> tuple[Path, list[str]]:
+    """The folder that ripgrep ran in, and its rows: a path, and perhaps a NUL and a line."""
     if not where.exists():
         raise ValueError(f"{where} does not exist.")
     folder, target = (where, ".") if where.is_dir() else (where.parent, where.name)
-    if glob.strip("*/"):  # a glob that matches every folder would override .gitignore
-        flags = [*flags, f"--glob={glob.removeprefix(folder.as_posix()).removeprefix('./')}"]
-    return folder, await ripgrep(flags, folder, target)
+    glob = glob.removeprefix(folder.as_posix()).removeprefix("./")
+    end = "\0" if {"--files", "--files-with-matches"} & set(flags) else "\n"
+    # To ripgrep, a glob outranks .gitignore and a file type does not. But a type can only match a name.
+    if name := re.fullmatch(r"(?:\*\*/)?([^/:!]*)", glob):
+        flags = [*flags, f"--type-add=named:{name[1]}", "--type=named"] if name[1].strip("*") else flags
+        return folder, (await ripgrep(flags, folder, target)).split(end)[:-1]
+    rows = (await ripgrep([*flags, f"--glob={glob}"], folder, target)).split(end)[:-1]
+    unignored = set((await ripgrep(["--files"], folder, target)).split("\0"))
+    return folder, [row for row in rows if row.partition("\0")[0] in unignored]
 
 
 def search_tools(root: Path, visible: Callable[[Path], bool] = lambda _: True) -> list[Tool]:
     def locate(args: Glob | Grep) -> Path:
         return root / Path(args.path).expanduser()
 
-    def page(folder: Path, output: str, by_line: bool, offset: int, limit: int) -> Result:
+    def page(folder: Path, rows: list[str], offset: int, limit: int) -> Result:
         """Sorted, because ripgrep's threads finish in any order and pages must not overlap."""
-        if by_line:  # path, NUL, the rest
-            rows = sorted(output.split("\n")[:-1], key=lambda row: row.partition("\0")[0])
-        else:
-            rows = sorted(output.split("\0")[:-1])
+        rows.sort(key=lambda row: row.partition("\0")[0])
         paths = ((folder / name, rest) for name, _, rest in (row.partition("\0") for row in rows))
         hits = list(islice(((p, rest) for p, rest in paths if visible(p)), offset, offset + limit + 1))
         lines = [
@@ -85,13 +89,11 @@ def search_tools(root: Path, visible: Callable[[Path], bool] = lambda _: True) -
         return Result("\n".join(lines) or "No matches.")
 
     async def glob(args: Glob) -> Result:
-        folder, output = await search(["--files"], args.pattern, locate(args))
-        return page(folder, output, False, 0, MAX_RESULTS)
+        return page(*await search(["--files"], args.pattern, locate(args)), 0, MAX_RESULTS)
 
     async def grep(args: Grep) -> Result:
-        folder, output = await search(args.flags(), args.glob, locate(args))
         limit = min(args.head_limit or MAX_RESULTS, MAX_RESULTS)
-        return page(folder, output, args.output_mode != "files_with_matches", args.offset, limit)
+        return page(*await search(args.flags(), args.glob, locate(args)), args.offset, limit)
 
     def reads(args: Glob | Grep) -> Access:
         return Access("read", str(locate(args)), read_only=True)
