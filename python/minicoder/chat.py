@@ -3,12 +3,14 @@
 import re
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
-from os.path import expanduser, isfile
+from difflib import get_close_matches
+from itertools import islice
 
 from minicoder.assemble.conversation import Conversation
 from minicoder.assemble.project import Project
 from minicoder.commands import COMMANDS, Outcome, Switch, recap
 from minicoder.events import Event, Events, Notice, Stopped, TextDelta
+from minicoder.mentions import mentions
 from minicoder.messages import Block, reminder
 from minicoder.options import Options
 from minicoder.permissions.plan import switch
@@ -22,7 +24,6 @@ from minicoder.tools.shell import MAX_OUTPUT_BYTES
 
 MAX_MENTIONS = 10
 COMMAND = re.compile(r"(?s)/([\w:-]+(?:\.[\w:-]+)*)(?:\s+(.*))?")  # so "/usr/bin/env fails" is a prompt
-MENTION = re.compile(r'(?<!\S)@(?:"([^"]+)"|(\S*[^\s.,;:!?)]))')
 CYCLE: tuple[Mode, ...] = ("default", "acceptEdits", "plan")
 
 
@@ -82,6 +83,10 @@ class Chat:
         for prompt in self.project.servers.prompts:
             if prompt.name == name:
                 return conversation.send(line.removeprefix("/"), *await prompt.expand(arguments))
+        if name not in (known := self.commands()) or name == "exit":
+            near = [each for each in known if name in each != name] or get_close_matches(name, known, 1)
+            hint = f"Did you mean /{near[0]}?" if near and near[0] != name else "/help lists them."
+            raise ValueError(f"There is no command named /{name} here. {hint}")
         return await self.skill(name, arguments, typed=found[2] or "")
 
     async def skill(self, name: str, arguments: str, typed: str) -> Outcome:
@@ -104,11 +109,13 @@ class Chat:
         return output
 
     async def mentioned(self, line: str) -> list[Block]:
-        names = dict.fromkeys(quoted or bare for quoted, bare in MENTION.findall(line))
         blocks: list[Block] = []
-        for name in [name for name in names if isfile(self.project.root / expanduser(name))][:MAX_MENTIONS]:
-            result = await self.conversation.use("Read", file_path=name)
-            blocks += [reminder(f"Read of {name}, which the user mentions:\n{result.text}"), *result.images]
+        for name, tool, arguments in islice(mentions(line, self.project.root), MAX_MENTIONS):
+            result = await self.conversation.use(tool, **arguments)
+            self.project.tell(
+                f"Could not attach {name}. {result.text}" if result.is_error else f"Attached {name}"
+            )
+            blocks += [reminder(f"{tool} of {name}, which the user mentions:\n{result.text}"), *result.images]
         return blocks
 
     async def switch(self, to: Switch) -> str:
@@ -156,7 +163,8 @@ class Chat:
     def status(self) -> Status:
         project, context = self.project, self.conversation.context
         usd = project.budget.usd() if project.models.name in project.budget.prices else None
-        return Status(project.models.name, project.policy.mode, context.size(), context.window, usd)
+        tasks = len(self.conversation.background.running)
+        return Status(project.models.name, project.policy.mode, context.size(), context.window, usd, tasks)
 
     def printing(self) -> str:
         return self.project.watch.tail()
@@ -179,6 +187,6 @@ async def open_chat(
         chat = Chat(project, Conversation(project, options.resume, options.fork_session))
         stack.push_async_callback(lambda: chat.conversation.close())
         await chat.conversation.open("startup" if options.resume is None else "resume")
-        if options.resume is not None:
+        if options.resume is not None and ask is not nobody:
             project.tell(recap(chat.conversation))
         yield chat

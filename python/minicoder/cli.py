@@ -40,6 +40,8 @@ def converse(arguments: argparse.Namespace) -> int:
             chat.from_pipe = not sys.stdin.isatty()
             started()
             yield chat
+            if chat.conversation.history.messages and not chat.from_pipe:
+                chat.project.tell(f"To come back: minicoder --resume {chat.conversation.path.stem[:8]}")
 
     interact(opening, options.root, project_folder(options.root) / "history", first, arguments.thinking)
     return 0

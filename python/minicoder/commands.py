@@ -3,7 +3,6 @@
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 from typing import cast, get_args
 
@@ -17,11 +16,12 @@ from minicoder.messages import reminder, text
 from minicoder.options import PermissionMode, mode_named
 from minicoder.permissions.plan import switch
 from minicoder.question import Question
-from minicoder.rewind import Rewound
+from minicoder.rewind import Rewound, read_points
 from minicoder.tool import Result
-from minicoder.transcript import conversations, replay
+from minicoder.transcript import conversations
 
 MAX_LISTED = 20
+RECAP_CHARS = 3_000
 INIT = """\
 Study this project, then create AGENTS.md for a coding agent that is new to it, or improve the CLAUDE.md or \
 AGENTS.md that is there. Give the commands to build, test and lint, the layout, and the conventions that the \
@@ -41,7 +41,8 @@ Outcome = str | Result | Switch | Rewound | Events
 def recap(conversation: Conversation) -> str:
     if not (messages := conversation.history.messages):
         return "This is a new conversation. /resume goes back to an earlier one."
-    ending = reports.markdown(messages[-2:], calls=False)[-1500:]
+    talk = reports.markdown(messages, calls=False)
+    ending = talk if len(talk) < RECAP_CHARS else "...\n" + talk[-RECAP_CHARS:].split("\n", 1)[-1]
     return f"Resumed {conversation.path.stem[:8]}, which has {len(messages)} messages.\n\n{ending}".strip()
 
 
@@ -182,10 +183,9 @@ async def resume(conversation: Conversation, chosen: str) -> Outcome:
 
 
 def label(path: Path) -> str:
-    with path.open("rb") as lines:
-        _, start = replay(islice(lines, 3), lambda _: None)
+    prompts = [point.prompt for point in read_points(path.with_suffix(".rewind"))]  # as they were typed
     when = time.strftime("%d %b %H:%M", time.localtime(path.stat().st_mtime))
-    return f"{path.stem[:8]}  {when}  {' '.join(reports.words(start.messages[:1]).split())[:60]}"
+    return f"{path.stem[:8]}  {when}  {' '.join(''.join(prompts[:1]).split())[:60]}"
 
 
 async def rewind(conversation: Conversation, number: str) -> Outcome:
@@ -194,7 +194,7 @@ async def rewind(conversation: Conversation, number: str) -> Outcome:
         raise ValueError("A background task could undo the rewind. Stop it first: see /tasks.")
     rewound = await conversation.checkpoints.rewind(conversation.project.ask, number)
     if rewound.prompt is not None:
-        conversation.rewound()
+        conversation.rewound(rewound.left)
     return rewound
 
 

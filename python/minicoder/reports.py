@@ -47,10 +47,6 @@ def window(context: Context) -> str:
     return "\n".join([*rows, "", row("in all", size, context.window, "░"), limits])
 
 
-def words(messages: Sequence[Message]) -> str:
-    return "\n".join(text_of(typed(message) or message["content"]) for message in messages)
-
-
 def markdown(messages: Sequence[Message], calls: bool = True) -> str:
     parts = []
     for message in messages:

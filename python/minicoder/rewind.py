@@ -8,7 +8,7 @@ import json
 import os
 import stat
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -18,6 +18,7 @@ from minicoder.atomic import save
 from minicoder.folders import private
 from minicoder.history import without_thinking
 from minicoder.messages import Json
+from minicoder.process import clip
 from minicoder.question import Ask, Question
 from minicoder.tool import Access, Call, Result, Tool
 from minicoder.transcript import Transcript, replay
@@ -52,6 +53,7 @@ class Point:
 class Rewound:
     report: str
     prompt: str | None = None  # the prompt that was taken back; None if the conversation is unchanged
+    left: Sequence[str] = ()  # the report's lines about what is not undone
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class Checkpoints:
             own = access.kind in ("internal", "external") and Path(access.target).parent in self.also
             if access.kind != "write" and not own:
                 if access.kind in ("run", "external") and not read_only(access):
-                    self.append(type="effect", what=tool.title(call)[:200])
+                    self.append(type="effect", what=clip(tool.title(call), 400))
                 return await tool.run(call)
             path = Path(access.target).resolve()
             if ".git" in path.parts or (before := self.store(path)) == OTHER:
@@ -119,31 +121,8 @@ class Checkpoints:
         except OSError as error:
             raise OSError(f"no checkpoint can be saved in {self.folder}: {error.strerror}") from error
 
-    def records(self) -> list[Json]:
-        log, records = self.folder / "log.jsonl", []
-        for line in log.read_bytes().splitlines() if log.exists() else []:
-            with suppress(ValueError):  # a lost change shows up as an edit that someone else made
-                records.append(json.loads(line))
-        return records
-
     def points(self) -> list[Point]:
-        """Oldest first. The user knows them by number, from 1."""
-        points: list[Point] = []
-        for record in self.records():
-            match record:
-                case {"version": int(version)} if version > VERSION:
-                    raise ValueError("A newer Minicoder saved these checkpoints. Upgrade to use them.")
-                case {"type": "prompt", "prompt": str(prompt), "offset": int(offset)}:
-                    points.append(Point(prompt, offset))
-                case {"type": "change", "path": path, "before": old, "after": new, "mode": mode} if points:
-                    points[-1].changes.append(Change(Path(path), old, new, mode))
-                case {"type": "effect", "what": str(what)} if points:
-                    points[-1].effects.append(what)
-                case {"type": "steering", "words": str(words)} if points:
-                    points[-1].steering.append(words)
-                case {"type": "rewound", "keep": int(count)}:
-                    del points[count:]
-        return points
+        return read_points(self.folder)
 
     async def rewind(self, ask: Ask, number: str = "") -> Rewound:
         """Go back to just before a prompt: the one with this number, or else the one that the user picks."""
@@ -165,7 +144,8 @@ class Checkpoints:
         self.take_back(undone[0].offset)
         self.append(type="rewound", keep=int(number) - 1)
         report = [f"Went back to before prompt {number}.", *lines, *lasting(undone)]
-        return Rewound("\n".join(report), undone[0].prompt)
+        left = [line for line in lines if line.startswith("Left ")] + lasting(undone)
+        return Rewound("\n".join(report), undone[0].prompt, left)
 
     def restore(self, files: dict[Path, list[Change]], approved: Sequence[Path]) -> tuple[list[str], bool]:
         """A report, and whether every file could be put back."""
@@ -209,6 +189,33 @@ class Checkpoints:
         if header.get("model") != self.transcript.model:
             messages = without_thinking(messages)
         self.transcript.history.rewrite(messages)
+
+
+def records(folder: Path) -> Iterator[Json]:
+    log = folder / "log.jsonl"
+    for line in log.read_bytes().splitlines() if log.exists() else []:
+        with suppress(ValueError):  # a lost change shows up as an edit that someone else made
+            yield json.loads(line)
+
+
+def read_points(folder: Path) -> list[Point]:
+    """Oldest first. The user knows them by number, from 1."""
+    points: list[Point] = []
+    for record in records(folder):
+        match record:
+            case {"version": int(version)} if version > VERSION:
+                raise ValueError("A newer Minicoder saved these checkpoints. Upgrade to use them.")
+            case {"type": "prompt", "prompt": str(prompt), "offset": int(offset)}:
+                points.append(Point(prompt, offset))
+            case {"type": "change", "path": path, "before": old, "after": new, "mode": mode} if points:
+                points[-1].changes.append(Change(Path(path), old, new, mode))
+            case {"type": "effect", "what": str(what)} if points:
+                points[-1].effects.append(what)
+            case {"type": "steering", "words": str(words)} if points:
+                points[-1].steering.append(words)
+            case {"type": "rewound", "keep": int(count)}:
+                del points[count:]
+    return points
 
 
 def copy(path: Path, to: Path) -> None:

@@ -111,7 +111,6 @@ def plan_mode(dice: Dice) -> None:
     expect_answer("Allow", f"Write {name}", "plan", "allow")
     expect_answer("Deny", f"Bash {name}", "plan", child=True, allow="Bash")
     expect_answer("Allow", "Bash pwd", "plan", child=True)
-    expect_answer("Confirm", f"Bash {name}", "plan")
 
 
 @EXERCISE.rule
@@ -137,9 +136,11 @@ def bypass(dice: Dice) -> None:
 
 @EXERCISE.rule
 def allow_rules(dice: Dice) -> None:
-    """A `call.verdict` of "allow" allows. So does a rule among the settings' allow rules or `self.for_turn`
-    that `grants(rule, tool, need, line, self.root)`."""
+    """A `call.verdict` of "allow" allows. Next, plan mode insists on a "run" or "unknown" that is not
+    `understood`. Then a rule among the settings' allow rules or `self.for_turn` allows, if it
+    `grants(rule, tool, need, line, self.root)`."""
     name = dice.word()
+    expect_answer("insist", f"Bash {name}", "plan", allow="Bash")
     expect_answer("Allow", f"Bash {name}", verdict="allow")
     expect_answer("Allow", f"Bash {name} now", allow=f"Bash({name} *)")
     expect_answer("Confirm", f"Bash {name} now; {dice.word()}", allow=f"Bash({name} *)")

@@ -119,7 +119,7 @@ async def test_a_follow_up_is_no_prompt_and_comes_once(agent, mock_model, root, 
         ("npm run test:unit -- -x", ["npm run test:unit *"]),
         ("git add -A && git commit -m \"$(cat <<'EOF'\nDon't\nEOF\n)\"", ["git add *", "git commit *"]),
         *[
-            (line, [line])
+            (line, [])
             for line in ("python a.py", "pytest && git push", "pytest > out", "pytest $x", "pytester")
         ],
     ],
@@ -128,7 +128,8 @@ async def test_always_covers_a_routine_command_but_nothing_else(agent, mock_mode
     mock_model.script(call("Bash", command=line), "done")
     chat = await agent("No")
     await said(chat, "go")
-    assert chat.asked[0].title.splitlines()[1:] == [f"Always adds Bash({rule})." for rule in rules]
+    expected = [f"Always allows Bash({rule})." for rule in rules] or ["Always allows exactly this."]
+    assert chat.asked[0].title.splitlines()[1:] == expected
 
 
 async def test_after_always_other_arguments_do_not_ask(agent, mock_model):
@@ -200,3 +201,71 @@ async def test_trust_is_offered_for_the_rules_in_a_command(agent, mock_model, ro
     await said(chat, "/mark")
     assert [each.detail for each in chat.asked] == ["/mark: allowed-tools Bash(touch *)"]
     assert (root / "made").exists()
+
+
+async def test_after_a_no_the_rest_of_the_reply_changes_nothing(agent, mock_model, root):
+    put(root, {"a.txt": "my notes"})
+    backup, remove = (call("Bash", command=line) for line in ("tar cf a.tar a.txt", "rm a.txt"))
+    mock_model.script([backup, remove, READ], call("Bash", command="touch later"), "done")
+    chat = await agent("No", permission_mode="acceptEdits")
+    await said(chat, "go")
+    assert "Not run" in told(chat) and "my notes" in told(chat) and (root / "later").exists()
+
+
+@pytest.mark.parametrize(
+    ("prompt", "attached", "left_out"),
+    [
+        ("See @src/a.txt#L2-3.", ["row 2\n", "row 3\n"], ["row 1\n", "row 4\n"]),
+        ("(@src/a.txt:50)", ["row 30\n", "row 70\n"], ["row 29\n", "row 71\n"]),
+        ("@src/a.txt,@b.txt", ["row 99", "bee"], []),
+        ("What is in @src/?", ["\nsrc/a.txt"], ["row"]),
+        ("Look at '{root}/my shot.png'", ["an image of"], []),
+        ("me@b.txt uses @pytest.fixture @.", [], ["mentions"]),
+    ],
+)
+async def test_mentions(agent, mock_model, root, prompt, attached, left_out):
+    from PIL import Image
+
+    put(root, {"src/a.txt": "".join(f"row {n}\n" for n in range(1, 100)), "b.txt": "bee"})
+    Image.new("RGB", (2, 2)).save(root / "my shot.png")
+    mock_model.script("done")
+    chat = await agent()
+    await said(chat, prompt.format(root=root))
+    assert all(each in told(chat) for each in attached) and not any(each in told(chat) for each in left_out)
+    assert any(each.text.startswith("Attached") for each in chat.shown) == bool(attached)
+
+
+async def test_the_model_hears_what_a_rewind_left(agent, mock_model):
+    mock_model.script(call("Bash", command="touch made"), "done", "oh")
+    chat = await agent(permission_mode="acceptEdits")
+    for line in ("go", "/rewind 1", "again"):
+        await said(chat, line)
+    assert "not undone:\n  Bash(touch made)" in told(chat)
+
+
+async def test_a_question_rings_the_notification_hook_without_waiting(agent, mock_model, root, home):
+    hook = {
+        "matcher": "permission_prompt",
+        "hooks": [{"type": "command", "command": "cat >a; mv a b; sleep 600"}],
+    }
+    put(home, {".claude/settings.json": {"hooks": {"Notification": [hook]}}})
+    mock_model.script(call("Bash", command="make"), "done")
+    await said(await agent("No"), "go")
+    while not (root / "b").exists():
+        await asyncio.sleep(0.02)
+    assert "Allow Bash?" in (root / "b").read_text()
+
+
+async def test_arguments_that_models_send_from_habit(agent, mock_model):
+    child = call("Agent", description="d", prompt="p", model="opus")
+    task = call("Bash", command="sleep 0.1; echo ready", run_in_background=True)
+    mock_model.script(
+        child, "report", task, call("TaskOutput", task_id="t1", block=True, timeout=60_000), "done"
+    )
+    chat = await agent()
+    await said(chat, "go")
+    assert "claude-opus-5-6" in chat.project.budget.used and "\nready" in told(chat)
+
+
+async def test_a_mistyped_command_gets_a_suggestion(agent):
+    assert "Did you mean /rewind?" in await said(await agent(), "/rewnd")

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from minicoder.tools.search import search_tools
+from minicoder.tools.search import NOTHING, search_tools
 from tests.support import use
 
 
@@ -16,6 +16,8 @@ def tools(root):
         "a.py": "one\r\nneedle\r\nthree\r\n",
         "src/b.py": "Needle\nneedle --flag\n",
         "src/c.txt": "hay\n",
+        ".venv/.gitignore": "*\n",
+        ".venv/lib/g.py": "needle\n",
         "build/d.py": "needle\n",
         ".git/e.py": "needle\n",
     }
@@ -37,7 +39,10 @@ def tools(root):
         ("Glob", {"pattern": "*", "path": "build"}, ["build/d.py"]),
         ("Grep", {"pattern": "^needle", "glob": "src/**", "output_mode": "count"}, ["src/b.py:1"]),
         ("Grep", {"pattern": "needle", "glob": "!a.*", "type": "py"}, ["src/b.py"]),
-        ("Glob", {"pattern": "*.rs"}, ["No matches."]),
+        ("Grep", {"pattern": "needle", "path": ".venv/lib"}, [".venv/lib/g.py"]),
+        ("Glob", {"pattern": "lib/*.py", "path": ".venv"}, [".venv/lib/g.py"]),
+        ("Grep", {"pattern": "one", "output_mode": "content", "context": 1}, ["a.py:1:one", "a.py:2-needle"]),
+        ("Glob", {"pattern": "*.rs"}, [NOTHING]),
         ("Grep", {"pattern": "needle"}, ["a.py", "src/b.py"]),
         ("Grep", {"pattern": "--flag"}, ["src/b.py"]),
         ("Grep", {"pattern": "needle$", "output_mode": "content"}, ["a.py:2:needle"]),

@@ -6,7 +6,7 @@ import pytest
 from minicoder.loop import Agent, run
 from minicoder.messages import text
 from minicoder.question import Answer, nobody
-from minicoder.rewind import CANCEL, KEEP, OVERWRITE, Checkpoints
+from minicoder.rewind import CANCEL, KEEP, OVERWRITE, Checkpoints, records
 from minicoder.tools.files import file_tools
 from minicoder.tools.shell import bash_tool
 from minicoder.transcript import Transcript
@@ -109,7 +109,7 @@ async def test_a_new_link_is_not_followed_and_a_retry_keeps_the_mode(chat, root)
 
 async def test_a_read_only_turn_stores_one_record(chat):
     await chat.say("look", call("Read", file_path="a"))
-    assert len(chat.saved.records()) == len(list(chat.saved.folder.iterdir())) == 1
+    assert len(list(records(chat.saved.folder))) == len(list(chat.saved.folder.iterdir())) == 1
     assert "from 1 to 1" in (await chat.saved.rewind(nobody, "0")).report
 
 

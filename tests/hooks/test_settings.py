@@ -26,7 +26,7 @@ def test_a_slip_names_the_file_and_the_cause(section, cause):
 
 
 def test_unknown_events_and_fields_are_tolerated():
-    section = {"Notification": 7, "Stop": [{"hooks": [{**TRUE, "statusMessage": "Checking"}]}]}
+    section = {"TeammateIdle": 7, "Stop": [{"hooks": [{**TRUE, "statusMessage": "Checking"}]}]}
     assert [hook.event for hook in read_hooks(section, Path("s"))] == ["Stop"]
     assert read_hooks(None, Path("s")) == []
 

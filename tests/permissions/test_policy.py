@@ -192,7 +192,7 @@ def test_a_planning_child_is_denied_what_is_not_known_to_only_read(policy):
     child, lines = parent.child("plan"), ("make", "npm test", "pytest", "echo $x", "ls && make", "ls")
     assert [parent.on("Bash", line, using=child) for line in lines] == [D, D, D, D, D, A]
     parent.mode = "plan"
-    assert [parent.on("Bash", line) for line in lines] == [A, C, C, C, A, A]
+    assert [parent.on("Bash", line) for line in lines] == [C, C, C, C, C, A]
     assert parent.on("Bash", "make", using=parent.child()) == D
 
 

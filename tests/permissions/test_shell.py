@@ -11,6 +11,8 @@ from minicoder.tool import Access
 from tests.support import put
 
 HARMLESS = [
+    *(r"sed -n '/^class [A-Z]\w/,/^$/p;3,+2p' a", "git -C . status", "git grep -nw x", "git stash list"),
+    *("git config user.name", "python --version"),
     *("sleep 1 && echo done", "git status", "ls", "ls -la *.txt", "cat a 2>/dev/null | head -n 3 | wc -l"),
     *("sed -n '1,5p' a", "find . -name '*.py' -type f", "(cd sub; pwd) # look", 'grep -n "a b$" a 2>&1'),
     *("git diff HEAD~1", "sort a | uniq -c", "ls \\\n  -l", "echo 'a > b; $(c)'", "printf '%s\\n' a"),
@@ -18,6 +20,14 @@ HARMLESS = [
     "echo \"$(cat <<'E'\nDon't `touch b` (yet)\nE\n)\" && ls",
 ]
 DOUBTFUL = [
+    *(
+        "sed 's/[^]/x/;s/]/y/w b/' a",
+        r"sed 's/a\/b/c/w b/' a",
+        "sed '/a/e b' a",
+        "sed '1p;w b' a",
+        "git stash",
+    ),
+    *("git -C .. status", "git grep -O x", "git stash list list", "git config user.name user.email"),
     *("sort -o b a", "sort --out=b a", "uniq a b", "find . -delete", "sed -n 'w b' a", "sed -i s/a/b/ a"),
     *(
         "rg --pre x y",
@@ -165,6 +175,11 @@ def test_no_generated_command_that_is_classed_read_only_changes_anything(
             (line, "Allow")
             for line in ("rg x", "rg x src -u", "rg -u x -g '*.py'", "grep -r x . --include=*.py")
         ],
+        *[
+            (line, "Deny")
+            for line in ("git grep x", "git grep -c x", "git grep x HEAD", "cd src && git grep x ..")
+        ],
+        *[(line, "Allow") for line in ("git grep x src", "git grep absent")],
         ("grep -r --exclude-dir=vendor --exclude-dir private x", "Allow"),
         *[
             (line, "Confirm")
@@ -181,5 +196,8 @@ def test_a_search_is_judged_by_the_files_that_it_would_open(policy, root, git, l
         root,
         {".gitignore": "/vendor/\n/private/\n", "src/a.py": "", "vendor/ca.pem": "", "private/a.txt": ""},
     )
+    put(root, {"private/a.txt": "x"})
+    git("add", "-f", "private")
+    git("commit", "-m", "start")
     (root / "link").symlink_to("private")
     assert policy(deny=["Read(./private/*.txt)"]).on("Bash", line) == decision

@@ -107,6 +107,25 @@ def test_rewind_returns_the_prompt_to_the_input(launch):
     window.see("● Bash(echo one two)")
 
 
+def test_keys_complete_unfold_and_edit_without_losing_the_draft(launch, root):
+    (root / "a.txt").write_text("".join(f"row {n}\n" for n in range(30)))
+    window = launch("--permission-mode", "acceptEdits", VISUAL="sed -i.old s/half/whole/")
+    window.type("/hoo")
+    window.see("The hooks in force")
+    window.type("\r\r")
+    window.see("There are no hooks.")
+    window.enter("Use Read with file_path=a.txt")
+    window.see("lines 1 to 30 (Ctrl+O)")
+    window.until(lambda: "Esc stops" not in window.text)
+    before = window.text.count("row 15")
+    window.type("half typed\x0f")
+    window.until(lambda: window.text.count("row 15") > before)
+    window.type("\x07")
+    window.see("> whole typed")
+    window.type(f"{CTRL_C}exit\r")
+    assert window.exit_code() == 0 and "minicoder --resume " in window.text
+
+
 def test_words_steer_the_run_and_commands_wait_for_its_end(launch, root):
     (root / "a.txt").write_text("Buy milk\n")
     window = launch("--permission-mode", "bypassPermissions")

@@ -50,6 +50,7 @@ def live(view):
     ("source", "expected"),
     [
         ("# Title\r\n\r\n\r\n- **a** `b*`\n  2. c", "Title\n\n• a b*\n  2. c"),
+        ("src/**/*.js, a*b*c, *d*, `e/*f*` 是**粗**的", "src/**/*.js, a*b*c, d, e/*f* 是粗的"),
         ("List<T> in __init__.py, <div>x</div>", "List<T> in __init__.py, <div>x</div>"),
         ("[bank.test](http://evil.test) ![a](b.png)", "bank.test (http://evil.test) a (b.png)"),
         ("&#x202e; \x1b]8;;x\x07 [red]a[/red]", "\\u202e \\x1b]8;;x\\x07 [red]a[/red]"),
@@ -123,9 +124,27 @@ def test_a_result_is_compact_and_a_notice_is_whole():
     call, long = Call("1", "Bash", {}), "\n".join(f"{n} {'漢' * 50}" for n in range(100))
     text = shown(ToolStarted(call, "Bash(x)"), ToolFinished(call, Result.error(long), 3), width=30)
     assert "● Bash(x) 3s" in text
-    assert "96 more lines" in text
+    assert "88 more lines" in text and "│ 90 " in text
     assert max(map(cell_len, text.split("\n"))) <= 30
     assert shown(Notice(long)).strip() == long
+
+
+def test_a_page_of_a_file_is_one_row_until_it_is_unfolded():
+    view, page = new_view(), "".join(f"{n}\tline {n}\x07\n" for n in range(5, 45)) + "[There is more.]"
+    view.show(ToolFinished(Call("1", "Read", {}), Result(page)))
+    assert view.take().split("\n")[2:] == ["  │ lines 5 to 44 (Ctrl+O)", ""]
+    assert view.unfold() and "line 20\\x07" in view.take() and not view.unfold()
+
+
+def test_a_plan_is_wrapped_as_prose_and_a_command_is_not():
+    view, words = new_view(20), "**one** two three four five six"
+    view.pose(Question("?", words, (), prose=True))
+    view.pose(Question("?", words, ()))
+    assert [row.rstrip() for row in view.take().split("\n") if "o" in row or "x" in row] == [
+        "one two three four",
+        "five six",
+        words,
+    ]
 
 
 def test_sub_agents_nest_and_outlive_their_call():
@@ -153,6 +172,7 @@ def test_sub_agents_nest_and_outlive_their_call():
         ("", False, None),
         (" 2 ", False, Answer(("No",))),
         ("Y", False, Answer(("Yes",))),
+        ("ok", False, Answer(("Yes",))),
         ("1 2", False, Answer(text="1 2")),
         ("2, 1", True, Answer(("Yes", "No"))),
         ("1 more thing", True, Answer(text="1 more thing")),

@@ -9,6 +9,7 @@ from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from minicoder import process
 from minicoder.agents.tasks import Task
@@ -30,6 +31,8 @@ class TaskOutput(Arguments):
 
     task_id: str = ""
     wait: int = Field(0, description="Seconds to wait for its end")
+    block: SkipJsonSchema[bool] = False  # these two are another way to wait, which models use from habit
+    timeout: SkipJsonSchema[int] = 30_000
 
 
 class TaskStop(Arguments):
@@ -134,8 +137,9 @@ class Background:
             if not args.task_id:
                 return Result(self.listing())
             job = self.find(args.task_id)
-            if args.wait > 0 and (running := self.running.get(job.id)):
-                await asyncio.wait([running], timeout=min(args.wait, MAX_WAIT_SECONDS))
+            seconds = args.wait or args.block * args.timeout / 1000
+            if seconds > 0 and (running := self.running.get(job.id)):
+                await asyncio.wait([running], timeout=min(seconds, MAX_WAIT_SECONDS))
             return Result(job.read(), stop=job.result.stop)
 
         async def stop(args: TaskStop) -> Result:

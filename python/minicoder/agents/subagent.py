@@ -6,10 +6,11 @@ It does not know how a session is put together. `spawn` does that, and so decide
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from minicoder.agents.tasks import Task
 from minicoder.events import Again, Event, Reply, ToolFinished
@@ -62,6 +63,7 @@ class Agent(Arguments):
     description: str = Field(description="A few words")
     prompt: str = Field(pattern=r"\S")
     subagent_type: str = "general"
+    model: SkipJsonSchema[str | None] = None  # not advertised, but models send it from habit
 
 
 async def report(child: Session, prompt: str, show: Callable[[Event], None]) -> Result:
@@ -109,6 +111,7 @@ class Children:
         async def run(call: Call) -> Result:
             args = Agent.model_validate(call.input)
             spec = self.find(args.subagent_type)
+            spec = replace(spec, model=args.model or spec.model)
             task = Task(args.description)
             self.tasks.append(task)
             return await task.run(

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from minicoder.agents.background import Background, awaiting_agents
 from minicoder.agents.subagent import GENERAL
-from minicoder.assemble.hooks import load_hooks
+from minicoder.assemble.hooks import announcing, load_hooks
 from minicoder.assemble.news import News
 from minicoder.assemble.parts import brief, within_window
 from minicoder.assemble.project import Project
@@ -36,6 +36,9 @@ from minicoder.tool import Call, Result, Tool, find, unknown
 from minicoder.tools.changes import Changes
 from minicoder.tools.todo import Todos
 from minicoder.transcript import Transcript, choose
+
+REWOUND = "The user took back a later part of this conversation, but some of its work remains."
+RESUMED = "This conversation was closed and reopened. Its background tasks are gone. Read before you edit."
 
 
 class Conversation:
@@ -68,8 +71,9 @@ class Conversation:
     def gather_tools(self) -> list[Tool]:
         project, policy = self.project, self.project.policy
         self.background = Background(self.news.task_ended)
+        ask = announcing(project.ask, self.hooks)
         toolbox = Toolbox(
-            project, self.history, self.user_words, self.checkpoints, self.background, self.news
+            project, self.history, self.user_words, self.checkpoints, self.background, self.news, ask
         )
         self.subagents = SubAgents(toolbox, self.hooks)
         self.skills = Skills(
@@ -150,15 +154,16 @@ class Conversation:
         self.context.window = models.window
         self.session.turn = self.turn(self.agent)  # how much is recalled depends on the window
 
-    async def use(self, name: str, /, **arguments: str) -> Result:
+    async def use(self, name: str, /, **arguments: object) -> Result:
         """Call a tool on the user's behalf, through the same hooks and policy as the model's calls."""
         tool = find(self.tools, name)
         return await tool.attempt(Call(f"user_{uuid4().hex}", name, arguments)) if tool else unknown([], name)
 
-    def rewound(self) -> None:
+    def rewound(self, left: Sequence[str]) -> None:
         """Say again whatever may have gone with the messages that were taken back."""
         self.todos.restore(self.history.messages)
         self.changes.seen.clear()
+        self.news.add("\n".join([REWOUND, *left]) if left else "")
         if not any(self.goal.condition in point.prompt for point in self.checkpoints.points()):
             self.goal.set("")
         self.news.mode_told = ""
@@ -168,6 +173,7 @@ class Conversation:
     async def open(self, source: str) -> None:
         self.opening = await self.hooks.tell("SessionStart", source=source)
         self.news.add(self.opening)
+        self.news.add(RESUMED if self.history.messages else "")
 
     async def close(self, reason: str = "other") -> None:
         try:

@@ -12,6 +12,7 @@ from minicoder.hooks.judges import agent_runner, prompt_runner
 from minicoder.hooks.outcome import Outcome
 from minicoder.hooks.webhook import post
 from minicoder.messages import Json
+from minicoder.question import Answer, Ask, Question, nobody
 from minicoder.redact import redact
 
 
@@ -33,6 +34,14 @@ def load_hooks(
         matches=lambda rule, call, access: project.policy.matches(rule, call.name, call, access),
         warn=project.tell,
     )
+
+
+def announcing(ask: Ask, hooks: Hooks) -> Ask:
+    async def put(question: Question) -> Answer:
+        await hooks.tell("Notification", notification_type="permission_prompt", message=question.title)
+        return await ask(question)
+
+    return ask if ask is nobody else put
 
 
 def discreet(runner: Runner, keys: list[str]) -> Runner:

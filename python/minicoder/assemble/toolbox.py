@@ -25,6 +25,7 @@ from minicoder.permissions.classifier import classifier
 from minicoder.permissions.guard import Classifier, guarded
 from minicoder.permissions.plan import exit_plan_tool
 from minicoder.permissions.policy import Policy
+from minicoder.question import Ask
 from minicoder.redact import redact, redacting
 from minicoder.rewind import Checkpoints
 from minicoder.search.code import search_code_tool
@@ -51,6 +52,7 @@ class Toolbox:
     checkpoints: Checkpoints
     background: Background
     news: News
+    ask: Ask
 
     def common(self, policy: Policy, instructions: Instructions, changes: Changes) -> list[Tool]:
         """What any agent may have. The file tools are new each time: each agent must read for itself."""
@@ -76,7 +78,7 @@ class Toolbox:
         works = {"Agent": None, "Bash": command_work(run)}
         tools = [replace(t, run=self.watched_command) if t.name == "Bash" else t for t in tools]
         tools = [self.background.wrap(t, works[t.name]) if t.name in works else t for t in tools]
-        own = [ask_tool(project.ask), exit_plan_tool(project.policy, project.ask)]
+        own = [ask_tool(self.ask), exit_plan_tool(project.policy, self.ask)]
         return [*tools, *self.background.tools(), *own]
 
     async def watched_command(self, call: Call) -> Result:
@@ -96,7 +98,7 @@ class Toolbox:
         tool = redacting(tool, project.keys)
         tool = spilling(tool, project.state / "spill", lambda: spill_limit(project.models.window))
         tool = self.checkpoints.watched(tool, policy.read_only)
-        tool = guarded(tool, policy, project.ask, project.audit, deputy(tool, hooks), self.classifier, widely)
+        tool = guarded(tool, policy, self.ask, project.audit, deputy(tool, hooks), self.classifier, widely)
         return tool if (outer := hooked(tool, hooks)) is tool else self.settling(outer, changes)
 
     def settling(self, tool: Tool, changes: Changes) -> Tool:

@@ -19,6 +19,7 @@ EVENTS = {
     "Stop": "",
     "SubagentStop": "agent_type",
     "PreCompact": "trigger",
+    "Notification": "notification_type",
 }
 NEEDS = {"command": "command", "http": "url", "prompt": "prompt", "agent": "prompt"}
 SECONDS = {"command": 600, "http": 600, "prompt": 30}

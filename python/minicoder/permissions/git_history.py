@@ -7,17 +7,20 @@ from minicoder.permissions.commands import Effects
 from minicoder.permissions.git import repository, tame
 
 HISTORY = (
-    r"--|-[pwbn]|-n?\d+|-U\d+|--(all|cached|staged|check|decorate|graph|name-only|name-status|no-color"
-    r"|no-merges|numstat|oneline|patch|reverse|shortstat|stat)|--(author|date|format|grep|max-count|pretty"
-    r"|since|until)=.*|[^-].*"
+    r"--|-[pwbn]|-n?\d+|-U\d+|--(all|cached|staged|check|decorate|follow|graph|name-only|name-status"
+    r"|no-color|no-merges|numstat|oneline|patch|reverse|shortstat|stat)|--(author|date|format|grep|max-count"
+    r"|pretty|since|until)=.*|[^-].*"
 )
 ARGUMENTS = {
     **dict.fromkeys(("diff", "log", "show"), HISTORY),
     "blame": r"--|-w|-L[\d,]*|[^-].*",
     "branch": r"-[arv]+|--(all|list|show-current)",
+    "config": r"--get|user\.(name|email)",
+    "grep": r"--|-[ciEFlnPw]+|-[ABC]\d+|--untracked|[^-:][^:]*",
     "ls-files": r"--|-[cdmo]|--(exclude-standard|others)|[^-].*",
     "remote": r"-v",
     "rev-parse": r"--(abbrev-ref|is-inside-work-tree|short|show-toplevel|verify)|[^-].*",
+    "stash": "list",
     "status": r"--|-[sb]+|-u(no|all)?|--(branch|porcelain(=v[12])?|short)|[^-].*",
     "tag": r"-l|--list",
 }
@@ -30,6 +33,8 @@ def subcommand(arguments: list[str]) -> list[str]:
 def git_effects(arguments: list[str], cwd: str, trusted: str | None) -> Effects | None:
     name, *rest = subcommand(arguments)
     listed = name in ARGUMENTS and all(re.fullmatch(ARGUMENTS[name], each) for each in rest)
+    if name in ("config", "stash"):  # with a word more or less, these write
+        listed &= len([each for each in rest if each != "--get"]) == 1
     if not listed or not tame(cwd, trusted):
         return None
     top, operands = repository(cwd) or cwd, [each for each in rest if not each.startswith("-")]
@@ -41,4 +46,8 @@ def shows_contents(arguments: list[str]) -> bool:
     name, *rest = subcommand(arguments)
     rest = rest[: rest.index("--")] if "--" in rest else rest
     patch = any(re.fullmatch(r"-p|--patch|-U\d+|--check", each) for each in rest)
-    return patch or (name in ("diff", "show") and not {"--stat", "--name-only", "--name-status"} & {*rest})
+    return (
+        patch
+        or name == "grep"
+        or (name in ("diff", "show") and not {"--stat", "--name-only", "--name-status"} & {*rest})
+    )

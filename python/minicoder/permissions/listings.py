@@ -30,9 +30,14 @@ def listed(argv: list[str], cwd: str, good: tuple[int, ...] = (0,)) -> set[str] 
 
 
 def shown_files(arguments: list[str], cwd: str) -> list[str] | None:
-    """The files in a diff, old commits included."""
+    """The files in a diff or in `git grep`, old commits included."""
     name, *rest = subcommand(arguments)
-    names = listed(["git", name, "--name-only", "--no-renames", "--no-relative", "-z", *rest], cwd)
+    if name == "grep":  # -c would outrank --name-only
+        rest = [each.replace("c", "l") if re.fullmatch(r"-[ciEFlnPw]+", each) else each for each in rest]
+        names = listed(["git", name, "--name-only", "--full-name", "-z", *rest], cwd, (0, 1))
+        names = names and names | {each.partition(":")[2] for each in names}  # as in HEAD:a.txt
+    else:
+        names = listed(["git", name, "--name-only", "--no-renames", "--no-relative", "-z", *rest], cwd)
     if names is None or not (top := repository(cwd)):
         return None
     return [f"{top}/{last}" for each in names if (last := each.rpartition("\n")[2])]  # after a log's text

@@ -27,12 +27,16 @@ TALKERS = {  # these open no files; the pattern is for all their arguments toget
     **dict.fromkeys(("basename", "dirname", "seq", "tr"), ".*"),
     "date": r"(-u ?)?(\+\S*)?",
     "printf": r"(?!-)([^%]|%[-\d.]*[sdf%])*",
+    **dict.fromkeys(("node", "python", "python3"), "--version"),
     "uname": "(-[amrs])?",
     "which": r"[\w. +-]*",
     "whoami": "",
 }
 FIND = re.compile(r"-(i?name|i?path|type|m(ax|in)depth|mtime|mmin|size|empty|not|a|o|or|prune|print0?|\d+)")
-SED = re.compile(r"(\d+|\$)?(,(\d+|\$))?([pdq]|s/[^/\\[\n]*/[^/\\\n]*/[gp]*)")  # no w, r or e
+PATTERN = r"/(?:[^/\\[\n]|\\.|\[\^?+[^]/\\[\n]+\])*+/"  # no slash in brackets, where seds disagree about it
+ADDRESS = rf"(?:\d+|\$|{PATTERN})"
+SED_STEP = rf"{ADDRESS}?(?:,(?:{ADDRESS}|\+\d+))?(?:[pdq]|s{PATTERN}(?:[^/\\\n]|\\.)*+/[gp]*)"  # no w, r or e
+SED = re.compile(rf"{SED_STEP}(?:; ?{SED_STEP})*+")
 
 
 def more_effects(name: str, arguments: list[str], cwd: str, trusted: str | None) -> Effects | None:

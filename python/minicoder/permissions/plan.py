@@ -32,7 +32,9 @@ def exit_plan_tool(policy: Policy, ask: Ask) -> Tool:
         if policy.mode != "plan":
             return Result.error("You are not in plan mode. Carry on with the work.")
         async with policy.prompting:
-            answer = await ask(Question("Go ahead with this plan?", args.plan, (*APPROVALS, "No")))
+            answer = await ask(
+                Question("Go ahead with this plan?", args.plan, (*APPROVALS, "No"), prose=True)
+            )
         if answer.chosen and answer.chosen[0] in APPROVALS:
             switch(policy, APPROVALS[answer.chosen[0]])
             return Result(f"The user approved the plan. Carry it out. {policy.describe()}")

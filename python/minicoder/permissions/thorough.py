@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,7 +10,7 @@ from minicoder.permissions.git_history import shows_contents
 from minicoder.permissions.listings import searched_files, shown_files
 from minicoder.permissions.more_commands import more_effects
 from minicoder.permissions.needs import LAUNCHERS, SHELLS, Need, argv, command_needs, line_needs, real
-from minicoder.permissions.shell import Command
+from minicoder.permissions.shell import Command, Word
 
 MAX_SHELLS = 3  # one inside another
 MAX_LAUNCHER_WORDS = 32  # how far behind `sudo` or `find` to look for a command
@@ -25,6 +25,8 @@ def thoroughly(command: Command, cwd: str, trusted: str | None, depth: int = 0) 
     name, *arguments = argv(inner, cwd)
     if name == "echo":  # `$?` can only be a number
         inner = replace(inner, words=tuple(w for w in inner.words if not STATUS.fullmatch(w.raw)))
+    if name == "git" and arguments[:1] == ["-C"] and is_here(inner.words[2:3], cwd):
+        inner, arguments = replace(inner, words=inner.words[:1] + inner.words[3:]), arguments[2:]
     does, searches = more_effects(name, arguments, cwd, trusted), list[str]()
     if does and name in ("grep", "rg") and all(word.known for word in inner.words):
         searches = [each for each in does.searches if os.path.isdir(os.path.join(cwd, each))]
@@ -46,6 +48,10 @@ def thoroughly(command: Command, cwd: str, trusted: str | None, depth: int = 0) 
             yield from line_needs(script, cwd, None, partial(thoroughly, depth=depth + 1))
         else:
             yield Need("unknown", "*")
+
+
+def is_here(words: Sequence[Word], cwd: str) -> bool:
+    return any(w.known and not w.expands and real(os.path.join(cwd, w.value)) == cwd for w in words)
 
 
 def launched(command: Command) -> Iterator[list[str]]:

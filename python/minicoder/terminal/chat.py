@@ -20,6 +20,7 @@ class Status:
     context_tokens: int
     window: int
     usd: float | None  # None: the model's price is unknown
+    tasks: int = 0  # running in the background
 
 
 class Chat(Protocol):

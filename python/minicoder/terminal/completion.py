@@ -52,6 +52,7 @@ class Suggestions(Completer):
             with suppress(OSError, ValueError):  # no completion is better than an error in mid-word
                 names = await ripgrep(["--files"], self.root)
                 self.paths = [name.removeprefix("./") for name in names.split("\0")[:-1]]
+                self.paths += {path[: path.rfind("/") + 1] for path in self.paths} - {""}  # and their folders
             self.stale_at = time.monotonic() + FRESH_SECONDS
         return self.paths
 
@@ -59,7 +60,7 @@ class Suggestions(Completer):
         typed = document.text_before_cursor
         if typed.startswith("/"):
             for name, summary in sorted(self.commands().items()):
-                if name.startswith(typed[1:]):
+                if f":{typed[1:]}" in f":{name}":  # `commit` also finds `git:commit`
                     yield Completion(f"/{name}", -len(typed), display_meta=summary)
 
     async def get_completions_async(

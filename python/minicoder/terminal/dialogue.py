@@ -7,6 +7,7 @@ from rich.console import Console
 from minicoder.events import Event
 from minicoder.question import Answer, Question
 from minicoder.terminal.driver import Front
+from minicoder.terminal.keys import HELP
 from minicoder.terminal.menu import Menu
 from minicoder.terminal.screen import SPIN_SECONDS, Screen
 from minicoder.terminal.view import View
@@ -19,7 +20,7 @@ QUIET_MID_SENTENCE_SECONDS = 1.5
 class Dialogue(Front):
     def __init__(self, screen: Screen, drawing: asyncio.Task[None], thinking: bool) -> None:
         self.screen, self.app, self.drawing = screen, screen.app, drawing
-        self.view = View(Console(color_system="standard", legacy_windows=False), thinking)
+        self.view = View(Console(color_system="standard", legacy_windows=False), thinking, str(screen.root))
         self.one_question = asyncio.Lock()
         self.quiet = 0.0  # seconds since the last key, counted only while a question waits
         self.app.key_processor.before_key_press += self.end_quiet
@@ -30,6 +31,8 @@ class Dialogue(Front):
 
     def echo(self, line: str) -> None:
         self.view.echo(line)
+        if line == "/help":
+            self.view.say(HELP)
         self.app.invalidate()
 
     def idle(self, unsent: str) -> None:

@@ -5,12 +5,23 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from prompt_toolkit.filters import Condition, has_focus, is_searching
+from prompt_toolkit.input.ansi_escape_sequences import ANSI_SEQUENCES
 from prompt_toolkit.key_binding import KeyBindings, KeyBindingsBase, KeyPressEvent, merge_key_bindings
+from prompt_toolkit.keys import Keys
 
 if TYPE_CHECKING:
     from minicoder.terminal.screen import Screen
 
 LEAVE_HINT = "Press Ctrl+C again to leave."
+HELP = """\
+Esc           Interrupt. Typing while it works steers it.
+Shift+Tab     Change the permission mode.
+Ctrl+J        Start a new line. Ctrl+G opens your editor.
+Ctrl+O        Unfold the latest result. Ctrl+T shows reasoning.
+Ctrl+R        Search earlier prompts.
+@PATH         Attach a file or a folder. !COMMAND runs in the shell."""
+
+ANSI_SEQUENCES["\x1b[13;2u"] = Keys.ControlJ  # Shift+Enter, as some terminals send it
 
 
 def bindings(screen: Screen) -> KeyBindingsBase:
@@ -57,7 +68,7 @@ def for_control(screen: Screen) -> KeyBindings:
 
     @keys.add("s-tab", filter=Condition(lambda: not screen.draft.complete_state))
     def next_mode(event: KeyPressEvent) -> None:
-        if driver.chat:
+        if driver.chat and not screen.menu:  # a question hides the mode, so a change would go unseen
             screen.hint = ""
             driver.chat.next_mode()
 
@@ -66,6 +77,11 @@ def for_control(screen: Screen) -> KeyBindings:
         if screen.view:
             screen.view.toggle_thinking()
             screen.flash(f"Reasoning is {'shown' if screen.view.thinking else 'hidden'}.")
+
+    @keys.add("c-o")
+    def unfold(event: KeyPressEvent) -> None:
+        if screen.view and not screen.menu and not screen.view.unfold():
+            screen.flash("There is no earlier result.")
 
     @keys.add("c-j", filter=~is_searching)
     @keys.add("escape", "enter", filter=~is_searching)
@@ -78,11 +94,18 @@ def for_control(screen: Screen) -> KeyBindings:
 def for_prompt(screen: Screen) -> KeyBindings:
     keys, draft = KeyBindings(), screen.draft
 
+    @keys.add("c-g", filter=has_focus(draft))
+    def edit(event: KeyPressEvent) -> None:
+        draft.open_in_editor()
+
     @keys.add("enter", filter=has_focus(draft))
     def submit(event: KeyPressEvent) -> None:
+        offered = draft.complete_state.completions if draft.complete_state else []
         picked = draft.complete_state and draft.complete_state.current_completion
         if picked and picked.text.startswith("@"):
             draft.complete_state = None
+        elif len(offered) == 1 and offered[0].text[:1] == "/" and offered[0].text != draft.text:
+            draft.apply_completion(offered[0])
         elif event.data != "\r":  # Shift+Enter or Ctrl+Enter, where the terminal tells them apart
             draft.insert_text("\n")
         elif draft.document.text_before_cursor.endswith("\\"):
@@ -90,7 +113,7 @@ def for_prompt(screen: Screen) -> KeyBindings:
             draft.insert_text("\n")
         elif line := draft.text.strip():
             draft.reset(append_to_history=True)
-            screen.driver.submit(line)
+            screen.driver.submit("/exit" if line in ("exit", "quit") else line)
 
     return keys
 

@@ -89,7 +89,8 @@ def rows(screen: Screen) -> StyleAndTextTuples:
 def footer(screen: Screen) -> StyleAndTextTuples:
     if screen.menu and screen.answering:
         keys = "Numbers, or Space to tick" if screen.menu.question.multiple else "A number, arrows"
-        return [("dim", f"{keys}, or your own words; then Enter. Esc declines.")]
+        words = "what to do instead" if "No" in screen.menu.question.options else "your own words"
+        return [("dim", f"{keys}, or {words}; then Enter. Esc declines.")]
     if screen.menu and screen.draft.text:
         return [("ansiyellow", "A question waits for a pause in your typing.")]
     if screen.hint or not screen.driver.chat:
@@ -101,6 +102,7 @@ def status_line(status: Status, width: int) -> StyleAndTextTuples:
     """The mode always shows. The rest gives way as the window narrows."""
     used = f"{status.context_tokens / max(status.window, 1):.0%}"
     cost = "cost unknown" if status.usd is None else f"${status.usd:.2f}"
+    cost += f" | {status.tasks} in background" if status.tasks else ""
     forms = [
         f" (Shift+Tab) | {status.model} | context {used} | {cost} | /help",
         f" | {status.model} | context {used} | {cost}",

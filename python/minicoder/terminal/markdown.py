@@ -22,6 +22,8 @@ MIN_COLUMN_WIDTH = 7  # squeezed further, rich would drop cells
 FENCE = re.compile(r"( *)(`{3,}|~{3,}) *([^\s`]*)[^`]*")
 START = re.compile(r"( {0,40})((?:#{1,6}|[-*+]|\d{1,9}[.)])(?= )|>|) *(.*)")  # indent, mark, words
 MARKS = {"-": "• ", "*": "• ", "+": "• ", ">": "│ ", "": ""}
+# A code span, or else stars that are part of a word or a path, as in src/**/*.py.
+STARS = re.compile(r"(`+).+?\1|(?<![^\s(])[\w./-]*[\w/]\*+[\w./*-]*[\w/]", re.ASCII)
 RULE = re.compile(r" *([-*_])( *\1){2,} *")
 DIVIDER = re.compile(r" *\|[ :|-]*-[ :|-]*")
 STYLES = {"strong": "bold", "em": "italic", "s": "strike", "link": "underline"}
@@ -31,6 +33,7 @@ PARSER = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")  # so
 def inline(source: str, style: str = "") -> Text:
     """A link shows its address in full and is never clickable, so its label cannot disguise it."""
     text, styles, address = Text(), [style or "none"], ""
+    source = STARS.sub(lambda found: found[0] if found[1] else found[0].replace("*", r"\*"), source)
     for token in PARSER.parseInline(source)[0].children or []:
         words = visible(token.content)  # again, because an entity such as &#x202e; has now been decoded
         if token.markup == "__":  # in a coding agent's reply, that is __init__.py and not bold type

@@ -36,7 +36,7 @@ HOLD_FRAME, SHOW_FRAME = "\x1b[?2026h", "\x1b[?2026l"  # terminals that do not k
 
 class Screen:
     def __init__(self, driver: Driver, root: Path, history_file: Path) -> None:
-        self.driver = driver
+        self.driver, self.root = driver, root
         self.view: View | None = None  # None until rich has loaded
         self.menu: Menu | None = None  # the question that has been put
         self.answering = False  # whether that question has the keyboard yet
@@ -46,6 +46,7 @@ class Screen:
             completer=Suggestions(root, lambda: driver.chat.commands() if driver.chat else {}),
             history=ThreadedHistory(PrivateHistory(history_file)),
             complete_while_typing=True,
+            tempfile_suffix=".md",
         )
         self.words = Buffer()  # an answer has its own buffer, so the half-typed prompt survives it
         self.app: Application[None] = Application(

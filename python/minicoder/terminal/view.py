@@ -5,6 +5,7 @@ Outside text gets here only as rich `Text` made from `visible` words, so it is n
 
 import re
 import time
+from collections import deque
 from collections.abc import Sequence
 
 from rich.console import Console
@@ -12,27 +13,22 @@ from rich.text import Text
 
 from minicoder import events
 from minicoder.console import visible
+from minicoder.process import clip
 from minicoder.question import Answer, Question
 from minicoder.terminal.activity import Work
 from minicoder.terminal.markdown import Stream
 from minicoder.terminal.menu import exact
+from minicoder.terminal.results import DIFF_STYLES, coloured, excerpt, quoted, shortened
 from minicoder.tool import Call, Result
 
-RESULT_LINES = 2  # from each end
-DIFF_LINES = 80
+KEPT_RESULTS = 20  # for unfolding
+MAX_UNFOLDED_CHARS = 100_000
 ECHO_LINES = 20
 WORK_ROWS = 8
 PRINTING_ROWS = 6
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 ASCII = str.maketrans("●│•─…" + SPINNER, "*|--~" + "|/-\\|/-\\|/")
-DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
-REMINDER_TAG = re.compile(r"\n</?system-reminder>$", re.MULTILINE)
 HUNK = re.compile(r"^@@ -\d", re.MULTILINE)
-
-
-def shortened(lines: list[str], head: int, tail: int = 0) -> list[str]:
-    hidden = len(lines) - head - tail
-    return lines if hidden < 2 else [*lines[:head], f"… {hidden} more lines", *lines[head + hidden :]]
 
 
 def duration(seconds: float) -> str:
@@ -51,24 +47,9 @@ def heading(mark: Text, whose: str, work: Work, seconds: float, room: int) -> Te
     return Text.assemble(mark, title, facts)
 
 
-def excerpt(result: Result, width: int) -> list[Text]:
-    words, style = (f"Error: {result.text}", "red") if result.is_error else (result.text, "dim")
-    lines = REMINDER_TAG.sub("", words).rstrip().split("\n")
-    return quoted(shortened(lines, RESULT_LINES, RESULT_LINES), style, width)
-
-
-def quoted(lines: list[str], style: str, width: int) -> list[Text]:
-    rows = []
-    for line in lines:
-        row = Text.assemble(("  │ ", "dim"), (visible(line[:width].removesuffix("\r")).expandtabs(4), style))
-        row.truncate(width, overflow="ellipsis")
-        rows.append(row)
-    return rows
-
-
 class View:
-    def __init__(self, console: Console, thinking: bool = False) -> None:
-        self.console, self.thinking = console, thinking
+    def __init__(self, console: Console, thinking: bool = False, folder: str = "") -> None:
+        self.console, self.thinking, self.folder = console, thinking, folder
         self.done: list[Text] = []
         self.blank = False  # whether the last finished line was empty
         self.stream: Stream | None = None
@@ -77,6 +58,7 @@ class View:
         self.asked = ""  # the detail of the latest question
         self.answered = 0.0  # when it was
         self.top = Work("")
+        self.results = deque[tuple[str, str]](maxlen=KEPT_RESULTS)  # title and whole text
 
     def show(self, event: events.Event, parent: Call | None = None) -> None:
         owner = self.top.find(parent) if parent and not isinstance(event, events.Notice) else self.top
@@ -87,7 +69,9 @@ class View:
             case events.CallReady() | events.Reply() if not parent:
                 self.end_text()
             case events.ToolStarted(call, title):
-                owner.children[call.id] = Work(title)
+                owner.children[call.id] = Work(
+                    title.replace(f"({self.folder}/", "(") if self.folder else title
+                )
                 owner.calls += 1
             case events.ToolFinished(call, result, seconds):
                 work = owner.children.pop(call.id, Work(call.name))
@@ -173,11 +157,32 @@ class View:
         self.add([Text(), Text(visible(words).rstrip(), style)])
 
     def echo(self, line: str) -> None:
-        self.say("> " + "\n  ".join(shortened(line.split("\n"), ECHO_LINES - 3, 3)), "bold")
+        words = Text(visible("\n".join(shortened(line.split("\n"), ECHO_LINES - 3, 3))[:MAX_UNFOLDED_CHARS]))
+        rows = words.wrap(self.console, max(self.console.width - 2, 2))
+        self.add(
+            [
+                Text(),
+                *(Text(f"{' ' if n else '>'} {row.plain}".rstrip(), "bold") for n, row in enumerate(rows)),
+            ]
+        )
+
+    def unfold(self) -> bool:
+        """Print the latest result whole, and next time the one before it."""
+        if not self.results:
+            return False
+        title, words = self.results.pop()
+        self.say(title, "bold")
+        self.add([Text(clip(visible(words), MAX_UNFOLDED_CHARS))])
+        return True
 
     def pose(self, question: Question) -> None:
         self.asked = question.detail
         self.add([Text(), *Text(exact(question.title), "bold yellow").wrap(self.console, self.console.width)])
+        if question.prose:
+            stream = self.open_stream(reasoning=False)
+            stream.feed(exact(question.detail))
+            stream.close()
+            return
         styles = DIFF_STYLES if HUNK.search(question.detail) else {}
         self.done += [Text(line, styles.get(line[:1], "")) for line in exact(question.detail).splitlines()]
 
@@ -191,10 +196,10 @@ class View:
         mark = Text("● ", "red" if result.is_error else "green")
         self.add([Text(), heading(mark, whose, work, seconds, 3 * self.console.width)])
         if result.diff and result.diff != self.asked:  # a diff that was just approved is still in sight
-            lines = shortened(result.diff.split("\n"), DIFF_LINES)
-            self.add([Text("  " + visible(line[:1000]), DIFF_STYLES.get(line[:1], "")) for line in lines])
+            self.add(coloured(result.diff))
         else:
-            self.add(excerpt(result, self.console.width))
+            self.add(excerpt(result, self.console.width, report=bool(work.calls)))
+        self.results.append((work.title, result.diff or result.text))
 
     def live(self, since: float | None, height: int, printing: str = "") -> list[Text]:
         """At most `height` rows. `since` is when the run began, if one is under way."""

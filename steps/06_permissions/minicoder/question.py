@@ -13,6 +13,7 @@ class Question:
     detail: str  # the exact command, diff or plan
     options: tuple[str, ...]
     multiple: bool = False
+    prose: bool = False  # the detail is Markdown, to be read rather than checked
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from minicoder.model import MALFORMED
 from minicoder.tool import Call, Result, Tool, find, unknown
 
 MAX_PARALLEL_CALLS = 64
+SKIPPED = Result.error("Not run, as a call before it was refused. Send it again if it still makes sense.")
 
 
 class Scheduler:
@@ -21,6 +22,7 @@ class Scheduler:
         self.tools = tools
         self.waiting: deque[Call] = deque()
         self.running: deque[asyncio.Task[ToolFinished]] = deque()
+        self.skipped: set[str] = set()
 
     def offer(self, call: Call) -> list[ToolStarted]:
         """Take a call from a reply that is still streaming."""
@@ -72,6 +74,10 @@ class Scheduler:
     async def run(self, tool: Tool | None, call: Call) -> ToolFinished:
         if MALFORMED in call.input:
             return ToolFinished(call, Result.error("The arguments were not valid JSON. Send the call again."))
+        if call.id in self.skipped:
+            return ToolFinished(call, SKIPPED)
         began = time.perf_counter()
         result = await tool.attempt(call) if tool else unknown(self.tools, call.name)
+        if result.refused and not self.read_only(call):  # after a no to the backup, the `rm` must not run
+            self.skipped |= {each.id for each in self.waiting if not self.read_only(each)}
         return ToolFinished(call, result, time.perf_counter() - began)

@@ -59,6 +59,6 @@ def confirmed(tool: Tool) -> Tool:
         if tool.access(call).read_only or ask(f"{tool.preview(call)}\nAllow? [y/n]").lower() in ("y", "yes"):
             return await tool.run(call)
         await asyncio.sleep(0)  # if the answer was Ctrl+C, it takes effect here, before the next question
-        return Result.error("The user declined this call.")
+        return Result("The user declined this call.", is_error=True, refused=True)
 
     return replace(tool, run=run)

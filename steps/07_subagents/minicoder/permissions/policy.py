@@ -96,8 +96,9 @@ class Policy:
         changes = need.kind == "write" or (need.kind == "external" and not need.understood)
         if mode == "plan" and changes and call.verdict != "allow":
             return Deny("plan mode changes nothing until the user has approved a plan")
-        if mode == "plan" and self.parent and need.kind in ("run", "unknown") and not need.understood:
-            return Deny("this sub-agent may run only what is known to change nothing")  # it may start early
+        unplanned = mode == "plan" and need.kind in ("run", "unknown") and not need.understood
+        if unplanned and self.parent:  # it may start early
+            return Deny(f"this sub-agent may only read, and {self.doubt(need, mode)}")
         if rule := self.forbidding(settings.ask, tool, need, call):
             return Confirm(f"the ask rule {rule} covers {what or tool}", delicate=True)
         if need.kind == "unknown" and (rule := evadable([*settings.deny, *settings.ask], tool, need)):
@@ -108,6 +109,8 @@ class Policy:
             return Confirm(f"{what} is protected", delicate=True)
         if call.verdict == "allow":
             return Allow("a hook allowed it")
+        if unplanned:  # whatever the allow rules say: `prettier --write` is an edit too
+            return Confirm(f"this is plan mode, and {self.doubt(need, mode)}", delicate=True)
         for rule in (*settings.allow, *self.for_turn):
             if grants(rule, tool, need, line, self.root):
                 return Allow(f"the allow rule {rule}")

@@ -6,12 +6,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
+from pydantic import AliasChoices, Field
 
 from minicoder.ripgrep import ripgrep
 from minicoder.tool import Access, Arguments, Result, Tool, define
 
 MAX_RESULTS = 200
+NOTHING = "No matches. What .gitignore lists is left out, unless `path` is inside it."
 LINES = ["--with-filename", "--no-context-separator", "--max-columns=300", "--max-columns-preview"]
 
 
@@ -34,7 +35,7 @@ class Grep(Arguments):
     line_numbers: bool = Field(True, alias="-n")
     after: int = Field(0, alias="-A")
     before: int = Field(0, alias="-B")
-    context: int = Field(0, alias="-C")
+    context: int = Field(0, validation_alias=AliasChoices("-C", "context"))
     head_limit: int = Field(MAX_RESULTS, ge=0)
     offset: int = Field(0, ge=0)
     multiline: bool = False
@@ -66,17 +67,21 @@ async def search(flags: list[str], glob: str, where: Path) -> tuple[Path, list[s
         flags = [*flags, f"--type-add=named:{name[1]}", "--type=named"] if name[1].strip("*") else flags
         return folder, (await ripgrep(flags, folder, target)).split(end)[:-1]
     rows = (await ripgrep([*flags, f"--glob={glob}"], folder, target)).split(end)[:-1]
-    unignored = set((await ripgrep(["--files"], folder, target)).split("\0"))
-    return folder, [row for row in rows if row.partition("\0")[0] in unignored]
+    if rows and "--no-ignore" not in flags:
+        unignored = set((await ripgrep(["--files"], folder, target)).split("\0"))
+        rows = [row for row in rows if row.partition("\0")[0] in unignored]
+    return folder, rows
 
 
 def search_tools(root: Path, visible: Callable[[Path], bool] = lambda _: True) -> list[Tool]:
     def locate(args: Glob | Grep) -> Path:
         return root / Path(args.path).expanduser()
 
-    def page(folder: Path, rows: list[str], offset: int, limit: int) -> Result:
-        """Sorted, because ripgrep's threads finish in any order and pages must not overlap."""
-        rows.sort(key=lambda row: row.partition("\0")[0])
+    async def page(flags: list[str], glob: str, where: Path, offset: int, limit: int) -> Result:
+        folder, rows = await search(flags, glob, where)
+        if not rows and where != root and where.is_dir() and not await ripgrep(["--files"], where):
+            folder, rows = await search([*flags, "--no-ignore"], glob, where)  # such as all of .venv
+        rows.sort(key=lambda row: row.partition("\0")[0])  # threads end in any order; pages must not overlap
         paths = ((folder / name, rest) for name, _, rest in (row.partition("\0") for row in rows))
         hits = list(islice(((p, rest) for p, rest in paths if visible(p)), offset, offset + limit + 1))
         lines = [
@@ -86,14 +91,14 @@ def search_tools(root: Path, visible: Callable[[Path], bool] = lambda _: True) -
         ]
         if len(hits) > limit:
             lines.append(f"[There are more than these {limit}. Narrow the search, or use Grep's offset.]")
-        return Result("\n".join(lines) or "No matches.")
+        return Result("\n".join(lines) or NOTHING)
 
     async def glob(args: Glob) -> Result:
-        return page(*await search(["--files"], args.pattern, locate(args)), 0, MAX_RESULTS)
+        return await page(["--files"], args.pattern, locate(args), 0, MAX_RESULTS)
 
     async def grep(args: Grep) -> Result:
         limit = min(args.head_limit or MAX_RESULTS, MAX_RESULTS)
-        return page(*await search(args.flags(), args.glob, locate(args)), args.offset, limit)
+        return await page(args.flags(), args.glob, locate(args), args.offset, limit)
 
     def reads(args: Glob | Grep) -> Access:
         return Access("read", str(locate(args)), read_only=True)

@@ -19,7 +19,7 @@ def hooked(tool: Tool, hooks: Hooks) -> Tool:
     async def run(call: Call) -> Result:
         pre = await fire(hooks, "PreToolUse", tool, call)
         if pre.refusal():
-            return annotated(Result(pre.refusal(), is_error=True, stop=pre.stop), pre.context)
+            return annotated(Result(pre.refusal(), is_error=True, stop=pre.stop, refused=True), pre.context)
         call = replace(call, input=call.input if pre.input is None else pre.input, verdict=pre.verdict)
         tool.validate(call.input)  # a bad rewrite must not reach the hooks below
         result = await tool.attempt(call)

@@ -36,7 +36,7 @@ class Hooks:
         awaited = []
         async with asyncio.TaskGroup() as group:
             for action in self.select(event, fields.get(EVENTS[event], ""), use):
-                if action.background:
+                if action.background or event == "Notification":  # a question must not wait for its bell
                     task = asyncio.create_task(self.run(action, payload))
                     self.background.add(task)
                     task.add_done_callback(self.background.discard)

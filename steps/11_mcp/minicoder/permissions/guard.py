@@ -9,7 +9,7 @@ from pathlib import Path
 from minicoder.folders import private
 from minicoder.messages import Json
 from minicoder.permissions.policy import APPROVED, Allow, Confirm, Deny, Policy
-from minicoder.permissions.rules import ANY_EDIT
+from minicoder.permissions.rules import ANY_EDIT, literal
 from minicoder.question import Ask, Question
 from minicoder.settings import Rule
 from minicoder.tool import Access, Call, Result, Tool
@@ -90,14 +90,16 @@ async def confirm(tool: Tool, call: Call, policy: Policy, ask: Ask, suggest: Sug
         doubt = policy.decide(tool.name, tool.access(call), call)
         if not isinstance(doubt, Confirm):  # the question before ours may have settled it
             return doubt
-        why = f" {doubt.reason}".replace(f" {policy.root}/", " ").strip()
-        title = f"Allow {tool.name}? Asking because {why}."
+        shown, whose = tool.preview(call), " for a sub-agent" if policy.parent else ""
+        why = f" {doubt.reason}".replace(f" {policy.root}/", " ").replace(f"`{shown[:200]}`", "it").strip()
+        title = f"Allow {tool.name}{whose}? Asking because {why}."
         rules = [] if doubt.delicate else suggest(policy, tool.name, tool.access(call))
         for rule in rules:
             lasting = " for this session" if rule == ANY_EDIT else ""
-            title += f"\nAlways adds {' '.join(str(rule).split())[:200]}{lasting}."
+            exact = rule.specifier == literal(shown.strip())
+            title += f"\nAlways allows {'exactly this' if exact else rule}{lasting}."
         options = ("Yes", "Always", "No") if rules else ("Yes", "No")
-        answer = await ask(Question(title, tool.preview(call), options))
+        answer = await ask(Question(title, shown, options))
         if rules and "Always" in answer.chosen:
             for rule in rules:
                 policy.remember(rule)
