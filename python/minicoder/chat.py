@@ -16,7 +16,7 @@ from minicoder.options import Options
 from minicoder.permissions.plan import switch
 from minicoder.question import Ask, nobody
 from minicoder.redact import redact
-from minicoder.rewind import Rewound
+from minicoder.rewind.restore import Rewound
 from minicoder.settings import Mode
 from minicoder.terminal.chat import Status
 from minicoder.tool import Call, Result, Tool

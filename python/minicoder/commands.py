@@ -16,7 +16,8 @@ from minicoder.messages import reminder, text
 from minicoder.options import PermissionMode, mode_named
 from minicoder.permissions.plan import switch
 from minicoder.question import Question
-from minicoder.rewind import Rewound, read_points
+from minicoder.rewind import restore
+from minicoder.rewind.checkpoints import read_points
 from minicoder.tool import Result
 from minicoder.transcript import conversations
 
@@ -35,7 +36,7 @@ class Switch:
     resume: str | None
 
 
-Outcome = str | Result | Switch | Rewound | Events
+Outcome = str | Result | Switch | restore.Rewound | Events
 
 
 def recap(conversation: Conversation) -> str:
@@ -192,7 +193,7 @@ async def rewind(conversation: Conversation, number: str) -> Outcome:
     """[NUMBER] Take files and conversation back to before a prompt."""
     if conversation.background.running:
         raise ValueError("A background task could undo the rewind. Stop it first: see /tasks.")
-    rewound = await conversation.checkpoints.rewind(conversation.project.ask, number)
+    rewound = await restore.rewind(conversation.checkpoints, conversation.project.ask, number)
     if rewound.prompt is not None:
         conversation.rewound(rewound.left)
     return rewound

@@ -269,3 +269,35 @@ async def test_arguments_that_models_send_from_habit(agent, mock_model):
 
 async def test_a_mistyped_command_gets_a_suggestion(agent):
     assert "Did you mean /rewind?" in await said(await agent(), "/rewnd")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "rm a.txt",
+        "mv a.txt b.txt",
+        "sed -i 's/\\bone\\b/two/' a.txt && cp a.txt b.txt",
+        "cat >> a.txt <<'EOF'\ntwo\nEOF",
+        "mkdir new && echo two | tee a.txt > b.txt",
+    ],
+)
+async def test_rewind_undoes_what_a_command_did_to_the_files_that_it_named(agent, mock_model, root, line):
+    put(root, {"a.txt": "one\n"})
+    (root / "a.txt").chmod(0o750)
+    before = (root / "a.txt").stat().st_mode
+    mock_model.script(call("Bash", command=line), "done")
+    chat = await agent(permission_mode="bypassPermissions")
+    await said(chat, "go")
+    assert "Restored" in await said(chat, "/rewind 1") and not chat.asked
+    assert (root / "a.txt").read_text() == "one\n" and (root / "a.txt").stat().st_mode == before
+    assert not (root / "b.txt").exists()
+
+
+@pytest.mark.parametrize("source", ["a.txt", "$(echo c.txt)", "../d.txt"])
+async def test_rewind_leaves_a_move_that_it_could_not_save(agent, mock_model, root, monkeypatch, source):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    put(root, {"a.txt": KEY, "c.txt": "c", "../d.txt": "d"})
+    mock_model.script(call("Bash", command=f"mv {source} b.txt"), "done")
+    chat = await agent(permission_mode="bypassPermissions")
+    await said(chat, "go")
+    assert "Bash(mv " in await said(chat, "/rewind 1") and (root / "b.txt").exists()

@@ -6,7 +6,8 @@ import pytest
 from minicoder.loop import Agent, run
 from minicoder.messages import text
 from minicoder.question import Answer, nobody
-from minicoder.rewind import CANCEL, KEEP, OVERWRITE, Checkpoints, records
+from minicoder.rewind.checkpoints import Checkpoints, records
+from minicoder.rewind.restore import CANCEL, KEEP, OVERWRITE, rewind
 from minicoder.tools.files import file_tools
 from minicoder.tools.shell import bash_tool
 from minicoder.transcript import Transcript
@@ -19,7 +20,10 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="modes and links")
 def chat(root, home):
     transcript = Transcript(home / "t.jsonl", "m", "system", pytest.fail)
     saved = Checkpoints(home / "saved", transcript)
-    tools = [saved.watched(t, lambda a: a.target == "ls") for t in [*file_tools(root), bash_tool(root)]]
+    tools = [
+        saved.watched(t, lambda a: None if a.target == "ls" else [])
+        for t in [*file_tools(root), bash_tool(root)]
+    ]
 
     async def say(prompt, *calls):
         saved.mark(prompt)
@@ -49,11 +53,11 @@ async def test_files_and_conversation_go_back_across_compaction_and_resume(chat,
     chat.history.rewrite([{"role": "user", "content": [text("Summary")]}])
     chat.transcript.close()
     resumed = Checkpoints(home / "saved", Transcript(home / "t.jsonl", "m", "system", pytest.fail))
-    done = await resumed.rewind(choosing("#2"))
+    done = await rewind(resumed, choosing("#2"))
     assert (done.prompt, resumed.transcript.history.messages) == ("second", then)
     assert (root / "a").read_bytes() == b"two\r\n\xe9" and not (root / "b").exists()
     assert "Bash(touch c)" in done.report and "Bash(ls)" not in done.report
-    await resumed.rewind(nobody, "1")
+    await rewind(resumed, nobody, "1")
     assert (root / "a").read_bytes() == b"one\r\n\xe9"
     assert resumed.points() == resumed.transcript.history.messages == []
     resumed.transcript.close()
@@ -67,7 +71,7 @@ async def test_the_users_edits_are_never_lost(chat, root, choice, between):
     if between:
         await chat.say("second", *edit("two", "three"))
     mine = (root / "a").read_bytes()
-    await chat.saved.rewind(choosing(choice), "1")
+    await rewind(chat.saved, choosing(choice), "1")
     assert (root / "a").read_bytes() == (b"one\r\n\xe9" if choice == OVERWRITE else mine)
     assert bool(chat.history.messages) == (choice not in (OVERWRITE, KEEP))
     copies = [each.read_bytes() for each in chat.saved.folder.glob("overwritten-*/*")]
@@ -82,14 +86,14 @@ async def test_a_file_saved_while_the_question_is_open_is_left(chat, root):
         (root / "b").write_text("mine too")
         return Answer((OVERWRITE,))
 
-    assert f"Left {root / 'b'}" in (await chat.saved.rewind(ask, "1")).report
+    assert f"Left {root / 'b'}" in (await rewind(chat.saved, ask, "1")).report
     assert (root / "a").read_bytes() == b"one\r\n\xe9" and (root / "b").read_text() == "mine too"
 
 
 async def test_failed_edits_and_git_files_are_left_alone(chat, root):
     await chat.say("first", *edit("missing", "x"), call("Write", file_path=".git/x", content="x"))
     (root / "a").write_text("mine")
-    assert "not undone" in (await chat.saved.rewind(nobody, "1")).report
+    assert "not undone" in (await rewind(chat.saved, nobody, "1")).report
     assert (root / "a").read_text() == "mine" and (root / ".git/x").exists()
 
 
@@ -99,10 +103,10 @@ async def test_a_new_link_is_not_followed_and_a_retry_keeps_the_mode(chat, root)
     await chat.say("first", *edit("one", "two"))
     (root / "a").rename(root / "other")
     (root / "a").symlink_to("other")
-    done = await chat.saved.rewind(choosing(OVERWRITE), "1")
+    done = await rewind(chat.saved, choosing(OVERWRITE), "1")
     assert done.prompt is None and (root / "other").read_bytes().startswith(b"two")
     (root / "a").unlink()
-    await chat.saved.rewind(choosing(OVERWRITE), "1")
+    await rewind(chat.saved, choosing(OVERWRITE), "1")
     assert (root / "a").stat().st_mode & 0o777 == 0o700
     assert not any(each.stat().st_mode & 0o077 for each in [chat.saved.folder, *chat.saved.folder.iterdir()])
 
@@ -110,7 +114,7 @@ async def test_a_new_link_is_not_followed_and_a_retry_keeps_the_mode(chat, root)
 async def test_a_read_only_turn_stores_one_record(chat):
     await chat.say("look", call("Read", file_path="a"))
     assert len(list(records(chat.saved.folder))) == len(list(chat.saved.folder.iterdir())) == 1
-    assert "from 1 to 1" in (await chat.saved.rewind(nobody, "0")).report
+    assert "from 1 to 1" in (await rewind(chat.saved, nobody, "0")).report
 
 
 def test_format_1_opens_despite_a_torn_line_and_a_newer_one_is_refused(chat):

@@ -28,7 +28,7 @@ from minicoder.messages import Block, text, text_of
 from minicoder.model import Request
 from minicoder.question import nobody
 from minicoder.redact import redact, redacting_prompts
-from minicoder.rewind import Checkpoints
+from minicoder.rewind.checkpoints import Checkpoints
 from minicoder.search.hybrid import NOTES, hybrid
 from minicoder.session import Session
 from minicoder.skills.invoke import Skills

@@ -7,7 +7,7 @@ from minicoder.assemble.project import Project
 from minicoder.hooks.dispatch import Hooks
 from minicoder.messages import Block, reminder, text
 from minicoder.redact import redact
-from minicoder.rewind import Checkpoints
+from minicoder.rewind.checkpoints import Checkpoints
 from minicoder.tools.changes import Changes
 
 

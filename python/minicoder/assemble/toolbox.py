@@ -23,14 +23,15 @@ from minicoder.messages import Message, text
 from minicoder.permissions.always import widely
 from minicoder.permissions.classifier import classifier
 from minicoder.permissions.guard import Classifier, guarded
+from minicoder.permissions.places import inside
 from minicoder.permissions.plan import exit_plan_tool
 from minicoder.permissions.policy import Policy
 from minicoder.question import Ask
 from minicoder.redact import redact, redacting
-from minicoder.rewind import Checkpoints
+from minicoder.rewind.checkpoints import Checkpoints
 from minicoder.search.code import search_code_tool
 from minicoder.search.hybrid import CODE, hybrid
-from minicoder.tool import Call, Result, Tool
+from minicoder.tool import Access, Call, Result, Tool
 from minicoder.tools.ask import ask_tool
 from minicoder.tools.changes import Changes
 from minicoder.tools.files import file_tools
@@ -42,6 +43,16 @@ from minicoder.web.search import search_tool
 
 MAX_CAPTURED_BYTES = 4_000_000  # of a command's output; what does not fit the window is spilled to disk
 MAX_PARTIAL_CHARS = 8_000  # from the end of an interrupted command's output
+
+
+def writes(policy: Policy, access: Access) -> list[str] | None:
+    """The files that a command changes, if it names them all and they are in the project."""
+    if policy.read_only(access):
+        return None
+    needs = policy.needs(access)
+    files = [need.target for need in needs if need.kind == "write"]
+    vague = any(need.kind == "unknown" and need.target for need in needs)
+    return [] if vague or not all(inside(file, policy.root) for file in files) else files
 
 
 @dataclass(frozen=True)
@@ -97,7 +108,7 @@ class Toolbox:
         project = self.project
         tool = redacting(tool, project.keys)
         tool = spilling(tool, project.state / "spill", lambda: spill_limit(project.models.window))
-        tool = self.checkpoints.watched(tool, policy.read_only)
+        tool = self.checkpoints.watched(tool, partial(writes, policy))
         tool = guarded(tool, policy, self.ask, project.audit, deputy(tool, hooks), self.classifier, widely)
         return tool if (outer := hooked(tool, hooks)) is tool else self.settling(outer, changes)
 
@@ -108,9 +119,8 @@ class Toolbox:
             result, access = await tool.run(call), tool.access(call)
             if result.is_error or access.kind != "write":
                 return result
-            self.checkpoints.settle(access.target)
-            report = changes.report([Path(access.target).resolve()])
-            return annotated(result, redact(report, self.project.keys))
+            self.checkpoints.settle(path := Path(access.target).resolve())
+            return annotated(result, redact(changes.report([path]), self.project.keys))
 
         return replace(tool, run=run)
 

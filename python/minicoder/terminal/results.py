@@ -37,6 +37,7 @@ def coloured(diff: str) -> list[Text]:
 def excerpt(result: Result, width: int, report: bool) -> list[Text]:
     """A failure explains itself at its end, and a sub-agent's report at its start."""
     lines = REMINDER_TAG.sub("", result.text).rstrip().split("\n")
+    lines = lines if any(lines) else ["(no output)"]
     if result.is_error:
         lines[0] = lines[0] if lines[-1].startswith("Exit code") else f"Error: {lines[0]}"
         return quoted(shortened(lines, *FAILURE, UNFOLD), "red", width)

@@ -25,6 +25,7 @@ KEPT_RESULTS = 20  # for unfolding
 MAX_UNFOLDED_CHARS = 100_000
 ECHO_LINES = 20
 WORK_ROWS = 8
+LONG_DETAIL_ROWS = 14
 PRINTING_ROWS = 6
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 ASCII = str.maketrans("●│•─…" + SPINNER, "*|--~" + "|/-\\|/-\\|/")
@@ -177,14 +178,17 @@ class View:
 
     def pose(self, question: Question) -> None:
         self.asked = question.detail
-        self.add([Text(), *Text(exact(question.title), "bold yellow").wrap(self.console, self.console.width)])
+        title = [Text(), *Text(exact(question.title), "bold yellow").wrap(self.console, self.console.width)]
+        self.add(title)
         if question.prose:
             stream = self.open_stream(reasoning=False)
             stream.feed(exact(question.detail))
             stream.close()
-            return
-        styles = DIFF_STYLES if HUNK.search(question.detail) else {}
-        self.done += [Text(line, styles.get(line[:1], "")) for line in exact(question.detail).splitlines()]
+        else:
+            styles = DIFF_STYLES if HUNK.search(question.detail) else {}
+            self.done += [Text(row, styles.get(row[:1], "")) for row in exact(question.detail).splitlines()]
+        if question.detail.count("\n") + len(question.detail) // self.console.width > LONG_DETAIL_ROWS:
+            self.add(title)  # again, as the first may have scrolled out of sight
 
     def answer(self, answer: Answer) -> None:
         self.answered = time.monotonic()
@@ -210,7 +214,8 @@ class View:
         tree = list(self.top.walk())
         for depth, work in tree[:WORK_ROWS]:
             mark = Text(f"{'  ' * depth}{'●' if work.finished else spinner} ", "cyan")
-            below.append(heading(mark, "", work, (work.finished or now) - work.began, self.console.width - 1))
+            began = work.began if work.calls else max(work.began, self.answered)
+            below.append(heading(mark, "", work, (work.finished or now) - began, self.console.width - 1))
         if len(tree) > WORK_ROWS:
             below.append(Text(f"  … {len(tree) - WORK_ROWS} more", "dim"))
         below += quoted(printing.rstrip().splitlines()[-PRINTING_ROWS:], "dim", self.console.width - 1)
