@@ -9,12 +9,13 @@ from typing import cast, get_args
 from minicoder import reports
 from minicoder.agents.team import WORKER, Team
 from minicoder.assemble.conversation import Conversation
-from minicoder.events import Events
+from minicoder.events import Events, Notice, TextDelta
 from minicoder.folders import private
 from minicoder.memory.notes import scan
 from minicoder.messages import reminder, text
 from minicoder.options import PermissionMode, mode_named
 from minicoder.permissions.plan import switch
+from minicoder.process import clip
 from minicoder.question import Question
 from minicoder.rewind import restore
 from minicoder.rewind.checkpoints import read_points
@@ -22,7 +23,7 @@ from minicoder.tool import Result
 from minicoder.transcript import conversations
 
 MAX_LISTED = 20
-RECAP_CHARS = 3_000
+RECAP_MESSAGES, RECAP_BYTES = 6, 2_000
 INIT = """\
 Study this project, then create AGENTS.md for a coding agent that is new to it, or improve the CLAUDE.md or \
 AGENTS.md that is there. Give the commands to build, test and lint, the layout, and the conventions that the \
@@ -40,11 +41,15 @@ Outcome = str | Result | Switch | restore.Rewound | Events
 
 
 def recap(conversation: Conversation) -> str:
+    """Show how the conversation ended, and give a line to follow that."""
     if not (messages := conversation.history.messages):
         return "This is a new conversation. /resume goes back to an earlier one."
-    talk = reports.markdown(messages, calls=False)
-    ending = talk if len(talk) < RECAP_CHARS else "...\n" + talk[-RECAP_CHARS:].split("\n", 1)[-1]
-    return f"Resumed {conversation.path.stem[:8]}, which has {len(messages)} messages.\n\n{ending}".strip()
+    for speaker, words in reports.talk(messages)[-RECAP_MESSAGES:]:
+        words = clip(words.strip(), RECAP_BYTES)
+        conversation.project.show(
+            Notice(f"> {words}") if speaker == "user" else TextDelta(f"\n{words}\n\n"), None
+        )
+    return f"Resumed {conversation.path.stem[:8]}, which has {len(messages)} messages."
 
 
 async def clear(conversation: Conversation, _: str) -> Outcome:

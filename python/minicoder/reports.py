@@ -11,7 +11,7 @@ from minicoder.budget import Budget
 from minicoder.compaction.context import Context
 from minicoder.compaction.prune import BYTES_PER_TOKEN, weigh
 from minicoder.compaction.summary import typed
-from minicoder.messages import Message, text_of
+from minicoder.messages import Message, Role, text_of
 
 BAR_WIDTH, LABELS_WIDTH = 30, 29
 PARTS = {"tool_result": "tool results", "tool_use": "tool calls", "thinking": "reasoning"}
@@ -47,12 +47,22 @@ def window(context: Context) -> str:
     return "\n".join([*rows, "", row("in all", size, context.window, "░"), limits])
 
 
-def markdown(messages: Sequence[Message], calls: bool = True) -> str:
+def said(message: Message) -> str:
+    return text_of(typed(message) if message["role"] == "user" else message["content"])
+
+
+def talk(messages: Sequence[Message]) -> list[tuple[Role, str]]:
+    """The prompts and the answers, without the work in between."""
+    ends = (each for each in messages if all(block["type"] != "tool_use" for block in each["content"]))
+    return [(each["role"], words) for each in ends if (words := said(each))]
+
+
+def markdown(messages: Sequence[Message]) -> str:
     parts = []
     for message in messages:
-        if said := text_of(typed(message) if message["role"] == "user" else message["content"]):
-            parts.append(f"{message['role'].title()}: {said}")
-        for block in message["content"] if calls else ():
+        if words := said(message):
+            parts.append(f"{message['role'].title()}: {words}")
+        for block in message["content"]:
             if block["type"] == "tool_use":
                 parts.append(fenced(f"{block['name']} {json.dumps(block['input'], ensure_ascii=False)}"))
             elif block["type"] == "tool_result":

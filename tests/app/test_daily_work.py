@@ -128,7 +128,7 @@ async def test_always_covers_a_routine_command_but_nothing_else(agent, mock_mode
     mock_model.script(call("Bash", command=line), "done")
     chat = await agent("No")
     await said(chat, "go")
-    expected = [f"Always allows Bash({rule})." for rule in rules] or ["Always allows exactly this."]
+    expected = [f"Always would allow Bash({rule})." for rule in rules] or ["Always would allow exactly this."]
     assert chat.asked[0].title.splitlines()[1:] == expected
 
 

@@ -14,7 +14,7 @@ CHECKERS = (
     "|tsc|rspec|rubocop|phpunit|gofmt"
 )
 TASKS = (
-    r"(npm|pnpm|yarn|bun) (test|run \w[\w:-]*)|node --test|git (add|commit)"
+    r"(npm|pnpm|yarn|bun) (test|run \w[\w:-]*)|node --test|git (add|commit|switch -c)"
     r"|(cargo|go|dotnet) (build|check|clippy|fmt|test|vet)"
 )
 ROUTINE = re.compile(rf"({RUNNER}({CHECKERS})|{TASKS})(?= |$)")

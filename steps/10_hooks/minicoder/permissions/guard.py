@@ -97,7 +97,7 @@ async def confirm(tool: Tool, call: Call, policy: Policy, ask: Ask, suggest: Sug
         for rule in rules:
             lasting = " for this session" if rule == ANY_EDIT else ""
             exact = rule.specifier == literal(shown.strip())
-            title += f"\nAlways allows {'exactly this' if exact else rule}{lasting}."
+            title += f"\nAlways would allow {'exactly this' if exact else rule}{lasting}."
         options = ("Yes", "Always", "No") if rules else ("Yes", "No")
         answer = await ask(Question(title, shown, options))
         if rules and "Always" in answer.chosen:
