@@ -126,6 +126,18 @@ def test_keys_complete_unfold_and_edit_without_losing_the_draft(launch, root):
     assert window.exit_code() == 0 and "minicoder --resume " in window.text
 
 
+def test_escape_at_a_question_tells_the_model_that_the_call_never_ran(launch, root):
+    window = launch()
+    window.enter("Run `touch made`")
+    window.see("1. Yes")
+    window.type(ESC)
+    window.see("Interrupted.")
+    window.enter("/export talk.md")
+    window.see("Saved")
+    talk = (root / "talk.md").read_text()
+    assert "nobody approved it" in talk and talk.count("Assistant:") == 1 and not (root / "made").exists()
+
+
 def test_words_steer_the_run_and_commands_wait_for_its_end(launch, root):
     (root / "a.txt").write_text("Buy milk\n")
     window = launch("--permission-mode", "bypassPermissions")

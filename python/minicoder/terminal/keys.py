@@ -35,9 +35,9 @@ def for_control(screen: Screen) -> KeyBindings:
         """Nothing that was waiting may start behind the user's back, so it returns to the input."""
         screen.put_back(*driver.waiting)
         driver.waiting.clear()
-        driver.interrupt()
-        if screen.menu:
+        if screen.menu:  # first, so that the call is on record as declined, and not as perhaps half done
             screen.menu.decline()
+        driver.interrupt()
 
     @keys.add("escape", filter=~is_searching)
     def escape(event: KeyPressEvent) -> None:
