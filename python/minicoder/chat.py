@@ -141,9 +141,7 @@ class Chat:
         return words
 
     def follow_up(self) -> Events | None:
-        news = self.conversation.news
-        urgent, news.urgent = news.urgent, False
-        return self.conversation.session.send([]) if urgent else None
+        return self.conversation.follow_up()
 
     def commands(self) -> Mapping[str, str]:
         built_in = {

@@ -10,7 +10,9 @@ from minicoder.messages import Json
 MENTION = re.compile(r'(?<![^\s(\[,])@(?:"([^"]+)"|((?:(?!,@)\S)+))')
 LINES = re.compile(r"(.+?)(?:#L|:)(\d{1,9})(?:-L?(\d{1,9}))?")
 IMAGE = r"\.(?:png|jpe?g|gif|webp)"
-DRAGGED = re.compile(rf"""(?i)(?<!\S)(?:(['"])(/[^'"\n]+{IMAGE})\1|(/(?:\\.|[^\s\\])+{IMAGE})(?!\S))""")
+DRAGGED = re.compile(
+    rf"""(?i)(?<!\S)(?:(['"])(/[^'"\n]{{1,300}}{IMAGE})\1|(/(?:\\.|[^\s\\]){{1,300}}{IMAGE})(?!\S))"""
+)
 LINES_AROUND = 20  # when only one line is named
 
 

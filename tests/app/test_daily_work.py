@@ -51,20 +51,23 @@ async def test_the_model_is_shown_a_change_once_and_may_then_edit(agent, mock_mo
     assert told(chat).count("has changed since you saw it") == 1 and "-one\n+ONE" in told(chat)
 
 
-@pytest.mark.parametrize("change", ["large", "link"])
-async def test_a_change_that_is_not_shown_needs_a_new_read(agent, mock_model, root, change):
+@pytest.mark.parametrize("change", ["large", "link", "bytes", "hook"])
+async def test_a_change_that_is_not_shown_needs_a_new_read(agent, mock_model, root, home, change):
+    hook = {"matcher": "Read", "hooks": [{"type": "command", "command": "true"}]}
+    put(home, {".claude/settings.json": {"hooks": {"PreToolUse": [hook] * (change == "hook")}}})
     put(root, {"a.txt": "one\n", "../outside": "one\nprivate\n"})
     mock_model.script(READ, "done", edit("one", "two"), "done")
     chat = await agent(permission_mode="bypassPermissions")
     await said(chat, "read")
-    if change == "large":
-        put(root, {"a.txt": "one\n" + "private\n" * 5000})
+    if change != "link":
+        added = {"large": b"private\n" * 5000, "bytes": b"private\xe9", "hook": b"private"}[change]
+        put(root, {"a.txt": b"one\n" + added})
     else:
         (root / "a.txt").unlink()
         os.symlink(root.parent / "outside", root / "a.txt")
     await said(chat, "edit")
     assert "has changed since you saw it." in told(chat) and "private" not in told(chat)
-    assert (root / "a.txt").read_text().startswith("one")
+    assert (root / "a.txt").read_bytes().startswith(b"one")
 
 
 async def test_a_change_made_while_the_model_thinks_is_not_overwritten(agent, mock_model, root):
@@ -236,11 +239,11 @@ async def test_mentions(agent, mock_model, root, prompt, attached, left_out):
 
 
 async def test_the_model_hears_what_a_rewind_left(agent, mock_model):
-    mock_model.script(call("Bash", command="touch made"), "done", "oh")
+    mock_model.script(call("Bash", command="touch made"), call("Bash", command="mkdir new"), "done", "oh")
     chat = await agent(permission_mode="acceptEdits")
     for line in ("go", "/rewind 1", "again"):
         await said(chat, line)
-    assert "not undone:\n  Bash(touch made)" in told(chat)
+    assert "not undone:\n  Bash(mkdir new)\n" in told(chat)
 
 
 async def test_a_question_rings_the_notification_hook_without_waiting(agent, mock_model, root, home):
@@ -278,7 +281,7 @@ async def test_a_mistyped_command_gets_a_suggestion(agent):
         "mv a.txt b.txt",
         "sed -i 's/\\bone\\b/two/' a.txt && cp a.txt b.txt",
         "cat >> a.txt <<'EOF'\ntwo\nEOF",
-        "mkdir new && echo two | tee a.txt > b.txt",
+        "mkdir new && echo two > a.txt",
     ],
 )
 async def test_rewind_undoes_what_a_command_did_to_the_files_that_it_named(agent, mock_model, root, line):
@@ -293,7 +296,7 @@ async def test_rewind_undoes_what_a_command_did_to_the_files_that_it_named(agent
     assert not (root / "b.txt").exists()
 
 
-@pytest.mark.parametrize("source", ["a.txt", "$(echo c.txt)", "../d.txt"])
+@pytest.mark.parametrize("source", ["a.txt", "$(echo c.txt)", "../d.txt", "--backup c.txt b.txt && touch"])
 async def test_rewind_leaves_a_move_that_it_could_not_save(agent, mock_model, root, monkeypatch, source):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     put(root, {"a.txt": KEY, "c.txt": "c", "../d.txt": "d"})
@@ -301,3 +304,41 @@ async def test_rewind_leaves_a_move_that_it_could_not_save(agent, mock_model, ro
     chat = await agent(permission_mode="bypassPermissions")
     await said(chat, "go")
     assert "Bash(mv " in await said(chat, "/rewind 1") and (root / "b.txt").exists()
+
+
+async def test_both_ends_of_a_move_are_left_together(agent, mock_model, root):
+    put(root, {"a.txt": "one"})
+    mock_model.script(call("Bash", command="mv a.txt b.txt"), "done")
+    chat = await agent("Leave", permission_mode="acceptEdits")
+    await said(chat, "go")
+    put(root, {"a.txt": "mine"})
+    await said(chat, "/rewind 1")
+    assert [(root / name).read_text() for name in ("a.txt", "b.txt")] == ["mine", "one"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="modes")
+async def test_a_private_file_that_was_replaced_comes_back_private(agent, mock_model, root):
+    put(root, {"a.txt": "public", "b.txt": "private"})
+    (root / "a.txt").chmod(0o644)
+    (root / "b.txt").chmod(0o600)
+    mock_model.script(call("Bash", command="mv a.txt b.txt"), "done")
+    chat = await agent(permission_mode="acceptEdits")
+    await said(chat, "go")
+    assert "not undone" not in await said(chat, "/rewind 1")
+    assert (root / "b.txt").read_text() == "private" and (root / "b.txt").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(("ending", "runs"), [("done", 2), (call("Glob", pattern="*"), 0)])
+async def test_follow_ups_have_a_limit_and_respect_a_stop(agent, mock_model, root, ending, runs):
+    task = call("Bash", command="until rm go; do sleep 0.02; done", run_in_background=True)
+    mock_model.script(*[task, ending] * 3)
+    chat = await agent(permission_mode="bypassPermissions", max_turns=2)
+    events, count = chat.send("go"), -1
+    while events:
+        await collect(events)
+        assert not chat.project.policy.for_turn
+        chat.project.policy.approve_for_turn("Bash(touch *)")
+        put(root, {"go": ""})
+        await asyncio.wait(chat.conversation.background.running.values())
+        events, count = chat.follow_up(), count + 1
+    assert count == runs

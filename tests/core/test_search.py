@@ -42,6 +42,8 @@ def tools(root):
         ("Grep", {"pattern": "needle", "path": ".venv/lib"}, [".venv/lib/g.py"]),
         ("Glob", {"pattern": "lib/*.py", "path": ".venv"}, [".venv/lib/g.py"]),
         ("Grep", {"pattern": "one", "output_mode": "content", "context": 1}, ["a.py:1:one", "a.py:2-needle"]),
+        ("Glob", {"pattern": "made.py "}, ["src/made.py"]),
+        ("Grep", {"pattern": "hay|one", "glob": "**/*", "type": "py"}, ["a.py"]),
         ("Glob", {"pattern": "*.rs"}, [NOTHING]),
         ("Grep", {"pattern": "needle"}, ["a.py", "src/b.py"]),
         ("Grep", {"pattern": "--flag"}, ["src/b.py"]),

@@ -21,7 +21,7 @@ def chat(root, home):
     transcript = Transcript(home / "t.jsonl", "m", "system", pytest.fail)
     saved = Checkpoints(home / "saved", transcript)
     tools = [
-        saved.watched(t, lambda a: None if a.target == "ls" else [])
+        saved.watched(t, lambda a: a.target == "ls", lambda _: [])
         for t in [*file_tools(root), bash_tool(root)]
     ]
 

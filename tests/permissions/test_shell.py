@@ -27,7 +27,13 @@ DOUBTFUL = [
         "sed '1p;w b' a",
         "git stash",
     ),
-    *("git -C .. status", "git grep -O x", "git stash list list", "git config user.name user.email"),
+    *(
+        "git -C .. status",
+        "git grep -O x",
+        "git stash list list",
+        "git config user.name user.email",
+        "git config user.name --get",
+    ),
     *("sort -o b a", "sort --out=b a", "uniq a b", "find . -delete", "sed -n 'w b' a", "sed -i s/a/b/ a"),
     *(
         "rg --pre x y",
@@ -175,10 +181,10 @@ def test_no_generated_command_that_is_classed_read_only_changes_anything(
             (line, "Allow")
             for line in ("rg x", "rg x src -u", "rg -u x -g '*.py'", "grep -r x . --include=*.py")
         ],
-        *[
-            (line, "Deny")
-            for line in ("git grep x", "git grep -c x", "git grep x HEAD", "cd src && git grep x ..")
-        ],
+        *[(line, "Deny") for line in ("git grep x", "git grep x HEAD", "cd src && git grep x ..")],
+        ("rg -g '*' --glob '=!*.txt' x", "Deny"),
+        *[(line, "Confirm") for line in ("rm .gitignore && rg x", "git add -A && git diff --cached")],
+        ("git diff --cached && git add -A", "Allow"),
         *[(line, "Allow") for line in ("git grep x src", "git grep absent")],
         ("grep -r --exclude-dir=vendor --exclude-dir private x", "Allow"),
         *[
@@ -200,4 +206,7 @@ def test_a_search_is_judged_by_the_files_that_it_would_open(policy, root, git, l
     git("add", "-f", "private")
     git("commit", "-m", "start")
     (root / "link").symlink_to("private")
-    assert policy(deny=["Read(./private/*.txt)"]).on("Bash", line) == decision
+    assert (
+        policy("acceptEdits", allow=["Bash(git add *)"], deny=["Read(./private/*.txt)"]).on("Bash", line)
+        == decision
+    )

@@ -37,6 +37,7 @@ from minicoder.tools.changes import Changes
 from minicoder.tools.todo import Todos
 from minicoder.transcript import Transcript, choose
 
+MAX_FOLLOW_UPS = 20  # runs that background tasks may start between two prompts
 REWOUND = "The user took back a later part of this conversation, but some of its work remains."
 RESUMED = "This conversation was closed and reopened. Its background tasks are gone. Read before you edit."
 
@@ -47,6 +48,7 @@ class Conversation:
         if fork and resume is not None:
             self.path = copy_of(self.path, choose(project.root, None))
         self.line: str | None = None  # what the user typed, while a prompt that is made from it runs
+        self.follow_ups = 0
         self.opening = ""  # what the SessionStart hooks said
         self.hooks = load_hooks(project, self.path, lambda *task: self.subagents.investigate(*task))
         self.open_records()
@@ -64,7 +66,7 @@ class Conversation:
         saved, notes = self.path.with_suffix(".rewind"), list(project.notes.values())
         self.checkpoints = Checkpoints(saved, self.transcript, project.keys, notes)
         mode_told = "" if self.history.messages else project.policy.describe()
-        self.changes = Changes(project.policy.readable)
+        self.changes = Changes()
         self.news = News(project, self.hooks, self.checkpoints, self.changes, mode_told)
         self.goal = Goal(self.hooks, self.history, models.named("light"), lambda: models.window_of("light"))
 
@@ -119,11 +121,26 @@ class Conversation:
         prompted = with_prompt_hooks(marked, self.hooks)
         return lambda prompt: prompted(prompt) if prompt else unprompted(prompt)
 
-    async def send(self, prompt: str, *attached: Block) -> Events:
+    def send(self, prompt: str, *attached: Block) -> Events:
         """Run one prompt. To interrupt, cancel the task that is reading the events."""
         if not prompt.strip():
             raise ValueError("The prompt is empty.")
-        blocks = [text(redact(prompt, self.project.keys)), *attached]
+        self.follow_ups = 0
+        return self.run([text(redact(prompt, self.project.keys)), *attached])
+
+    def follow_up(self) -> Events | None:
+        """After any stop but a plain finish, the next move is the user's."""
+        if not self.news.urgent or self.session.stopped.reason != "finished":
+            return None
+        self.news.urgent, self.follow_ups = False, self.follow_ups + 1
+        if self.follow_ups > min(MAX_FOLLOW_UPS, self.session.max_turns or MAX_FOLLOW_UPS):
+            self.project.tell(
+                "The agent has gone on by itself for long enough. It waits for your next prompt."
+            )
+            return None
+        return self.run([])
+
+    async def run(self, blocks: Sequence[Block]) -> Events:
         try:
             async with aclosing(self.session.send(blocks)) as events:
                 async for event in events:

@@ -26,7 +26,7 @@ class SubAgents:
         project, history, hooks = self.project, History(), hooks or self.hooks
         policy = project.policy.child(spec.mode)
         instructions, system = brief(project, policy, spec.system)
-        changes = Changes(policy.readable)
+        changes = Changes()
         tools = [*self.toolbox.common(policy, instructions, changes), *self.children.tools(depth)]
         _, model = within_window(project, spec.model, history, hooks, lambda: instructions.added)
         agent = Agent(model, system, self.toolbox.offer(tools, spec, policy, hooks, changes))

@@ -25,13 +25,13 @@ from minicoder.permissions.classifier import classifier
 from minicoder.permissions.guard import Classifier, guarded
 from minicoder.permissions.places import inside
 from minicoder.permissions.plan import exit_plan_tool
-from minicoder.permissions.policy import Policy
+from minicoder.permissions.policy import Allow, Policy
 from minicoder.question import Ask
 from minicoder.redact import redact, redacting
 from minicoder.rewind.checkpoints import Checkpoints
 from minicoder.search.code import search_code_tool
 from minicoder.search.hybrid import CODE, hybrid
-from minicoder.tool import Access, Call, Result, Tool
+from minicoder.tool import Access, Call, Result, Tool, find
 from minicoder.tools.ask import ask_tool
 from minicoder.tools.changes import Changes
 from minicoder.tools.files import file_tools
@@ -45,14 +45,19 @@ MAX_CAPTURED_BYTES = 4_000_000  # of a command's output; what does not fit the w
 MAX_PARTIAL_CHARS = 8_000  # from the end of an interrupted command's output
 
 
-def writes(policy: Policy, access: Access) -> list[str] | None:
-    """The files that a command changes, if it names them all and they are in the project."""
-    if policy.read_only(access):
-        return None
+def writes(policy: Policy, access: Access) -> list[str]:
+    """The files that a command changes, if they are in the project and it is known to do nothing else."""
     needs = policy.needs(access)
     files = [need.target for need in needs if need.kind == "write"]
-    vague = any(need.kind == "unknown" and need.target for need in needs)
+    vague = any(need.target and not need.understood for need in needs if need.kind not in ("read", "write"))
     return [] if vague or not all(inside(file, policy.root) for file in files) else files
+
+
+def free_to_read(policy: Policy, hooks: Hooks, path: Path) -> bool:
+    """Whether a Read would run with no question, and no hook that could refuse it."""
+    call, access = Call("", "Read", {"file_path": str(path)}), Access("read", str(path))
+    allowed = isinstance(policy.decide("Read", access, call), Allow)
+    return allowed and not hooks.select("PreToolUse", "Read", (call, access))
 
 
 @dataclass(frozen=True)
@@ -108,7 +113,7 @@ class Toolbox:
         project = self.project
         tool = redacting(tool, project.keys)
         tool = spilling(tool, project.state / "spill", lambda: spill_limit(project.models.window))
-        tool = self.checkpoints.watched(tool, partial(writes, policy))
+        tool = self.checkpoints.watched(tool, policy.read_only, partial(writes, policy))
         tool = guarded(tool, policy, self.ask, project.audit, deputy(tool, hooks), self.classifier, widely)
         return tool if (outer := hooked(tool, hooks)) is tool else self.settling(outer, changes)
 
@@ -132,6 +137,7 @@ class Toolbox:
         kept = [
             t for t in tools if chosen.allows(t.name) and spec.allows(t.name) and not policy.hides(t.name)
         ]
+        changes.showable = partial(free_to_read, policy, hooks) if find(kept, "Read") else lambda _: False
         return deferred([self.wrap(tool, policy, hooks, changes) for tool in kept])
 
     @cached_property

@@ -15,15 +15,14 @@ ARGUMENTS = {
     **dict.fromkeys(("diff", "log", "show"), HISTORY),
     "blame": r"--|-w|-L[\d,]*|[^-].*",
     "branch": r"-[arv]+|--(all|list|show-current)",
-    "config": r"--get|user\.(name|email)",
-    "grep": r"--|-[ciEFlnPw]+|-[ABC]\d+|--untracked|[^-:][^:]*",
+    "grep": r"--|-[iEFlnPw]+|-[ABC]\d+|--untracked|[^-:][^:]*",
     "ls-files": r"--|-[cdmo]|--(exclude-standard|others)|[^-].*",
     "remote": r"-v",
     "rev-parse": r"--(abbrev-ref|is-inside-work-tree|short|show-toplevel|verify)|[^-].*",
-    "stash": "list",
     "status": r"--|-[sb]+|-u(no|all)?|--(branch|porcelain(=v[12])?|short)|[^-].*",
     "tag": r"-l|--list",
 }
+WHOLE = re.compile(r"stash\0list|config\0(--get\0)?user\.(name|email)")  # with one word more, these write
 
 
 def subcommand(arguments: list[str]) -> list[str]:
@@ -33,9 +32,7 @@ def subcommand(arguments: list[str]) -> list[str]:
 def git_effects(arguments: list[str], cwd: str, trusted: str | None) -> Effects | None:
     name, *rest = subcommand(arguments)
     listed = name in ARGUMENTS and all(re.fullmatch(ARGUMENTS[name], each) for each in rest)
-    if name in ("config", "stash"):  # with a word more or less, these write
-        listed &= len([each for each in rest if each != "--get"]) == 1
-    if not listed or not tame(cwd, trusted):
+    if not (listed or WHOLE.fullmatch("\0".join([name, *rest]))) or not tame(cwd, trusted):
         return None
     top, operands = repository(cwd) or cwd, [each for each in rest if not each.startswith("-")]
     stored = [os.path.join(top, each.rpartition(":")[2]) for each in operands if ":" in each]

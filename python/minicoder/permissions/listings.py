@@ -32,8 +32,7 @@ def listed(argv: list[str], cwd: str, good: tuple[int, ...] = (0,)) -> set[str] 
 def shown_files(arguments: list[str], cwd: str) -> list[str] | None:
     """The files in a diff or in `git grep`, old commits included."""
     name, *rest = subcommand(arguments)
-    if name == "grep":  # -c would outrank --name-only
-        rest = [each.replace("c", "l") if re.fullmatch(r"-[ciEFlnPw]+", each) else each for each in rest]
+    if name == "grep":
         names = listed(["git", name, "--name-only", "--full-name", "-z", *rest], cwd, (0, 1))
         names = names and names | {each.partition(":")[2] for each in names}  # as in HEAD:a.txt
     else:
@@ -47,7 +46,7 @@ def searched_files(name: str, arguments: list[str], folder: str, cwd: str) -> li
     """The files that `rg` or `grep -r` would open under one of its folders."""
     flags, _ = split(arguments, OPTIONS[name]) or ([], ())
     if name == "rg":
-        filters = [RG_FILTERS[flag] + value.removeprefix("=") for flag, value in flags if flag in RG_FILTERS]
+        filters = [RG_FILTERS[flag] + value for flag, value in flags if flag in RG_FILTERS]
     else:
         filters = ["--no-config", "--no-ignore", "--hidden"]
         narrow = [(flag, value) for flag, value in flags if flag in GREP_FILTERS]

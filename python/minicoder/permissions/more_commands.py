@@ -96,7 +96,8 @@ def split(arguments: list[str], options: str) -> tuple[list[tuple[str, str]], tu
                 if letter == ":" or letter not in short:
                     return None
                 if f"{letter}:" in short:
-                    flags.append((letter, argument[end:] or next(rest, "")))
+                    attached = argument[end:]  # ripgrep reads -g=x as -gx
+                    flags.append((letter, attached.removeprefix("=") if attached else next(rest, "")))
                     break
                 flags.append((letter, ""))
         else:

@@ -10,6 +10,7 @@ import stat
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from minicoder.atomic import save
@@ -22,7 +23,7 @@ from minicoder.transcript import Transcript
 VERSION = 1
 MAX_SAVED_BYTES = 256_000_000
 MAX_COMMAND_FILES, MAX_COMMAND_BYTES = 200, 10_000_000  # saved before one command
-OWN = ("internal", "external")  # the kinds of access that a change to the agent's own files can have
+NOTE_KINDS = ("internal", "external")  # a change to a private note is not a "write"
 ABSENT, OTHER = "absent", "other"  # in place of a hash: no file, or nothing that can be saved
 
 
@@ -32,6 +33,7 @@ class Change:
     before: str
     after: str
     mode: int
+    command: str = ""  # the id of the Bash call that made it, if one did
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Checkpoints:
     folder: Path
     transcript: Transcript
     keys: Sequence[str] = field(default=(), repr=False)  # a file that holds one is never copied here
-    also: Sequence[Path] = ()  # the agent's own folders
+    notes: Sequence[Path] = ()  # the folders that they are in
     written: dict[Path, Change] = field(default_factory=dict)  # each file as a call last left it
 
     def mark(self, prompt: str) -> None:
@@ -61,45 +63,52 @@ class Checkpoints:
     def steered(self, words: str) -> None:
         self.append(type="steering", words=words)
 
-    def watched(self, tool: Tool, writes: Callable[[Access], list[str] | None]) -> Tool:
-        """The same tool, but what it writes can be undone, and what cannot be undone is noted.
-
-        `writes` gives the files that a command is known to change, or None if it only reads.
-        """
+    def watched(
+        self, tool: Tool, read_only: Callable[[Access], bool], writes: Callable[[Access], list[str]]
+    ) -> Tool:
+        """The same tool, but what it writes can be undone, and what cannot be undone is noted."""
 
         async def run(call: Call) -> Result:
-            access, pending = tool.access(call), []
-            if access.kind == "write" or (access.kind in OWN and Path(access.target).parent in self.also):
-                if not (pending := self.prepare([access.target], MAX_SAVED_BYTES)):
-                    self.append(type="effect", what=f"{tool.name}({access.target})")
-            elif access.kind in ("run", "external") and (targets := writes(access)) is not None:
-                self.append(type="effect", what=clip(tool.title(call), 400))
-                pending = (
-                    self.prepare(targets, MAX_COMMAND_BYTES) if len(targets) <= MAX_COMMAND_FILES else []
-                )
+            access = tool.access(call)
+            if access.kind == "write" or (
+                access.kind in NOTE_KINDS and Path(access.target).parent in self.notes
+            ):
+                command, pending = "", self.prepare([access.target], MAX_SAVED_BYTES, "")
+            elif access.kind in ("run", "external") and not read_only(access):
+                command, pending = call.id, self.prepare(writes(access), MAX_COMMAND_BYTES, call.id)
+            else:
+                return await tool.run(call)
+            effect = partial(self.append, type="effect", what=clip(tool.title(call), 400))
+            if not pending:
+                effect()
             try:
                 return await tool.run(call)
             finally:
-                self.written.update({each.path: self.changed(each) for each in pending})
+                done = [self.changed(each) for each in pending]
+                self.written.update({each.path: each for each in done})
+                if command and done and (done == pending or any(each.after == OTHER for each in done)):
+                    effect()  # it made a folder, or has yet to do its work in the background
 
         return replace(tool, run=run)
 
-    def prepare(self, targets: Sequence[str], room: int) -> list[Change]:
+    def prepare(self, targets: Sequence[str], room: int, command: str) -> list[Change]:
         """Save all of these files or none: half of a `mv`, undone, would lose the file."""
         paths = list(dict.fromkeys(Path(os.path.realpath(each)) for each in targets))
         for path in paths:
             self.written.pop(path, None)
         found = {path: path.stat() for path in paths if os.path.exists(path)}
-        if any(".git" in path.parts for path in paths) or sum(each.st_size for each in found.values()) > room:
+        too_much = len(paths) > MAX_COMMAND_FILES or sum(each.st_size for each in found.values()) > room
+        if too_much or any(".git" in path.parts for path in paths):
             return []
         modes = {path: stat.S_IMODE(each.st_mode) for path, each in found.items()}
-        pending = [Change(path, now := self.store(path), now, modes.get(path, 0)) for path in paths]
+        pending = [Change(path, now := self.store(path), now, modes.get(path, 0), command) for path in paths]
         return [] if any(each.before == OTHER for each in pending) else pending
 
     def changed(self, last: Change) -> Change:
         """Record what has become of a file since `last`."""
         if (now := state(last.path)) not in (last.after, OTHER):
-            self.append(type="change", path=str(last.path), before=last.after, after=now, mode=last.mode)
+            fields = {"path": str(last.path), "before": last.after, "after": now, "mode": last.mode}
+            self.append(type="change", command=last.command, **fields)
         return replace(last, after=now)
 
     def settle(self, path: Path) -> None:
@@ -145,7 +154,7 @@ def read_points(folder: Path) -> list[Point]:
             case {"type": "prompt", "prompt": str(prompt), "offset": int(offset)}:
                 points.append(Point(prompt, offset))
             case {"type": "change", "path": path, "before": old, "after": new, "mode": mode} if points:
-                points[-1].changes.append(Change(Path(path), old, new, mode))
+                points[-1].changes.append(Change(Path(path), old, new, mode, record.get("command", "")))
             case {"type": "effect", "what": str(what)} if points:
                 points[-1].effects.append(what)
             case {"type": "steering", "words": str(words)} if points:

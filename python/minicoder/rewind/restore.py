@@ -38,30 +38,36 @@ async def rewind(saved: Checkpoints, ask: Ask, number: str = "") -> Rewound:
     approved = await confirm(ask, [path for path, changes in files.items() if disturbed(changes)])
     if approved is None:
         return Rewound("Nothing was changed.")
-    lines, whole = restore(saved.folder, files, approved)
+    kept = to_keep(files, approved)
+    left = [*(f"Left {path} as it is." for path in kept), *lasting(undone)]
+    lines, whole = restore(saved.folder, [each[0] for path, each in files.items() if path not in kept])
     if not whole:
         return Rewound("\n".join([*lines, "The conversation is unchanged, so you can try again."]))
     take_back(saved.transcript, undone[0].offset)
     saved.append(type="rewound", keep=int(number) - 1)
-    report = [f"Went back to before prompt {number}.", *lines, *lasting(undone)]
-    left = [line for line in lines if line.startswith("Left ")] + lasting(undone)
+    report = [f"Went back to before prompt {number}.", *lines, *left]
     return Rewound("\n".join(report), undone[0].prompt, left)
 
 
-def restore(
-    folder: Path, files: dict[Path, list[Change]], approved: Sequence[Path]
-) -> tuple[list[str], bool]:
+def to_keep(files: dict[Path, list[Change]], approved: Sequence[Path]) -> list[Path]:
+    """What someone else has edited, perhaps while the question was open, and the other end of a `mv`."""
+    kept = [path for path, changes in files.items() if path not in approved and disturbed(changes)]
+    for path in kept:  # it grows as we go
+        commands = {change.command for change in files[path]} - {""}
+        kept += [p for p in files if p not in kept and any(each.command in commands for each in files[p])]
+    return kept
+
+
+def restore(folder: Path, first_changes: Sequence[Change]) -> tuple[list[str], bool]:
     """A report, and whether every file could be put back."""
     lines, whole = [], True
     copies = folder / f"overwritten-{time.time_ns()}"
-    for index, (path, changes) in enumerate(files.items(), 1):
+    for index, change in enumerate(first_changes, 1):
         try:
-            if path not in approved and disturbed(changes):  # perhaps while the question was open
-                lines.append(f"Left {path} as it is.")
-            elif state(path) != changes[0].before:
-                lines.append(put_back(folder, changes[0], copies / f"{index}-{path.name[-60:]}"))
+            if state(change.path) != change.before:
+                lines.append(put_back(folder, change, copies / f"{index}-{change.path.name[-60:]}"))
         except OSError as error:
-            lines.append(f"Could not restore {path}: {error}")
+            lines.append(f"Could not restore {change.path}: {error}")
             whole = False
     if copies.exists():
         lines.append(f"Copies of what was replaced are in {copies}")
@@ -79,9 +85,11 @@ def put_back(folder: Path, change: Change, backup: Path) -> str:
     if change.before == ABSENT:
         path.unlink()
         return f"Removed {path}"
-    if not path.exists():  # `save` keeps the mode that it finds
+    if was_gone := not path.exists():  # `save` keeps the mode that it finds
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch(change.mode | stat.S_IWUSR)
+        path.touch(0o600)
+    if was_gone or stat.S_IMODE(path.stat().st_mode) & ~change.mode & 0o066:  # a `mv` brings its own mode
+        path.chmod(change.mode | stat.S_IWUSR)
     save(path, saved.read_bytes())
     return f"Restored {path}"
 
@@ -135,8 +143,4 @@ def lasting(points: Sequence[Point]) -> list[str]:
     effects = list(dict.fromkeys(" ".join(each.split()) for point in points for each in point.effects))
     if len(effects) > MAX_LISTED:
         effects[MAX_LISTED:] = [f"and {len(effects) - MAX_LISTED} more"]
-    return (
-        ["Whatever else these calls did is not undone:", *(f"  {each}" for each in effects)]
-        if effects
-        else []
-    )
+    return ["Whatever these calls did is not undone:", *(f"  {each}" for each in effects)] if effects else []

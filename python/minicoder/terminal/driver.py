@@ -102,7 +102,6 @@ class Driver:
         await asyncio.wait([run])
         self.running = None
         if run.cancelled():
-            chat.follow_up()  # dropped: after an interrupt, the next move is the user's
             self.front.show(Stopped("aborted"), None)
         elif error := run.exception():  # a fault in one command must not cost the user the conversation
             self.front.show(Stopped("error", f"{type(error).__name__}: {error}"), None)

@@ -6,13 +6,14 @@ Once it has been shown the difference, it may edit such a file without reading i
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 from minicoder.tools.files import MAX_KEPT_BYTES, Seen, load
 from minicoder.tools.splice import diff
 
 MAX_FOLLOWED_FILES = 20  # the latest that were read or written
+MAX_MOVED_LINES = 400
 MAX_REPORT_CHARS = 8_000  # past this, it names a file and leaves the model to read it
 
 
@@ -20,7 +21,7 @@ MAX_REPORT_CHARS = 8_000  # past this, it names a file and leaves the model to r
 class Changes:
     """One agent's. A change that this misses is still caught by Write and Edit, which compare content."""
 
-    readable: Callable[[Path], bool]
+    showable: Callable[[Path], bool] = lambda _: False
     seen: Seen = field(default_factory=dict)  # shared with the file tools
     stamps: dict[Path, object] = field(default_factory=dict)  # at the last look: a change is told once
 
@@ -39,11 +40,18 @@ class Changes:
             if now and now[1] <= MAX_KEPT_BYTES:
                 if (after := load(path)) == before:
                     return ""
-                allowed = path.resolve() == path and self.readable(path)  # a new link could lead anywhere
-                if allowed and len(lines := diff(before, after)) <= room:
+                allowed = path.resolve() == path and self.showable(path)  # a new link could lead anywhere
+                if allowed and 0 < len(lines := whole_diff(before, after)) <= room:
                     self.seen[path] = after
-                    return lines and f"{path} has changed since you saw it:\n{lines}\n"
+                    return f"{path} has changed since you saw it:\n{lines}\n"
         return f"{path} has {'changed' if now else 'gone'} since you saw it.\n"
+
+
+def whole_diff(before: bytes, after: bytes) -> str:
+    """Nothing, if a diff would be slow to make or would not tell all."""
+    old, new = (set(pairwise(side.splitlines())) for side in (before, after))
+    lines = diff(before, after) if len(old ^ new) <= MAX_MOVED_LINES else ""
+    return lines if lines.startswith("@@") and "\ufffd" not in lines else ""
 
 
 def stamp(path: Path) -> tuple[int, int] | None:

@@ -12,7 +12,7 @@ from minicoder.ripgrep import ripgrep
 from minicoder.tool import Access, Arguments, Result, Tool, define
 
 MAX_RESULTS = 200
-NOTHING = "No matches. What .gitignore lists is left out, unless `path` is inside it."
+NOTHING = "No matches. A folder that .gitignore lists is left out, unless `path` is inside it."
 LINES = ["--with-filename", "--no-context-separator", "--max-columns=300", "--max-columns-preview"]
 
 
@@ -48,7 +48,8 @@ class Grep(Arguments):
             "--line-number": self.line_numbers,
             "--multiline": self.multiline,
             "--multiline-dotall": self.multiline,
-            f"--type={self.type}": self.type and self.glob[:1] in ("", "!"),  # a glob is the narrower
+            f"--type={self.type}": self.type
+            and self.glob.strip("*/")[:1] in ("", "!"),  # or the glob decides
             f"--after-context={self.after or self.context}": True,
             f"--before-context={self.before or self.context}": True,
         }
@@ -60,17 +61,21 @@ async def search(flags: list[str], glob: str, where: Path) -> tuple[Path, list[s
     if not where.exists():
         raise ValueError(f"{where} does not exist.")
     folder, target = (where, ".") if where.is_dir() else (where.parent, where.name)
-    glob = glob.removeprefix(folder.as_posix()).removeprefix("./")
-    end = "\0" if {"--files", "--files-with-matches"} & set(flags) else "\n"
+    glob = glob.strip().removeprefix(folder.as_posix()).removeprefix("./")
+
+    async def rows(*more: str) -> list[str]:
+        end = "\0" if {"--files", "--files-with-matches"} & set(flags) else "\n"
+        return (await ripgrep([*flags, *more], folder, target)).split(end)[:-1]
+
+    if not glob.strip("*/"):
+        return folder, await rows()
     # To ripgrep, a glob outranks .gitignore and a file type does not. But a type can only match a name.
     if name := re.fullmatch(r"(?:\*\*/)?([^/:!]*)", glob):
-        flags = [*flags, f"--type-add=named:{name[1]}", "--type=named"] if name[1].strip("*") else flags
-        return folder, (await ripgrep(flags, folder, target)).split(end)[:-1]
-    rows = (await ripgrep([*flags, f"--glob={glob}"], folder, target)).split(end)[:-1]
-    if rows and "--no-ignore" not in flags:
+        return folder, await rows(f"--type-add=x:{name[1]}", "--type=x") or await rows(f"--glob={glob}")
+    if (found := await rows(f"--glob={glob}")) and "--no-ignore" not in flags:
         unignored = set((await ripgrep(["--files"], folder, target)).split("\0"))
-        rows = [row for row in rows if row.partition("\0")[0] in unignored]
-    return folder, rows
+        found = [row for row in found if row.partition("\0")[0] in unignored]
+    return folder, found
 
 
 def search_tools(root: Path, visible: Callable[[Path], bool] = lambda _: True) -> list[Tool]:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice, takewhile
+from itertools import dropwhile, islice, takewhile
 from string import Template
 from typing import Literal
 
@@ -14,6 +14,7 @@ from minicoder.permissions.shell import Command, Redirect, Word, parse
 
 MAX_FILES = 20_000  # under one recursive command or wildcard
 MAX_FOLDERS = 16  # that one line's `cd`s might lead to
+SENSITIVE = ("mv", "git", "rg")  # what these reach can turn on a file that was just written
 SHELLS = {"sh", "bash", "dash", "ksh", "zsh", "eval", "trap"}
 LAUNCHERS = {"builtin", "command", "doas", "env", "exec", "find", "nice", "nohup", "setsid", "stdbuf", "sudo"}
 LAUNCHERS |= {"time", "timeout", "xargs"}
@@ -58,7 +59,9 @@ def line_needs(line: str, root: str, trusted: str | None, explain: Explain) -> l
     # We look at the files before the line runs, but `touch ./-oX; sort *` changes them as it goes.
     commands = [step for step in script.steps if isinstance(step, Command)]
     if len(commands) > 1 and any(need.kind == "write" for need in needs):
-        certain &= not any(w.expands or w.value in ("mv", "git") for each in commands for w in each.words)
+        certain &= not any(w.expands or w.value in SENSITIVE for each in commands for w in each.words)
+    after_git = dropwhile(lambda need: need.understood or not need.target.startswith("git "), needs)
+    certain &= not any(need.under for need in after_git)  # as in `git add -A && git diff --cached`
     return needs if certain and needs else [*needs, Need("unknown", "")]
 
 
