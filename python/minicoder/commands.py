@@ -122,9 +122,7 @@ async def tasks(conversation: Conversation, arguments: str) -> Outcome:
     """[ID | stop ID] List background tasks, read one, or stop one."""
     match arguments.split():
         case ["stop", task]:
-            job = await conversation.background.stop(task)
-            conversation.news.add(f"The user stopped a task. {job}")
-            return str(job)
+            return str(await conversation.background.stop(task))
         case [task]:
             return conversation.background.find(task).read()
     return conversation.background.listing()

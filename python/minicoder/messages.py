@@ -61,6 +61,7 @@ def text(words: str) -> Text:
 
 def reminder(words: str) -> Text:
     """Words from the harness. They travel in a user message, so they are marked as not the user's."""
+    words = words.replace("</system-reminder", "&lt;/system-reminder")  # what it quotes cannot end it
     return text(f"<system-reminder>\n{words}\n</system-reminder>")
 
 

@@ -66,7 +66,7 @@ async def test_stopping_or_closing_ends_all_that_a_command_started(background, t
     await start(tools, f'python -uc "{serve}; time.sleep(600)" & wait')
     port = int(await first_output(background.jobs["t1"]))
     await (background.aclose() if closing else use(tools, "TaskStop", task_id="t1"))
-    assert background.jobs["t1"].state == "killed" and not background.heard
+    assert [job.state for job in background.heard] == ["killed"]
     while is_listening(port):  # a killed process takes a moment to let go of its port
         await asyncio.sleep(0.01)
 

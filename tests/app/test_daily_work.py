@@ -131,7 +131,9 @@ async def test_always_covers_a_routine_command_but_nothing_else(agent, mock_mode
     mock_model.script(call("Bash", command=line), "done")
     chat = await agent("No")
     await said(chat, "go")
-    expected = [f"Always would allow Bash({rule})." for rule in rules] or ["Always would allow exactly this."]
+    expected = [f"Always would allow Bash({rule}) from now on." for rule in rules] or [
+        "Always would allow exactly this from now on."
+    ]
     assert chat.asked[0].title.splitlines()[1:] == expected
 
 
@@ -342,3 +344,11 @@ async def test_follow_ups_have_a_limit_and_respect_a_stop(agent, mock_model, roo
         await asyncio.wait(chat.conversation.background.running.values())
         events, count = chat.follow_up(), count + 1
     assert count == runs
+
+
+async def test_a_small_window_gets_a_shorter_page_and_not_one_with_a_hole(agent, mock_model, root):
+    put(root, {"a.txt": "some words\n" * 1900})
+    mock_model.script(READ, "done")
+    chat = await agent(context_window=30_000)
+    await said(chat, "go")
+    assert f"offset={told(chat).count('some words') + 1}." in told(chat) and "not shown" not in told(chat)

@@ -24,6 +24,7 @@ def test_a_conversation_a_paste_and_a_resume(launch, root, home):
     window.type(CTRL_C * 2)
     assert window.exit_code() == 0
     assert window.text.count("> My name is Ada") == 1
+    assert window.raw.count(b"[?2004l") == 1 and b"[?2004h" not in window.raw.partition(b"[?2004l")[2]
     assert [path.stat().st_mode & 0o077 for path in home.glob("state/projects/*/history")] == [0]
 
     again = launch("--resume", ready="A number")
@@ -95,6 +96,16 @@ def test_a_task_that_ends_wakes_the_agent(launch, root):
     window.until(lambda: window.text.count("Started background task t1") == 2 and "Esc" not in window.text)
     (root / "go").touch()
     window.see("● TaskOutput(t1)")
+
+
+def test_a_killed_agent_stops_spinning(launch):
+    window = launch()
+    task = {"description": "nap", "prompt": "Run `sleep 600`", "run_in_background": True}
+    window.enter(f"Use Agent with {json.dumps(task)}")
+    window.until(lambda: "Bash(sleep 600)" in window.text and "1 in background" in window.text)
+    window.enter("/tasks stop t1")
+    window.see("t1 killed")
+    window.until(lambda: "Bash(sleep 600)" not in window.text)
 
 
 def test_rewind_returns_the_prompt_to_the_input(launch):

@@ -139,12 +139,22 @@ def test_a_page_of_a_file_is_one_row_until_it_is_unfolded():
 def test_a_plan_is_wrapped_as_prose_and_a_command_is_not():
     view, words = new_view(20), "**one** two three four five six"
     view.pose(Question("?", words, (), prose=True))
+    view.answer(Answer(text="1"))
     view.pose(Question("?", words, ()))
     assert [row.rstrip() for row in view.take().split("\n") if "o" in row or "x" in row] == [
         "one two three four",
         "five six",
         words,
     ]
+
+
+def test_nothing_comes_between_a_question_and_its_answer():
+    view = new_view()
+    view.pose(Question("Allow?", "make", ("Yes",)))
+    view.show(Notice("Task t1 completed"))
+    assert view.take().split() == ["Allow?", "make"]
+    view.answer(Answer(("Yes",)))
+    assert view.take() == "\n> Yes\n\nTask t1 completed\n"
 
 
 def test_sub_agents_nest_and_outlive_their_call():

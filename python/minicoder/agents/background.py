@@ -44,7 +44,7 @@ class TaskStop(Arguments):
 @dataclass
 class Job(Task):
     id: str = ""
-    tool: str = ""
+    call: Call = field(kw_only=True)
     output: process.Output = field(default_factory=lambda: process.Output(MAX_OUTPUT_BYTES))
     result: Result = field(default_factory=lambda: Result(""))
 
@@ -64,7 +64,7 @@ class Background:
     def start(self, title: str, work: Work, call: Call) -> Job:
         if len(self.running) >= MAX_BACKGROUND_TASKS:
             raise ValueError(f"{MAX_BACKGROUND_TASKS} background tasks are running. Stop one, or wait.")
-        job = Job(title, id=f"t{len(self.jobs) + 1}", tool=call.name)
+        job = Job(title, id=f"t{len(self.jobs) + 1}", call=call)
 
         def finish(done: asyncio.Task[Result]) -> None:
             del self.running[job.id]
@@ -72,7 +72,7 @@ class Background:
                 job.state = "killed"  # perhaps before it began, when Task.run cannot say so
             else:
                 job.result = done.result()
-                self.ended(job)
+            self.ended(job)
 
         self.jobs[job.id] = job
         self.running[job.id] = asyncio.create_task(job.run(lambda: work(call, job.output)))
@@ -160,7 +160,9 @@ def awaiting_agents(turn: Turn, background: Background, unheard: Callable[[], bo
                 async for event in events:
                     if not isinstance(event, Stopped):
                         yield event
-            agents = [task for id, task in background.running.items() if background.jobs[id].tool == "Agent"]
+            agents = [
+                task for id, task in background.running.items() if background.jobs[id].call.name == "Agent"
+            ]
             if event != Stopped("finished") or not (agents or unheard()):
                 yield event
                 return

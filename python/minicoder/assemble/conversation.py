@@ -38,7 +38,7 @@ from minicoder.tools.todo import Todos
 from minicoder.transcript import Transcript, choose
 
 MAX_FOLLOW_UPS = 20  # runs that background tasks may start between two prompts
-REWOUND = "The user took back a later part of this conversation, but some of its work remains."
+REWOUND = "The user took back a later part of this conversation. Read before you edit."
 RESUMED = "This conversation was closed and reopened. Its background tasks are gone. Read before you edit."
 
 
@@ -180,7 +180,7 @@ class Conversation:
         """Say again whatever may have gone with the messages that were taken back."""
         self.todos.restore(self.history.messages)
         self.changes.seen.clear()
-        self.news.add("\n".join([REWOUND, *left]) if left else "")
+        self.news.add("\n".join([REWOUND, *left]) if left or self.history.messages else "")
         if not any(self.goal.condition in point.prompt for point in self.checkpoints.points()):
             self.goal.set("")
         self.news.mode_told = ""

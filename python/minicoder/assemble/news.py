@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from minicoder.agents.background import Job
 from minicoder.assemble.project import Project
+from minicoder.events import Stopped
 from minicoder.hooks.dispatch import Hooks
 from minicoder.messages import Block, reminder, text
 from minicoder.redact import redact
@@ -28,8 +29,11 @@ class News:
 
     def task_ended(self, job: Job) -> None:
         self.add(f"Task {job}. Read it with TaskOutput.")
-        self.urgent = True
-        self.project.tell(f"Task {job}")
+        if job.state != "killed":
+            self.urgent = True
+            self.project.tell(f"Task {job}")
+        elif job.call.name == "Agent":  # being cancelled, it could not say so itself
+            self.project.show(Stopped("aborted"), job.call)
 
     async def take(self) -> list[Block]:
         while self.steering:  # these are prompts too, so the prompt hooks see them

@@ -26,6 +26,7 @@ from minicoder.permissions.guard import Classifier, guarded
 from minicoder.permissions.places import inside
 from minicoder.permissions.plan import exit_plan_tool
 from minicoder.permissions.policy import Allow, Policy
+from minicoder.process import clip
 from minicoder.question import Ask
 from minicoder.redact import redact, redacting
 from minicoder.rewind.checkpoints import Checkpoints
@@ -34,7 +35,7 @@ from minicoder.search.hybrid import CODE, hybrid
 from minicoder.tool import Access, Call, Result, Tool, find
 from minicoder.tools.ask import ask_tool
 from minicoder.tools.changes import Changes
-from minicoder.tools.files import file_tools
+from minicoder.tools.files import MAX_READ_CHARS, file_tools
 from minicoder.tools.images import with_images
 from minicoder.tools.search import search_tools
 from minicoder.tools.shell import Bash, bash_tool, execute
@@ -42,7 +43,7 @@ from minicoder.web.fetch import fetch_tool
 from minicoder.web.search import search_tool
 
 MAX_CAPTURED_BYTES = 4_000_000  # of a command's output; what does not fit the window is spilled to disk
-MAX_PARTIAL_CHARS = 8_000  # from the end of an interrupted command's output
+MAX_PARTIAL_BYTES = 8_000  # of an interrupted command's output
 
 
 def writes(policy: Policy, access: Access) -> list[str]:
@@ -73,7 +74,8 @@ class Toolbox:
     def common(self, policy: Policy, instructions: Instructions, changes: Changes) -> list[Tool]:
         """What any agent may have. The file tools are new each time: each agent must read for itself."""
         project, root = self.project, self.project.root
-        read, write, edit = file_tools(root, changes.seen)
+        page = min(MAX_READ_CHARS, spill_limit(project.models.window) * 4 // 5)  # or it would lose its middle
+        read, write, edit = file_tools(root, changes.seen, page)
         by_meaning = hybrid(project.embedder, CODE, project.warn)
         return [
             *(with_folder_rules(tool, instructions) for tool in (with_images(read), write, edit)),
@@ -101,7 +103,7 @@ class Toolbox:
         project, args = self.project, Bash.model_validate(call.input)
 
         def cut_short(output: str) -> None:
-            output = redact(output, project.keys)[-MAX_PARTIAL_CHARS:].rstrip()
+            output = clip(redact(output, project.keys), MAX_PARTIAL_BYTES).rstrip()
             project.show(ToolFinished(call, Result.error(f"Did not finish.\n{output}")), None)
             self.news.add(f"Before it was interrupted, `{args.command[:200]}` printed:\n{output}")
 

@@ -95,7 +95,7 @@ async def confirm(tool: Tool, call: Call, policy: Policy, ask: Ask, suggest: Sug
         title = f"Allow {tool.name}{whose}? Asking because {why}."
         rules = [] if doubt.delicate else suggest(policy, tool.name, tool.access(call))
         for rule in rules:
-            lasting = " for this session" if rule == ANY_EDIT else ""
+            lasting = " for this session" if rule == ANY_EDIT else " from now on"
             exact = rule.specifier == literal(shown.strip())
             title += f"\nAlways would allow {'exactly this' if exact else rule}{lasting}."
         options = ("Yes", "Always", "No") if rules else ("Yes", "No")

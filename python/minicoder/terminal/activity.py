@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 
 from minicoder.tool import Call
 
-QUIET_SECONDS = 120  # a background agent that was cancelled sends no last event
-
 
 @dataclass
 class Work:
@@ -17,13 +15,11 @@ class Work:
     finished: float = 0.0  # when its sub-agent did; the result comes after those of earlier calls
     children: dict[str, "Work"] = field(default_factory=dict)  # by the call's id
     began: float = field(default_factory=time.monotonic)
-    heard: float = field(default_factory=time.monotonic)
 
     def walk(self, depth: int = 0) -> Iterator[tuple[int, "Work"]]:
         for work in self.children.values():
-            if not work.detached or work.children or time.monotonic() - work.heard < QUIET_SECONDS:
-                yield depth, work
-                yield from work.walk(depth + 1)
+            yield depth, work
+            yield from work.walk(depth + 1)
 
     def find(self, call: Call) -> "Work":
         """The work that this call began. If the call has returned, its sub-agent is in the background."""
@@ -32,7 +28,6 @@ class Work:
         if call.id not in owner.children:
             about = next((value for value in call.input.values() if isinstance(value, str)), "")
             owner.children[call.id] = Work(f"{call.name}({about})", detached=True)
-        owner.children[call.id].heard = time.monotonic()
         return owner.children[call.id]
 
     def drop_calls(self) -> list["Work"]:

@@ -55,14 +55,15 @@ class Dialogue(Front):
             self.view.pose(question)
             self.screen.menu = menu = Menu(question)
             self.app.invalidate()
+            answer = Answer()
             try:
                 await self.wait_for_quiet(menu)
                 self.hand_keyboard(to_question=True)
                 answer = await menu.reply
             finally:
                 self.screen.menu = None
+                self.view.answer(answer)
                 self.hand_keyboard(to_question=False)
-            self.view.answer(answer)
             return answer
 
     def hand_keyboard(self, to_question: bool) -> None:

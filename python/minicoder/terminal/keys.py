@@ -111,7 +111,9 @@ def for_prompt(screen: Screen) -> KeyBindings:
         elif draft.document.text_before_cursor.endswith("\\"):
             draft.delete_before_cursor()
             draft.insert_text("\n")
-        elif line := draft.text.strip():
+        elif not (line := draft.text.strip()):
+            draft.reset()
+        else:
             draft.reset(append_to_history=True)
             screen.driver.submit("/exit" if line in ("exit", "quit") else line)
 

@@ -5,6 +5,8 @@ import sys
 
 from minicoder.question import Answer, Question
 
+ALSO_YES = ("ok", "okay", "sure", "yep", "go ahead", "yes please", "yes, please")
+
 
 def exact(detail: str) -> str:
     """Spell out every character that the screen would hide or cannot print, so that none slips by."""
@@ -38,7 +40,7 @@ class Menu:
             return sorted(self.ticked) or ([] if self.cursor is None else [self.cursor])
         names = {option.lower(): index for index, option in enumerate(self.question.options)}
         names |= {name[0]: names[name] for name in ("yes", "no") if name in names}
-        names |= dict.fromkeys(("ok", "okay"), names["yes"]) if "yes" in names else {}
+        names |= dict.fromkeys(ALSO_YES, names["yes"]) if "yes" in names else {}
         names |= {str(index + 1): index for index in range(len(self.question.options))}
         parts = typed.replace(",", " ").split() if self.question.multiple and typed not in names else [typed]
         return sorted({names[part] for part in parts}) if all(part in names for part in parts) else []

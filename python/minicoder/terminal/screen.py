@@ -60,6 +60,9 @@ class Screen:
         )
         self.app.ttimeoutlen = self.app.timeoutlen = ESCAPE_SECONDS
         self.app.renderer.cpr_support = CPR_Support.NOT_SUPPORTED  # we never need the cursor's row
+        # Each erasing would turn this off until the next frame, and a paste just then would run line by line.
+        self.end_pasting = self.app.output.disable_bracketed_paste
+        self.app.output.disable_bracketed_paste = lambda: None  # type: ignore[method-assign]
 
     async def run(self, thinking: bool) -> None:
         drawing = asyncio.create_task(self.draw())
@@ -84,6 +87,9 @@ class Screen:
                 await self.app.run_async(set_exception_handler=False, handle_sigint=False)
         finally:
             spinning.cancel()
+            with suppress(OSError):
+                self.end_pasting()
+                self.app.output.flush()
             self.painted.set()
             self.driver.leaving.set()
 

@@ -52,6 +52,7 @@ class View:
     def __init__(self, console: Console, thinking: bool = False, folder: str = "") -> None:
         self.console, self.thinking, self.folder = console, thinking, folder
         self.done: list[Text] = []
+        self.held: list[Text] | None = None  # while a question is open, nothing may come below it
         self.blank = False  # whether the last finished line was empty
         self.stream: Stream | None = None
         self.reasoning = False  # whether the latest delta was reasoning
@@ -151,7 +152,7 @@ class View:
         """Outside code, a run of blank lines becomes one."""
         for line in lines:
             if line or not self.blank or (self.stream and self.stream.fence):
-                self.done.append(line)
+                (self.done if self.held is None else self.held).append(line)
             self.blank = not line
 
     def say(self, words: str, style: str = "") -> None:
@@ -189,10 +190,12 @@ class View:
             self.done += [Text(row, styles.get(row[:1], "")) for row in exact(question.detail).splitlines()]
         if question.detail.count("\n") + len(question.detail) // self.console.width > LONG_DETAIL_ROWS:
             self.add(title)  # again, as the first may have scrolled out of sight
+        self.held, self.blank = [], False
 
     def answer(self, answer: Answer) -> None:
-        self.answered = time.monotonic()
+        held, self.held, self.blank, self.answered = self.held or [], None, False, time.monotonic()
         self.say(f"> {', '.join(answer.chosen) or answer.text or '(no answer)'}", "yellow")
+        self.add(held)
 
     def report(self, whose: str, work: Work, result: Result, seconds: float) -> None:
         if not work.calls:  # the time that the user took to approve a call is not the call's

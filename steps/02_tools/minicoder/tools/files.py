@@ -56,16 +56,16 @@ def load(path: Path) -> bytes:
     return data
 
 
-def numbered(data: bytes, first: int, limit: int) -> str:
+def numbered(data: bytes, first: int, limit: int, room: int) -> str:
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="replace")
     page, size = list[str](), 0
     for number, line in enumerate(islice(lines, first - 1, None), first):
-        if len(page) == limit or size > MAX_READ_CHARS:
+        if len(page) == limit or size > room:
             return "".join(page) + f"[There is more: read on with offset={number}.]"
         if len(line) > MAX_LINE_CHARS:
             line = line[:MAX_LINE_CHARS] + " [line cut]\n"
         page.append(f"{number}\t{line}")
-        size += len(line)
+        size += len(page[-1])
     return "".join(page) or (f"[The file ends before line {first}.]" if data else "[The file is empty.]")
 
 
@@ -84,7 +84,7 @@ def fingerprint(data: bytes) -> bytes | str:
     return data if len(data) <= MAX_KEPT_BYTES else hashlib.sha256(data).hexdigest()
 
 
-def file_tools(root: Path, seen: Seen | None = None) -> list[Tool]:
+def file_tools(root: Path, seen: Seen | None = None, room: int = MAX_READ_CHARS) -> list[Tool]:
     seen = {} if seen is None else seen
 
     def locate(args: Read | Write | Edit) -> Path:
@@ -114,7 +114,7 @@ def file_tools(root: Path, seen: Seen | None = None) -> list[Tool]:
     async def read(args: Read) -> Result:
         path = locate(args)
         remember(path, data := load(path))
-        return Result(numbered(data, max(args.offset, 1), args.limit))
+        return Result(numbered(data, max(args.offset, 1), args.limit, room))
 
     async def change(args: Write | Edit) -> Result:
         before, after = plan(args)
