@@ -10,8 +10,8 @@ from tests.support import use
 @pytest.fixture
 def tools(root):
     content = {
-        ".gitignore": "build/\nmade.py\n",
-        "src/made.py": "needle\n",
+        ".gitignore": "build/\nmade.log\n",
+        "src/made.log": "needle\n",
         "src/build/f.py": "needle\n",
         "a.py": "one\r\nneedle\r\nthree\r\n",
         "src/b.py": "Needle\nneedle --flag\n",
@@ -42,7 +42,7 @@ def tools(root):
         ("Grep", {"pattern": "needle", "path": ".venv/lib"}, [".venv/lib/g.py"]),
         ("Glob", {"pattern": "lib/*.py", "path": ".venv"}, [".venv/lib/g.py"]),
         ("Grep", {"pattern": "one", "output_mode": "content", "context": 1}, ["a.py:1:one", "a.py:2-needle"]),
-        ("Glob", {"pattern": "made.py "}, ["src/made.py"]),
+        ("Glob", {"pattern": "*.log "}, ["src/made.log"]),
         ("Grep", {"pattern": "hay|one", "glob": "**/*", "type": "py"}, ["a.py"]),
         ("Glob", {"pattern": "*.rs"}, [NOTHING]),
         ("Grep", {"pattern": "needle"}, ["a.py", "src/b.py"]),

@@ -1,6 +1,5 @@
 """Glob and Grep: find files by name, and lines by content."""
 
-import re
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
@@ -62,20 +61,14 @@ async def search(flags: list[str], glob: str, where: Path) -> tuple[Path, list[s
         raise ValueError(f"{where} does not exist.")
     folder, target = (where, ".") if where.is_dir() else (where.parent, where.name)
     glob = glob.strip().removeprefix(folder.as_posix()).removeprefix("./")
-
-    async def rows(*more: str) -> list[str]:
-        end = "\0" if {"--files", "--files-with-matches"} & set(flags) else "\n"
-        return (await ripgrep([*flags, *more], folder, target)).split(end)[:-1]
-
-    if not glob.strip("*/"):
-        return folder, await rows()
-    # To ripgrep, a glob outranks .gitignore and a file type does not. But a type can only match a name.
-    if name := re.fullmatch(r"(?:\*\*/)?([^/:!]*)", glob):
-        return folder, await rows(f"--type-add=x:{name[1]}", "--type=x") or await rows(f"--glob={glob}")
-    if (found := await rows(f"--glob={glob}")) and "--no-ignore" not in flags:
+    narrow = [f"--glob={glob}"] if glob.strip("*/") else []
+    end = "\0" if {"--files", "--files-with-matches"} & set(flags) else "\n"
+    rows = (await ripgrep([*flags, *narrow], folder, target)).split(end)[:-1]
+    # To ripgrep, a glob outranks .gitignore, so `src/**` would bring in src/node_modules.
+    if narrow and glob.endswith(("/*", "/**")) and "--no-ignore" not in flags:
         unignored = set((await ripgrep(["--files"], folder, target)).split("\0"))
-        found = [row for row in found if row.partition("\0")[0] in unignored]
-    return folder, found
+        rows = [row for row in rows if row.partition("\0")[0] in unignored]
+    return folder, rows
 
 
 def search_tools(root: Path, visible: Callable[[Path], bool] = lambda _: True) -> list[Tool]:
