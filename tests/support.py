@@ -4,9 +4,10 @@ import itertools
 import json
 
 from minicoder.events import CallReady, Reply, TextDelta, Usage
-from minicoder.messages import text
+from minicoder.messages import text, text_of
 from minicoder.tool import Call, find
 
+KEY = "sk-not-a-real-key-0123456789"
 ids = itertools.count(1)
 
 
@@ -65,3 +66,9 @@ async def said(chat, line):
     """All the text that a line leads to, and why it stopped."""
     events = await collect(chat.send(line))
     return "".join(getattr(event, "text", "") + getattr(event, "detail", "") for event in events)
+
+
+def told(chat):
+    """All that the model has been given."""
+    blocks = [b for m in chat.conversation.history.messages if m["role"] == "user" for b in m["content"]]
+    return "\n".join(text_of(block.get("content", [block])) for block in blocks)
