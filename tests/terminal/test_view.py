@@ -63,6 +63,15 @@ def test_markdown(source, expected):
         assert "\n".join(row.rstrip() for row in streamed(source, step).split("\n")) == expected
 
 
+@pytest.mark.parametrize(
+    ("source", "code"), [("**a**", "1"), ("*a*", "3"), ("`a`", "36"), ("- **`a`**", "1;36"), ("# a", "1;35")]
+)
+def test_emphasis_reaches_the_terminal(source, code):
+    view = View(Console(file=io.StringIO(), color_system="standard", no_color=False, legacy_windows=False))
+    view.show(TextDelta(f"{source}\n"))
+    assert f"\x1b[{code}ma" in view.take()
+
+
 def test_a_long_paragraph_wraps_as_if_it_had_come_whole():
     source = "- " + "some **bold words** and `a b` more " * 40
     rows = [[row.rstrip() for row in streamed(source, step, 30).split("\n")] for step in (3, len(source))]

@@ -32,7 +32,7 @@ PARSER = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")  # so
 
 def inline(source: str, style: str = "") -> Text:
     """A link shows its address in full and is never clickable, so its label cannot disguise it."""
-    text, styles, address = Text(), [style or "none"], ""
+    text, styles, address = Text(), [style], ""
     source = STARS.sub(lambda found: found[0] if found[1] else found[0].replace("*", r"\*"), source)
     for token in PARSER.parseInline(source)[0].children or []:
         words = visible(token.content)  # again, because an entity such as &#x202e; has now been decoded
