@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -21,12 +21,9 @@ WRAPPER = re.compile(r"(?:(?:timeout [\d.]+[smh]?|time|nice|nohup|stdbuf -\w+|co
 def thoroughly(command: Command, cwd: str, trusted: str | None, depth: int = 0) -> Iterator[Need]:
     found = WRAPPER.match(" ".join(word.raw for word in command.words))
     wrappers = found[0].split() if found else []
-    inner = replace(command, words=command.words[len(wrappers) :])  # `timeout 5 make` is judged as `make`
+    words = command.words[len(wrappers) :]  # `timeout 5 make` is judged as `make`
+    inner = replace(command, words=that_matter(words, cwd))
     name, *arguments = argv(inner, cwd)
-    if name == "echo":  # `$?` can only be a number
-        inner = replace(inner, words=tuple(w for w in inner.words if not STATUS.fullmatch(w.raw)))
-    if name == "git" and arguments[:1] == ["-C"] and is_here(inner.words[2:3], cwd):
-        inner, arguments = replace(inner, words=inner.words[:1] + inner.words[3:]), arguments[2:]
     does, searches = more_effects(name, arguments, cwd, trusted), list[str]()
     if does and name in ("grep", "rg") and all(word.known for word in inner.words):
         searches = [each for each in does.searches if os.path.isdir(os.path.join(cwd, each))]
@@ -50,8 +47,14 @@ def thoroughly(command: Command, cwd: str, trusted: str | None, depth: int = 0) 
             yield Need("unknown", "*")
 
 
-def is_here(words: Sequence[Word], cwd: str) -> bool:
-    return any(w.known and not w.expands and real(os.path.join(cwd, w.value)) == cwd for w in words)
+def that_matter(words: tuple[Word, ...], cwd: str) -> tuple[Word, ...]:
+    """Without `$?` after `echo`, which can only be a number, and a `git -C` that stays where it is."""
+    match words:
+        case (Word("echo"), *_):
+            return tuple(word for word in words if not STATUS.fullmatch(word.raw))
+        case (Word("git") as git, Word("-C"), Word(value=folder, known=True, expands=False), *rest):
+            return (git, *rest) if real(os.path.join(cwd, folder)) == cwd else words
+    return words
 
 
 def launched(command: Command) -> Iterator[list[str]]:

@@ -70,12 +70,11 @@ class Checkpoints:
 
         async def run(call: Call) -> Result:
             access = tool.access(call)
-            if access.kind == "write" or (
-                access.kind in NOTE_KINDS and Path(access.target).parent in self.notes
-            ):
-                command, pending = "", self.prepare([access.target], MAX_SAVED_BYTES, "")
+            note = access.kind in NOTE_KINDS and Path(access.target).parent in self.notes
+            if access.kind == "write" or note:
+                pending = self.prepare([access.target], MAX_SAVED_BYTES, "")
             elif access.kind in ("run", "external") and not read_only(access):
-                command, pending = call.id, self.prepare(writes(access), MAX_COMMAND_BYTES, call.id)
+                pending = self.prepare(writes(access), MAX_COMMAND_BYTES, call.id)
             else:
                 return await tool.run(call)
             effect = partial(self.append, type="effect", what=clip(tool.title(call), 400))
@@ -86,7 +85,8 @@ class Checkpoints:
             finally:
                 done = [self.changed(each) for each in pending]
                 self.written.update({each.path: each for each in done})
-                if command and done and (done == pending or any(each.after == OTHER for each in done)):
+                by_command = any(each.command for each in done)
+                if by_command and (done == pending or any(each.after == OTHER for each in done)):
                     effect()  # it made a folder, or has yet to do its work in the background
 
         return replace(tool, run=run)

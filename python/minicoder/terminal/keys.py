@@ -64,6 +64,7 @@ def for_control(screen: Screen) -> KeyBindings:
 
     @keys.add("c-z")
     def suspend(event: KeyPressEvent) -> None:
+        screen.end_pasting()  # the next frame turns it on again
         event.app.suspend_to_background()
 
     @keys.add("s-tab", filter=Condition(lambda: not screen.draft.complete_state))

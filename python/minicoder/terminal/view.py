@@ -160,13 +160,10 @@ class View:
 
     def echo(self, line: str) -> None:
         words = Text(visible("\n".join(shortened(line.split("\n"), ECHO_LINES - 3, 3))[:MAX_UNFOLDED_CHARS]))
-        rows = words.wrap(self.console, max(self.console.width - 2, 2))
-        self.add(
-            [
-                Text(),
-                *(Text(f"{' ' if n else '>'} {row.plain}".rstrip(), "bold") for n, row in enumerate(rows)),
-            ]
+        rows = "\n  ".join(
+            row.plain.rstrip() for row in words.wrap(self.console, max(self.console.width - 2, 2))
         )
+        self.say(f"> {rows}", "bold")
 
     def unfold(self) -> bool:
         """Print the latest result whole, and next time the one before it."""
