@@ -1,7 +1,6 @@
 """Confine shell commands with bubblewrap. Rules judge what a command says; this limits what it can do."""
 
 import os
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,7 +15,8 @@ FROZEN = (".git/config", ".git/hooks", ".claude", ".mcp.json", ".vscode", ".envr
 
 async def sandbox(root: Path, writable: Sequence[Path] = (), frozen: Sequence[Path] = ()) -> list[str]:
     """The launcher to put before a shell. Raises ValueError rather than run anything unconfined."""
-    if not (bwrap := shutil.which("bwrap")):
+    bwrap = process.find_program("bwrap", root)
+    if not bwrap:
         raise ValueError("The sandbox needs bubblewrap (bwrap), which runs on Linux only. It was not found.")
     folders = [folder.resolve() for folder in (root, *writable)]
     if any(Path.home().resolve().is_relative_to(folder) for folder in folders):
