@@ -1,6 +1,5 @@
 """Run ripgrep: it is fast, and it skips what .gitignore lists."""
 
-import shutil
 import sysconfig
 from pathlib import Path
 
@@ -11,8 +10,13 @@ MAX_SEARCH_SECONDS = 60
 ALWAYS = ["--no-config", "--null", "--hidden", "--no-require-git", "--glob=!.git", "--path-separator=/"]
 
 
-def program() -> str:
-    return shutil.which("rg", path=sysconfig.get_path("scripts")) or "rg"
+def program(root: Path | None = None) -> str:
+    """The one installed with us, even in a project's .venv: we already run that folder's Python."""
+    ours = process.program_in(Path(sysconfig.get_path("scripts")), "rg")
+    found = ours or process.find_program("rg", root or Path.cwd())
+    if not found:
+        raise FileNotFoundError("ripgrep (rg) was not found. Install Minicoder again to get it.")
+    return found
 
 
 async def ripgrep(flags: list[str], folder: Path, target: str = ".") -> str:

@@ -52,9 +52,51 @@ def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
     return {**ours, **UNATTENDED, **(extra or {})}
 
 
+def find_program(name: str, root: Path, search_path: str | None = None) -> str | None:
+    """The absolute path of a program on PATH, and never one that came with the project at `root`.
+
+    On Windows, `shutil.which` and a bare name both try the current folder first.
+    """
+    if search_path is None:
+        search_path = os.environ.get("PATH", os.defpath)
+    for entry in search_path.split(os.pathsep):
+        folder = Path(entry.strip('"'))
+        if not folder.is_absolute():
+            continue
+        program = program_in(folder, name)
+        if program and not belongs_to_project(folder, root):
+            return program
+    return None
+
+
+def program_in(folder: Path, name: str) -> str | None:
+    endings = [""]
+    if sys.platform == "win32":
+        runnable = os.environ.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").lower().split(";")
+        if not name.lower().endswith(tuple(filter(None, runnable))):
+            endings = runnable
+    for ending in endings:
+        program = str(folder / (name + ending))
+        if os.path.isfile(program) and os.access(program, os.X_OK):
+            return program
+    return None
+
+
+def belongs_to_project(folder: Path, root: Path) -> bool:
+    folder, root = folder.resolve(), root.resolve()
+    if Path.home().resolve().is_relative_to(root):  # started in ~ or /, where programs are installed
+        return folder == root
+    return folder.is_relative_to(root)
+
+
+def windows_program(name: str) -> str:
+    """One that comes with Windows."""
+    return str(Path(os.environ.get("SYSTEMROOT", "C:/Windows"), "System32", name))
+
+
 def kill_tree(pid: int) -> None:
     if sys.platform == "win32":
-        subprocess.run(["taskkill", "/T", "/F", "/PID", str(pid)], capture_output=True)
+        subprocess.run([windows_program("taskkill.exe"), "/T", "/F", "/PID", str(pid)], capture_output=True)
     else:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)

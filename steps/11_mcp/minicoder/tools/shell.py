@@ -1,7 +1,6 @@
 """Bash: one command line in, its output and exit code back."""
 
 import re
-import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,12 +23,17 @@ class Bash(Arguments):
     timeout: int = Field(120_000, ge=1, le=600_000, description="Milliseconds")
 
 
-def find_shell() -> list[str]:
-    if sys.platform == "win32":  # the `bash` on PATH there is usually WSL's, with another file system
-        git = Path(shutil.which("git") or "git").parents
-        found = [bash for folder in git if (bash := folder / "bin" / "bash.exe").is_file()]
-        return [str(found[0]), "-c"] if found else ["powershell", "-NoProfile", "-Command"]
-    return [shutil.which("bash") or "sh", "-c"]
+def find_shell(root: Path | None = None) -> list[str]:
+    root = root or Path.cwd()
+    if sys.platform != "win32":
+        return [process.find_program("bash", root) or "/bin/sh", "-c"]
+    git = process.find_program("git", root)  # the `bash` on PATH is usually WSL's, with another file system
+    if git:
+        for folder in Path(git).parents:
+            bash = folder / "bin" / "bash.exe"
+            if bash.is_file() and not process.belongs_to_project(bash.parent, root):
+                return [str(bash), "-c"]
+    return [process.windows_program("WindowsPowerShell/v1.0/powershell.exe"), "-NoProfile", "-Command"]
 
 
 async def execute(
@@ -45,7 +49,7 @@ async def execute(
 
 
 def bash_tool(root: Path, limit: int = MAX_OUTPUT_BYTES, launcher: Sequence[str] = ()) -> Tool:
-    shell = find_shell()
+    shell = find_shell(root)
 
     async def run(args: Bash) -> Result:
         return await execute([*launcher, *shell], root, args.command, args.timeout, process.Output(limit))
