@@ -27,7 +27,9 @@ markdown_extensions:
   - tables
   - toc: {permalink: true}
   - pymdownx.highlight
-  - pymdownx.superfences
+  - pymdownx.superfences:
+      custom_fences:
+        - {name: text, class: no-copy}  # output gets no Copy button: a shell would run the backticks in it
 
 validation:
   omitted_files: warn

@@ -22,6 +22,8 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
+      - run: sudo apt-get update && sudo apt-get install -y zsh
+        if: matrix.os == 'ubuntu-latest'
       - run: python run.py lint
         if: matrix.os == 'ubuntu-latest' && matrix.python == '3.11'
       - run: python run.py test

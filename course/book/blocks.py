@@ -88,11 +88,13 @@ class Blocks:
         body = "\n".join(select(body, **part))
         text(f'<p class="source">{name}, since the chapter before</p>\n\n{fenced("diff", body)}')
 
-    def transcript(self, command: str, fails: bool, part: dict[str, str]) -> list[str]:
-        return [f"$ {command}", *(line.rstrip() for line in select(runs.run(command, fails).text, **part))]
+    def printed(self, command: str, fails: bool, part: dict[str, str]) -> list[str]:
+        return [line.rstrip() for line in select(runs.run(command, fails).text, **part)]
 
     def output(self, command: str, fails: bool = False, **part: str) -> None:
-        new = fenced("text", "\n".join(self.transcript(command, fails, part)))
+        """Two blocks, so that copying the command never copies its output, which a shell would run."""
+        printed = "\n".join(self.printed(command, fails, part))
+        new = f"{fenced('sh', command)}\n\n{fenced('text', printed)}"
         text(previous() if not self.fresh and runs.alike(previous().split("\n"), new.split("\n")) else new)
 
     def usage(self, program: str) -> None:
@@ -125,7 +127,7 @@ class Blocks:
 
     def screenshot(self, command: str, alt: str, fails: bool = False, **part: str) -> None:
         old = [unescape(line) for line in re.findall(">(.*)</text>", on_disk(self.picture_path(alt)))]
-        new = [line.expandtabs(4) for line in self.transcript(command, fails, part)]
+        new = [line.expandtabs(4) for line in [f"$ {command}", *self.printed(command, fails, part)]]
         self.picture(alt, drawing.terminal(old if not self.fresh and runs.alike(old, new) else new))
 
     def chapter_table(self) -> None:
@@ -141,16 +143,14 @@ class Blocks:
             raise ValueError("Only a chapter's page has an exercise.")
         main, stretch = read_sheet(self.chapter), read_sheet(self.chapter, "stretch")
         start, folder = main.command("exercise"), f"work/{self.chapter.folder.name}"
-        commands = {
-            start: f"then edit {folder}/{main.task.file}",
-            main.command("check"): "fails until you have written it",
-            main.command("hint"): "one more each time, up to three",
-            f"{start} --demo": "needs your answer: the demo, on your copy",
-        }
-        shell = "\n".join(f"{command:<35}# {comment}" for command, comment in commands.items())
         parts = [
             f"**{main.task.title}.** {main.text()}",
-            fenced("sh", shell),
+            f"Make your copy, and then edit `{folder}/{main.task.file}`:",
+            fenced("sh", start),
+            "Check your work. This fails until you have written it:",
+            fenced("sh", main.command("check")),
+            f"`{main.command('hint')}` gives one more hint each time, up to three. "
+            f"`{start} --demo` runs the demo on your copy.",
             f"**Stretch: {stretch.task.title}.** {stretch.task.brief.splitlines()[0]}",
             f"`{stretch.command('exercise')}` gives its rules. "
             f"[Exercises]({self.link(DOCS / 'exercises.md')}) describes the other commands.",

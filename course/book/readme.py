@@ -13,12 +13,23 @@ TEMPLATE = """\
 
 {summary} **[Read the chapter]({page}).**
 
-From the top of the repository, with no key:
+From the top of the repository, with no key, watch the task fail without this chapter:
+
+<!-- fails -->
+```sh
+python run.py {number} --before
+```
+
+Run the same task with it, on the mock model:
 
 ```sh
-python run.py {number} --before    # fails: the same task, without this chapter
-python run.py {number}             # the demo, on the mock model
-python run.py {number} --diff      # the code that is new
+python run.py {number}
+```
+
+See the code that is new:
+
+```sh
+python run.py {number} --diff
 ```
 
 This folder stands alone. To use a copy of it on a real project, install {needs}, \

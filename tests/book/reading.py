@@ -1,6 +1,7 @@
 """Read a page the way a git host does, and say what is wrong with the parts that were typed by hand."""
 
 import re
+from dataclasses import dataclass
 from functools import cache
 from urllib.parse import unquote
 
@@ -23,6 +24,7 @@ SECTIONS = [
     "Check yourself",
 ]
 MOST_WORDS = 1300
+MARK = re.compile(r"<!-- (needs|until|fails)\b.*-->")
 NAME = re.compile(r"([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)(?:\(.*\))?")
 FILE = re.compile(
     r"[\w./-]+\.(?:py|md|toml|json|yml|js|css)|(?:docs|" + "|".join(CODE_FOLDERS) + r")/[\w./-]*"
@@ -53,6 +55,25 @@ def inline(blocks, *kinds):
 
 def fences(text, *languages):
     return [t.content for t in typed(text) if t.type == "fence" and t.info.split(" ")[0] in languages]
+
+
+@dataclass(frozen=True)
+class ShellBlock:
+    text: str
+    mark: str  # "needs", "until" or "fails" from the comment above it, or nothing
+
+    @property
+    def lines(self):
+        return [line.strip() for line in self.text.replace("\\\n", " ").splitlines() if line.strip()]
+
+
+def shell_blocks(found):
+    """The `sh` blocks among these tokens."""
+    mark = None
+    for token in found:
+        if token.type == "fence" and token.info == "sh":
+            yield ShellBlock(token.content, mark[1] if mark else "")
+        mark = MARK.match(token.content.strip()) if token.type == "html_block" else None
 
 
 def headings(text, *tags):

@@ -1,4 +1,4 @@
-"""Every documented command of ours parses, and those in shell blocks run unless a comment says why not."""
+"""Every documented command of ours parses, and those in shell blocks run unless a mark says why not."""
 
 import argparse
 import importlib.util
@@ -23,8 +23,8 @@ from tests.book import reading
 from tests.book.reading import PAGES, label
 
 OURS = re.compile(r"(python run\.py|minicoder|python -m (mock_model|minicoder|benchmarks)\S*)( |$)")
+VARIABLES = re.compile(r"^(\w+=\S* +)*")
 PLACEHOLDER = re.compile(r"\.\.\.|…|[<\[]\w|\bN\b")
-EXCUSED = re.compile(r"#.*\b(needs|until)\b")
 RUN_ELSEWHERE = re.compile(r"python run\.py ((test|lint|sync|docs)\b.*|\d+( --before| --twin| --diff)?|full)")
 ENDLESS_OR_ONLINE = re.compile(r"--live|--chat|-m (mock_model|benchmarks)(?!.*--help)")
 
@@ -35,14 +35,16 @@ class Parsed(BaseException):
 
 def words_of(line):
     """Without variables set before the command, and pipes or redirections after it."""
-    words = shlex.split(re.sub(r"^(\$ )?(\w+=\S* +)*", "", line), comments=True)
+    words = shlex.split(VARIABLES.sub("", line))
     return words[: next((n for n, word in enumerate(words) if word in ("|", ">", "<", "&", "&&")), None)]
 
 
 def shell_lines(text):
-    blocks = reading.fences(text, "sh", "bash", "shell", "console")
-    lines = [line.strip() for block in blocks for line in block.replace("\\\n", " ").split("\n")]
-    return [line for line in lines if OURS.match(re.sub(r"^(\$ )?(\w+=\S* +)*", "", line))]
+    """Each typed command of ours, and the mark of its block."""
+    for block in reading.shell_blocks(reading.typed(text)):
+        for line in block.lines:
+            if OURS.match(VARIABLES.sub("", line)):
+                yield line, block.mark
 
 
 def parse(words, monkeypatch):
@@ -86,20 +88,22 @@ def run_by_blocks():
 
 
 def to_run(text):
-    for line in shell_lines(text):
+    for line, mark in shell_lines(text):
         command = shlex.join(words_of(line))
         plain = without_trace(command)
-        if not (EXCUSED.search(line) or RUN_ELSEWHERE.fullmatch(plain) or plain in run_by_blocks()):
-            assert not ENDLESS_OR_ONLINE.search(command), f"`{line}` wants a comment: `# needs ...`."
-            yield command, bool(re.search(r"#.*\bfails\b", line))
+        if mark in ("needs", "until") or RUN_ELSEWHERE.fullmatch(plain) or plain in run_by_blocks():
+            continue
+        assert not ENDLESS_OR_ONLINE.search(command), f"`{line}` wants a mark: <!-- needs ... -->."
+        yield command, mark == "fails"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=label)
 def test_commands_parse(page, monkeypatch):
     text = page.read_text("utf-8")
     spans = [each.content for each in reading.inline(reading.typed(text), "code_inline")]
-    for line in shell_lines(text) + [span for span in spans if OURS.match(span)]:
-        if not PLACEHOLDER.search(line.partition(" #")[0]) and len(words_of(line)) > 1:
+    lines = [line for line, _ in shell_lines(text)]
+    for line in lines + [span for span in spans if OURS.match(span)]:
+        if not PLACEHOLDER.search(line) and len(words_of(line)) > 1:
             parse(words_of(line), monkeypatch)
 
 
@@ -121,7 +125,11 @@ def test_commands_run(page, tmp_path, request):
 def test_the_checks_catch_what_they_are_for(monkeypatch):
     with pytest.raises(AssertionError, match="refused by its parser"):
         parse(words_of("A=b python run.py 1 --trase | less"), monkeypatch)
-    with pytest.raises(AssertionError, match="wants a comment"):
+    with pytest.raises(AssertionError, match="wants a mark"):
         list(to_run("```sh\npython run.py 1 --live\n```"))
-    page = "```sh\npython run.py 1 --live # needs a key\npython run.py 2\npython run.py 2 Hi # fails\n```"
-    assert list(to_run(page)) == [("python run.py 2 Hi", True)]
+    page = (
+        "<!-- needs a key -->\n```sh\npython run.py 1 --live\n```\n"
+        "<!-- fails -->\n```sh\npython run.py 2 Hi\n```\n"
+        "```sh\npython run.py 2 Ho\n```\n```sh\npython run.py 2\n```"
+    )
+    assert list(to_run(page)) == [("python run.py 2 Hi", True), ("python run.py 2 Ho", False)]

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from course.book.blocks import ASSETS, DOCS, on_disk, page_of
-from course.book.site import mkdocs, pages, stale
+from course.book.site import pages, stale
 from course.chapters import chapters
 from tests.book import reading
 from tests.book.reading import PAGES, label
@@ -54,12 +54,11 @@ def test_no_picture_or_trace_is_left_over():
     assert [label(path) for path in ASSETS.glob("*/*") if f"/{path.name})" not in book] == []
 
 
-def test_the_site_builds_strictly_and_loads_nothing_from_outside(tmp_path):
-    assert mkdocs("build", "--strict", "--site-dir", str(tmp_path)) == 0
+def test_the_site_builds_strictly_and_loads_nothing_from_outside(site):
     loads = re.compile(
         r"""<(?!a )\w+ [^>]*\b(?:src|href)=["']?(?:https?:)?//[^>]*|url\(["']?(?:https?:)?//"""
     )
-    files = [path for path in tmp_path.rglob("*") if path.suffix in (".html", ".css", ".svg")]
+    files = [path for path in site.rglob("*") if path.suffix in (".html", ".css", ".svg")]
     assert len(files) > len(list(DOCS.rglob("*.md")))
     assert [found for path in files for found in loads.findall(path.read_text("utf-8"))] == []
 
