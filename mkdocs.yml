@@ -1,4 +1,4 @@
-# Only what both mkdocs-material and Zensical build, and nothing that a browser would fetch from elsewhere.
+# Nothing that a browser would fetch from elsewhere.
 site_name: Minicoder
 site_description: Build a coding agent from a while loop, in eleven chapters.
 use_directory_urls: false  # so that the built site also opens from a folder, though without search
@@ -19,10 +19,12 @@ theme:
       primary: indigo
       toggle: {icon: material/weather-sunny, name: Switch to light}
 
+hooks: [course/book/hooks.py]
 extra_css: [assets/book.css]
 extra_javascript: [assets/book.js]
 
 markdown_extensions:
+  - attr_list
   - md_in_html
   - tables
   - toc: {permalink: true}

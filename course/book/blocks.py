@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from dataclasses import dataclass, field
+from functools import cached_property
 from html import unescape
 from importlib import import_module
 from pathlib import Path
@@ -13,6 +14,8 @@ from typing import Any
 
 from course.book import drawing, runs
 from course.book.excerpt import definition, select
+from course.book.manuscript import Leg, Manuscript, last_step, leg_of
+from course.book.snippets import Snippet
 from course.chapters import PACKAGE, ROOT, Chapter, chapters
 from course.diff import lines_added, sides
 from course.exercises.sheet import read_sheet
@@ -20,11 +23,20 @@ from course.viewer import page as viewer
 
 DOCS = ROOT / "docs"
 ASSETS = DOCS / "assets"
+TOUR = DOCS / "tour.md"
 LANGUAGES = {".py": "python", ".md": "markdown", ".json": "json", ".toml": "toml"}
 
 
 def page_of(chapter: Chapter) -> Path:
     return DOCS / "chapters" / f"{chapter.folder.name.replace('_', '-')}.md"
+
+
+def to_type(page: Path) -> Leg | None:
+    """What this page has its reader type, if it is a chapter or the tour."""
+    for each in chapters():
+        if page_of(each) == page:
+            return leg_of(each)
+    return last_step() if page == TOUR else None
 
 
 def on_disk(path: Path) -> str:
@@ -38,6 +50,11 @@ def fenced(language: str, body: str) -> str:
 
 def slug(words: str) -> str:
     return "-".join(re.findall("[a-z0-9]+", words.lower()))[:60]
+
+
+def same_words(old: str, new: str) -> bool:
+    """Each version of Python lays out `--help` in its own way."""
+    return set(re.findall(r"[\w-]+", old)) == set(re.findall(r"[\w-]+", new))
 
 
 def previous() -> str:
@@ -68,6 +85,30 @@ class Blocks:
     def link(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.page.parent)).as_posix()
 
+    @cached_property
+    def manuscript(self) -> Manuscript:
+        leg = to_type(self.page)
+        if leg is None:
+            raise ValueError("Only a chapter's page and the tour have code to type.")
+        return Manuscript(leg)
+
+    def snippet(self, file: str, *symbols: str) -> None:
+        text("\n\n".join(self.captioned(each) for each in self.manuscript.file(file).print(symbols)))
+
+    def captioned(self, snippet: Snippet) -> str:
+        instruction = snippet.instruction
+        path, name = self.manuscript.folder / instruction.file, f"`{instruction.file}`"
+        if on_disk(path):
+            name = f"[{name}]({self.link(path)}#L{snippet.line})"
+        if not instruction.lines:
+            return f"**{name}**, {instruction.place}."
+        block = fenced("diff" if instruction.is_diff else "python", "\n".join(instruction.lines))
+        return f"**{name}**, {instruction.place}:\n\n{block}"
+
+    def checkpoint(self, command: str, fails: bool = False, **part: str) -> None:
+        printed = runs.run_typed(command, self.manuscript.typed(), fails=fails)
+        self.session(command, [line.rstrip() for line in select(printed, **part)])
+
     def code(self, file: str, *symbols: str, **part: str) -> None:
         path = self.locate(file)
         source = path.read_text("utf-8")
@@ -92,15 +133,20 @@ class Blocks:
         return [line.rstrip() for line in select(runs.run(command, fails).text, **part)]
 
     def output(self, command: str, fails: bool = False, **part: str) -> None:
+        self.session(command, self.printed(command, fails, part))
+
+    def session(self, command: str, lines: list[str]) -> None:
         """Two blocks, so that copying the command never copies its output, which a shell would run."""
-        printed = "\n".join(self.printed(command, fails, part))
+        printed = "\n".join(lines)
         new = f"{fenced('sh', command)}\n\n{fenced('text', printed)}"
-        text(previous() if not self.fresh and runs.alike(previous().split("\n"), new.split("\n")) else new)
+        holds = runs.alike(previous().split("\n"), new.split("\n"))
+        if command.endswith(" --help"):
+            holds = same_words(previous(), new)
+        text(previous() if holds and not self.fresh else new)
 
     def usage(self, program: str) -> None:
         new = fenced("text", runs.run(f"{program} --help").text.strip())
-        words = [set(re.findall(r"[\w-]+", each)) for each in (previous(), new)]  # Pythons lay it out apart
-        text(previous() if not self.fresh and words[0] == words[1] else new)
+        text(previous() if not self.fresh and same_words(previous(), new) else new)
 
     def trace(self, command: str, fails: bool = False) -> None:
         path = ASSETS / "traces" / f"{slug(command.removeprefix('python run.py'))}.html"
@@ -175,7 +221,8 @@ class Blocks:
         text("\n".join(lines))
 
     def functions(self) -> dict[str, Any]:
-        names = "code diff output usage trace sequence boxes screenshot chapter_table exercise value limits"
+        names = "snippet checkpoint code diff output usage trace sequence boxes screenshot"
+        names += " chapter_table exercise value limits"
         return {name: getattr(self, name) for name in names.split()} | {
             "text": text,
             "lines_added": lambda number: lines_added(str(number)),

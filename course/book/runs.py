@@ -11,7 +11,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from math import isclose
@@ -22,8 +22,11 @@ from course.demo import Demo
 from course.stage import environment, prepare
 from course.viewer.page import run_in
 from mock_model.backend import Json
+from mock_model.mock import Mock
+from mock_model.server import serve
 
 TIME_LIMIT = 170
+TEMP = "/tmp" if os.name == "posix" else tempfile.gettempdir()  # the path is in the prompt, and counts
 TOKEN_SHARE, TOKEN_SLACK = 0.1, 60  # a path or a traceback of another length moves a count this far at most
 TOKENS = re.compile(r"\d[\d,]*(?= (?:tokens|kB|from ))")
 SCRATCH = re.compile(r"(?:/private)?/tmp/minicoder-\w*")
@@ -63,27 +66,49 @@ def execute(command: str) -> Ran:
     """In a copy of the sample project, with no key. A demo always leaves a trace, in case one is wanted."""
     if "--live" in command.split() or re.match(r"minicoder(?!.* --(mock|help|version)\b)", command):
         raise ValueError("The book is made offline: a block cannot use --live, and `minicoder` needs --mock.")
-    base = "/tmp" if os.name == "posix" else tempfile.gettempdir()  # the path is in the prompt, and counts
-    with tempfile.TemporaryDirectory(prefix="minicoder-", dir=base) as scratch:
+    with tempfile.TemporaryDirectory(prefix="minicoder-", dir=TEMP) as scratch:
         project, home = prepare(Path(scratch), Demo((), lambda _: {}))
         words, file = argv(command), home / "trace.html"
         if is_demo(command):
             words[3:3] = ["--trace", str(file)]
-        env = environment(home, "", "") | {"TMPDIR": base, "COLUMNS": "100", "NO_COLOR": "1"}
-        env |= {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8"}
-        env["PYTHONPATH"] = os.pathsep.join([str(ROOT), str(PACKAGE.parent)])
-        done = subprocess.run(
-            words,
-            cwd=project,
-            env=env,
-            input="",
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            timeout=TIME_LIMIT,
-        )
+        env = environment(home, "", "") | {"PYTHONPATH": os.pathsep.join([str(ROOT), str(PACKAGE.parent)])}
+        code, printed = launch(words, project, env)
         trace = run_in(anonymous(file.read_text("utf-8"))) if file.exists() else None
-    return Ran(done.returncode, anonymous(FRAMES.sub("  ...\n", done.stdout)), trace)
+    return Ran(code, printed, trace)
+
+
+@cache
+def execute_typed(command: str, files: tuple[tuple[str, str], ...]) -> Ran:
+    """In a folder that holds these files and nothing else, with a mock model to talk to."""
+    with tempfile.TemporaryDirectory(prefix="minicoder-", dir=TEMP) as scratch, serve(Mock()) as server:
+        folder, home = Path(scratch, "mine"), Path(scratch, "home")
+        folder.mkdir()
+        home.mkdir()
+        write_files(folder, dict(files))
+        code, printed = launch(argv(command), folder, environment(home, server.url, "any"))
+    return Ran(code, printed, None)
+
+
+def write_files(folder: Path, files: Mapping[str, str]) -> None:
+    for name, source in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(source, "utf-8", newline="\n")
+
+
+def launch(words: list[str], folder: Path, env: dict[str, str]) -> tuple[int, str]:
+    env = env | {"TMPDIR": TEMP, "COLUMNS": "100", "NO_COLOR": "1"}
+    env |= {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8"}
+    done = subprocess.run(
+        words,
+        cwd=folder,
+        env=env,
+        input="",
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        timeout=TIME_LIMIT,
+    )
+    return done.returncode, anonymous(FRAMES.sub("  ...\n", done.stdout))
 
 
 def anonymous(text: str) -> str:
@@ -101,6 +126,15 @@ def run(command: str, fails: bool = False) -> Ran:
         raise ValueError(f"`{command}` ended with code {ran.code}:\n{ran.text}")
     unasked = r"\nWrote .*\n" if "--trace" in command.split() else r"(?s)\nRequest 1\b.*\nWrote [^\n]*\n"
     return Ran(ran.code, re.sub(unasked, "", ran.text), ran.trace)
+
+
+def run_typed(command: str, files: Mapping[str, str], *, fails: bool) -> str:
+    if not command.startswith("python ") or command.startswith("python run.py"):
+        raise ValueError(f"A checkpoint runs `python` in the reader's own folder, and this is {command!r}.")
+    ran = execute_typed(command, tuple(sorted(files.items())))
+    if bool(ran.code) != fails:
+        raise ValueError(f"`{command}` ended with code {ran.code}:\n{ran.text}")
+    return ran.text
 
 
 def masked(lines: Iterable[str]) -> list[tuple[str, list[int]]]:

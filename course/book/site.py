@@ -12,7 +12,7 @@ from pathlib import Path
 from cogapp.cogapp import Cog, CogError  # type: ignore[import-untyped]
 
 from course.book import runs
-from course.book.blocks import DOCS, Blocks, on_disk, page_of
+from course.book.blocks import DOCS, Blocks, on_disk, page_of, to_type
 from course.book.readme import readme
 from course.chapters import ROOT, chapters
 
@@ -47,6 +47,11 @@ def stale(page: Path, fresh: bool = False) -> dict[Path, str]:
     return {path: text for path, text in render(page, fresh).items() if text != on_disk(path)}
 
 
+def unprinted(page: Path) -> list[str]:
+    leg = to_type(page)
+    return leg.unprinted(on_disk(page)) if leg else []
+
+
 def update(chosen: list[Path], fresh: bool) -> int:
     chosen = chosen + [each.folder / "README.md" for each in chapters() if page_of(each) in chosen]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -61,6 +66,10 @@ def update(chosen: list[Path], fresh: bool) -> int:
                 print(f"Wrote {os.path.relpath(path)}")
         except ValueError as error:
             print(f"{os.path.relpath(page)} was left as it is.\n{error}", file=sys.stderr)
+            failed = True
+            continue
+        if left := unprinted(page):
+            print(f"{os.path.relpath(page)} leaves lines unprinted:", *left, sep="\n  ", file=sys.stderr)
             failed = True
     return int(failed)
 

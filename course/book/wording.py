@@ -99,7 +99,9 @@ def places(new: Part, above: Part | None, below: Part | None) -> Iterator[str]:
         yield f"add directly above `{below.name.rstrip('.')}`"
 
 
-def for_swap(old: list[Part], new: list[Part], above: Part | None, below: Part | None) -> Iterator[list[Step]]:
+def for_swap(
+    old: list[Part], new: list[Part], above: Part | None, below: Part | None
+) -> Iterator[list[Step]]:
     """Whole parts come, or go, or both."""
     if not old:
         for place in places(new[0], above, below):

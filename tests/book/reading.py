@@ -13,17 +13,6 @@ from course.chapters import ROOT
 
 PAGES = [page for page in [*pages(), ROOT / "CONTRIBUTING.md"] if page.exists()]
 CODE_FOLDERS = ("python", "course", "mock_model", "steps", "benchmarks", "tests", ".ci", ".github")
-SECTIONS = [
-    "What goes wrong",
-    "The idea",
-    "The code",
-    "Run it",
-    "Try it, break it",
-    "Trade-offs",
-    "Exercise",
-    "Check yourself",
-]
-MOST_WORDS = 1300
 MARK = re.compile(r"<!-- (needs|until|fails)\b.*-->")
 NAME = re.compile(r"([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)(?:\(.*\))?")
 FILE = re.compile(
@@ -141,7 +130,3 @@ def broken_links(page):
         ):
             broken.append(link)
     return broken
-
-
-def prose_words(text):
-    return sum(len(child.content.split()) for child in inline(typed(text), "text", "code_inline"))

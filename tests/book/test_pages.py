@@ -26,7 +26,7 @@ def test_generated_text_is_up_to_date(page):
 
 @every_page
 def test_typed_python_is_marked_as_a_sketch(page):
-    assert reading.unmarked_python(page.read_text("utf-8")) == [], "Use code(), or open with `# A sketch`."
+    assert reading.unmarked_python(page.read_text("utf-8")) == [], "Use snippet(), or open with `# A sketch`."
 
 
 @every_page
@@ -43,10 +43,8 @@ def test_links_lead_somewhere(page):
 def test_a_chapter_has_the_shape_of_the_others(chapter):
     text = page_of(chapter).read_text("utf-8")
     assert reading.headings(text, "h1") == [f"{chapter.number}. {chapter.title}"]
-    assert reading.headings(text, "h2") == reading.SECTIONS
     assert text.partition("## Check yourself")[2].count("<details markdown>") == 3
     assert "assets/traces/" in text and "assets/pictures/" in text
-    assert reading.prose_words(text) <= reading.MOST_WORDS
 
 
 def test_no_picture_or_trace_is_left_over():

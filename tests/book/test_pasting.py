@@ -131,5 +131,6 @@ def test_a_browser_offers_to_copy_commands_and_not_output(site):
         tab = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
         tab.goto((site / page.relative_to(DOCS).with_suffix(".html")).as_uri())
         tab.wait_for_selector("pre button", state="attached")
-        copyable = [block.locator("code").text_content() for block in tab.locator("pre:has(button)").all()]
-    assert copyable == [fence.content for fence in fences if fence.info != "text"]
+        blocks = tab.locator(":not(.change) > pre:has(button)").all()
+        copyable = [block.locator("code").text_content() for block in blocks]
+    assert copyable == [fence.content for fence in fences if fence.info not in ("text", "diff")]
