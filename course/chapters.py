@@ -1,4 +1,4 @@
-"""The manifest: which chapters there are, and where each of their files comes from."""
+"""The manifest: which chapters there are, and what each needs."""
 
 import tomllib
 from dataclasses import dataclass
@@ -12,13 +12,17 @@ STEPS = ROOT / "steps" if IN_CHECKOUT else COURSE / "steps"
 PACKAGE = ROOT / "python" / "minicoder" if IN_CHECKOUT else ROOT / "minicoder"
 
 
+def source_paths(folder: Path) -> list[Path]:
+    """The files of a chapter's agent. A name with a dot in front is an editor's or a file system's."""
+    return [folder / "main.py", *sorted(folder.glob("minicoder/**/[!.]*.py"))]
+
+
 @dataclass(frozen=True)
 class Chapter:
     number: int
     folder: Path
     title: str
     summary: str
-    library: dict[str, Path]  # every file of its minicoder/, and the original that it is a copy of
     needs: tuple[str, ...]
 
     @property
@@ -27,23 +31,20 @@ class Chapter:
 
     def sources(self) -> dict[str, str]:
         """The code as it is on disk now, a reader's edits included."""
-        paths = [self.main, *sorted(self.folder.glob("minicoder/**/*.py"))]
+        paths = source_paths(self.folder)
         return {path.relative_to(self.folder).as_posix(): path.read_text("utf-8-sig") for path in paths}
 
 
 @cache
 def chapters() -> list[Chapter]:
     found: list[Chapter] = []
-    library: dict[str, Path] = {}
     needs: tuple[str, ...] = ()
     for number, entry in enumerate(
         tomllib.loads((COURSE / "chapters.toml").read_text("utf-8"))["chapter"], 1
     ):
         folder = STEPS / entry["folder"]
-        library = library | {name: PACKAGE / name for name in entry.get("takes", ())}
-        library |= {name: folder / "minicoder" / name for name in entry.get("drafts", ())}
         needs += tuple(entry.get("needs", ()))
-        found.append(Chapter(number, folder, entry["title"], entry["summary"], library, needs))
+        found.append(Chapter(number, folder, entry["title"], entry["summary"], needs))
     return found
 
 

@@ -41,12 +41,13 @@ COMMANDS = {
         "course.bundle:main", "make an archive that works offline", ("*", "[docs]", "[bundle]")
     ),
     "docs": Command("course.book.site:main", "serve the book", ("*", "[docs]")),
-    "sync": Command("course.sync:main", "copy python/minicoder/ into the chapters"),
+    "sync": Command("course.sync:main", "carry an edit into the later chapters"),
 }
 
 USAGE = """
   python run.py 3                  run chapter 3's demo on the mock model (`full` is the finished agent)
   python run.py 3 "your prompt"    or --chat, --diff, --before, --trace, --live; see `run.py 3 --help`
+  python run.py 3 --mine           the same on the agent that you are typing, in work/mine/
 """
 
 

@@ -3,7 +3,7 @@
 import difflib
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from course.chapters import PACKAGE, chapter, chapters
 
@@ -14,15 +14,17 @@ def sides(name: str) -> tuple[Mapping[str, str], Mapping[str, str]]:
     if name == "full":
         files = sorted(PACKAGE.rglob("*.py"))
         full = {path.relative_to(PACKAGE.parent).as_posix(): path.read_text("utf-8") for path in files}
-        return chapters()[-1].sources(), full
+        taught = chapters()[-1].sources()
+        del taught["main.py"]  # the full agent has a front door of its own
+        return taught, full
     number = chapter(name).number
     return chapter(number - 1).sources() if number > 1 else {}, chapter(number).sources()
 
 
 def diff_lines(name: str) -> Iterator[str]:
     before, after = sides(name)
-    for file in after:
-        old, new = before.get(file, "").splitlines(), after[file].splitlines()
+    for file in {**after, **before}:
+        old, new = before.get(file, "").splitlines(), after.get(file, "").splitlines()
         yield from difflib.unified_diff(old, new, f"before/{file}", f"after/{file}", lineterm="")
 
 
@@ -31,8 +33,12 @@ def lines_added(name: str) -> int:
     return sum(line[0] == "+" and line[:4] != "+++ " and bool(line[1:].strip()) for line in diff_lines(name))
 
 
-def show_diff(name: str) -> int:
+def show_lines(lines: Iterable[str]) -> None:
     coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    for line in diff_lines(name):
+    for line in lines:
         print(f"\x1b[{COLOURS[line[0]]}m{line}\x1b[0m" if coloured and line[0] in COLOURS else line)
+
+
+def show_diff(name: str) -> int:
+    show_lines(diff_lines(name))
     return 0

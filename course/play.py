@@ -5,7 +5,9 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from course import mine
 from course.chapters import chapter, chapters
+from course.diff import show_diff
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
@@ -15,6 +17,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add("prompt", nargs="?", help="your own task, instead of the demo's")
     add("--chat", action="store_true", help="talk to it; an empty line ends the chat")
     add("--diff", action="store_true", help="show what the chapter adds, and run nothing")
+    add("--mine", nargs="?", const="", metavar="FOLDER", help="run or --diff your own code (in work/mine)")
     add("--before", action="store_true", help="give the task to the previous chapter")
     add("--trace", nargs="?", const="", metavar="FILE", help="show each request and a timeline")
     add("--demo", metavar="N", help="use another chapter's demo")
@@ -32,6 +35,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         parser.error("--model, --base-url and --protocol need --live")
     if options.twin and (options.chapter != "1" or options.before):
         parser.error("only chapter 1 has a twin")
+    if options.mine is not None and (options.chapter == "full" or options.before or options.twin):
+        parser.error("--mine takes a chapter's number, and neither --before nor --twin")
     if options.chat and options.prompt:
         parser.error("give a prompt or --chat, not both")
     if options.trace and not options.trace.endswith(".html"):
@@ -45,6 +50,8 @@ def pick_script(options: argparse.Namespace) -> Path:
     if options.chapter == "full":
         return chapters()[-1].main if options.before else FULL
     this = chapter(options.chapter)
+    if options.mine is not None:
+        return mine.runnable(mine.folder_of(options.mine), this)
     if options.before:
         return chapter(this.number - 1).main if this.number > 1 else this.folder / "chatbot.py"
     return this.folder / "openai_twin.py" if options.twin else this.main
@@ -59,9 +66,9 @@ def needs(options: argparse.Namespace) -> tuple[str, ...]:
 
 def main(arguments: list[str]) -> int:
     options = parse(arguments)
+    if options.diff and options.mine is not None:
+        return mine.show_differences(mine.folder_of(options.mine), chapter(options.chapter))
     if options.diff:
-        from course.diff import show_diff
-
         return show_diff(options.chapter)
     from course.bootstrap import ensure
 
@@ -84,6 +91,8 @@ def play(options: argparse.Namespace) -> int:
         demo = replace(demo, pace=options.pace)
     live = go_live(options.model, options.base_url, options.protocol) if options.live else None
     name = "the full agent" if script.name == "__main__.py" else f"steps/{script.parent.name}/{script.name}"
+    if options.mine is not None:
+        name = str(script)
     print(f"Running {name} on {live.model if live else 'the mock model'}, in a copy of the sample project.")
     if options.chat and script.name != "__main__.py":
         print("An empty line ends the chat.")
@@ -94,6 +103,8 @@ def play(options: argparse.Namespace) -> int:
         if own:
             return outcome.codes[-1]
         failed = show_claims(demo.judge(outcome))
+    if options.mine is not None and failed:
+        print("\nAdd --diff to that command to see where your files differ from the book's.")
     if options.before and failed:
         print(f"\nThat is the gap. `python run.py {options.chapter}` closes it.")
     return failed

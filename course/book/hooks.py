@@ -12,9 +12,9 @@ from typing import Any
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files, InclusionLevel
 from mkdocs.structure.pages import Page
-from pygments import highlight
-from pygments.formatters import HtmlFormatter
-from pygments.lexers.python import PythonLexer
+from pygments import highlight  # type: ignore[import-untyped]
+from pygments.formatters import HtmlFormatter  # type: ignore[import-untyped]
+from pygments.lexers.python import PythonLexer  # type: ignore[import-untyped]
 
 CAPTION = re.compile(
     r"(?m)^\*\*\[`(?P<name>[^`]+)`\]\((?P<path>[^)#]+\.py)(?P<line>#L\d+)?\)\*\*(?P<place>, .*)$"

@@ -38,13 +38,13 @@ class Slot:
 
 
 def pair_up(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int | None, int | None]]:
-    """The positions of the names that stay, go and come."""
+    """The positions of the names that stay, come and go."""
     for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
         if tag == "equal":
             yield from zip(range(old_start, old_end), range(new_start, new_end), strict=True)
         else:
-            yield from ((number, None) for number in range(old_start, old_end))
             yield from ((None, number) for number in range(new_start, new_end))
+            yield from ((number, None) for number in range(old_start, old_end))
 
 
 def slots_for(old: str, new: str) -> list[Slot]:
@@ -75,11 +75,12 @@ class GrowingFile:
         self.slots = slots_for(old or "", new or "")
 
     def unprinted(self) -> list[Slot]:
-        found, above = [], None
+        found: list[Slot] = []
+        above: Slot | None = None
         for slot in self.slots:
             old, new = slot.old, slot.new
             if old and new:
-                neighbours = above and follows(above.old, old) and follows(above.new, new)
+                neighbours = above is not None and follows(above.old, old) and follows(above.new, new)
                 changed = old.lines != new.lines or (neighbours and old.gap != new.gap)
                 above = slot
             else:

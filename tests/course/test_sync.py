@@ -1,42 +1,113 @@
-import re
+"""An edit goes forward through the chapters, and nobody's work is lost."""
 
-from course.chapters import PACKAGE, STEPS, chapters
-from course.sync import copies, sync
+import subprocess
 
+import pytest
 
-def test_every_copy_is_its_original_byte_for_byte():
-    assert sync(STEPS, copies(), write=False) == []
+from course.sync import Sync
 
-
-def test_a_chapter_holds_what_the_manifest_says_and_no_more():
-    for each in chapters():
-        assert set(each.sources()) == {"main.py", *(f"minicoder/{name}" for name in each.library)}
+NAME = "minicoder/a.py"
+FIRST = "one\n\n\n\ntwo\n"
+GROWN = FIRST + "\n\n\nthree\n"
 
 
-def test_the_last_chapter_is_the_full_agent_but_for_one_draft():
-    drafts = [name for name, original in chapters()[-1].library.items() if original != PACKAGE / name]
-    assert drafts == ["mcp/connection.py"]
+class Book:
+    """Chapters 1 and 2 share a version of one file. Chapter 3 adds to it, and the full agent has that."""
+
+    def __init__(self, root):
+        self.root = root
+        self.folders = [root / name for name in ("1", "2", "3", "python")]
+        for number, text in enumerate([FIRST, FIRST, GROWN, GROWN], 1):
+            self.write(number, text)
+        self.git("init")
+        self.commit()
+
+    def git(self, *arguments):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+        subprocess.run(["git", *identity, *arguments], cwd=self.root, check=True, capture_output=True)
+
+    def commit(self):
+        self.git("add", "-A")
+        self.git("commit", "-m", "Save")
+
+    def write(self, number, text, name=NAME):
+        path = self.folders[number - 1] / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode())
+
+    def texts(self, name=NAME):
+        return [(f / name).read_text() if (f / name).exists() else None for f in self.folders]
+
+    def sync(self, **options):
+        sync = Sync(self.root, self.folders, **options)
+        sync.run()
+        return sync.problems
 
 
-def test_the_loop_has_few_versions_and_other_files_at_most_two():
-    for name in chapters()[-1].library:
-        versions = {each.library[name] for each in chapters() if name in each.library}
-        assert len(versions) <= (4 if name == "loop.py" else 2)
+@pytest.fixture
+def book(tmp_path):
+    return Book(tmp_path / "a book")
 
 
-def test_the_full_agent_does_not_know_that_it_is_in_a_book():
-    assert not [p for p in PACKAGE.rglob("*.py") if re.search(r"(?i)\bchapters?\b", p.read_text("utf-8"))]
+def fixed(text, word="uno"):
+    return text.replace("one", word)
 
 
-def test_sync_updates_and_removes_copies_but_leaves_edits_alone(tmp_path):
-    original, steps = tmp_path / "original.py", tmp_path / "steps"
-    wanted = dict.fromkeys(["1/a.py", "2/a.py", "3/a.py"], original)
-    original.write_text("one")
-    assert sync(steps, wanted, write=True) == []
-    (steps / "2/a.py").write_text("mine")
-    original.write_text("two")
-    del wanted["3/a.py"]
-    assert len(sync(steps, wanted, write=False)) == 3
+def test_a_fix_is_copied_and_merged_forward_as_often_as_it_is_edited(book):
+    for word in ("uno", "eins"):
+        book.write(2, fixed(FIRST, word))
+        assert book.sync() == []
+        assert book.texts() == [FIRST, fixed(FIRST, word), fixed(GROWN, word), fixed(GROWN, word)]
+    assert book.sync(check=True) == []
+
+
+def test_check_reports_and_changes_nothing(book):
+    book.write(1, fixed(FIRST))
     for _ in range(2):
-        assert ["2/a.py has been edited" in each for each in sync(steps, wanted, write=True)] == [True]
-    assert [path.read_text() for path in sorted(steps.glob("*/a.py"))] == ["two", "mine"]
+        assert len(book.sync(check=True)) == 3
+    assert book.texts() == [fixed(FIRST), FIRST, GROWN, GROWN]
+
+
+def test_an_independent_edit_is_kept_and_carried_too(book):
+    book.write(1, fixed(FIRST))
+    book.write(3, GROWN.replace("three", "tres"))
+    assert book.sync() == []
+    assert book.texts()[2:] == [fixed(GROWN).replace("three", "tres")] * 2
+
+
+def test_a_conflict_loses_nothing_and_is_reported_until_it_is_settled(book):
+    book.write(1, fixed(FIRST))
+    book.write(3, fixed(GROWN, "mine"))
+    for _ in range(2):
+        [problem] = book.sync()
+        assert f"3/{NAME} was left alone" in problem and f"git add 2/{NAME}" in problem
+        assert book.texts() == [fixed(FIRST)] * 2 + [fixed(GROWN, "mine")] * 2
+    book.write(3, fixed(GROWN, "both"))
+    book.git("add", f"2/{NAME}")
+    assert book.sync() == []
+    assert book.texts()[3] == fixed(GROWN, "both")
+
+
+def test_new_files_go_forward_and_main_stays_out_of_the_full_agent(book):
+    book.write(2, "", "minicoder/b/__init__.py")
+    book.write(2, "main", "main.py")
+    book.write(2, "its own", "exercise.py")
+    assert book.sync() == []
+    assert book.texts("minicoder/b/__init__.py") == [None, "", "", ""]
+    assert book.texts("main.py") == [None, "main", "main", None]
+    assert book.texts("exercise.py") == [None, "its own", None, None]
+
+
+def test_a_deletion_takes_only_identical_copies(book):
+    (book.folders[0] / NAME).unlink()
+    assert len(book.sync()) == 1
+    assert book.texts() == [None, None, GROWN, GROWN]
+
+
+def test_an_edit_that_is_committed_already_needs_since(book):
+    book.write(1, fixed(FIRST))
+    book.commit()
+    assert book.sync(since="HEAD~") == []
+    assert book.texts()[3] == fixed(GROWN)
+    with pytest.raises(ValueError, match="git said"):
+        book.sync(since="nowhere")
