@@ -15,9 +15,10 @@ import sys
 import time
 import traceback
 from collections import Counter
-from collections.abc import AsyncIterator
-from contextlib import aclosing
+from collections.abc import AsyncIterator, Iterator
+from contextlib import aclosing, contextmanager
 from importlib import import_module
+from inspect import iscoroutinefunction
 from pathlib import Path
 from typing import Any
 
@@ -27,27 +28,48 @@ def log(**record: object) -> None:
         file.write(json.dumps(record, default=str) + "\n")
 
 
-def time_tools(tool_class: Any, interrupt: str) -> None:
-    attempt, running, counts = tool_class.attempt, set(), Counter[str]()
+class Stopwatch:
+    def __init__(self, interrupt: str) -> None:
+        self.interrupt = interrupt
+        self.running: set[str] = set()
+        self.counts = Counter[str]()
 
-    async def timed(tool: Any, call: Any) -> Any:
-        if call.id in running:  # a wrapper is handing the same call on
-            return await attempt(tool, call)
-        running.add(call.id)
-        counts[call.name] += 1
-        if interrupt == f"{call.name}:{counts[call.name]}":
+    @contextmanager
+    def timing(self, tool: Any, call: Any) -> Iterator[dict[str, Any]]:
+        """Gives the call's note, for the caller to say whether it failed."""
+        title = tool.title(call) if hasattr(tool, "title") else f"{call.name}({call.input})"
+        note = {"kind": "tool", "id": call.id, "title": title, "start": time.time(), "failed": True}
+        if call.id in self.running:  # a wrapper is handing the same call on
+            yield note
+            return
+        self.running.add(call.id)
+        self.counts[call.name] += 1
+        if self.interrupt == f"{call.name}:{self.counts[call.name]}":
             print("^C", flush=True)
             signal.raise_signal(signal.SIGINT)
-        start, failed = time.time(), True
         try:
-            result = await attempt(tool, call)
-            failed = result.is_error
-            return result
+            yield note
         finally:
-            running.discard(call.id)
-            log(kind="tool", id=call.id, title=tool.title(call), start=start, end=time.time(), failed=failed)
+            self.running.discard(call.id)
+            log(**note, end=time.time())
 
-    tool_class.attempt = timed
+
+def time_tools(tool_class: Any, stopwatch: Stopwatch) -> None:
+    attempt = tool_class.attempt
+
+    def timed(tool: Any, call: Any) -> Any:
+        with stopwatch.timing(tool, call) as note:
+            result = attempt(tool, call)
+            note["failed"] = result.is_error
+            return result
+
+    async def timed_async(tool: Any, call: Any) -> Any:
+        with stopwatch.timing(tool, call) as note:
+            result = await attempt(tool, call)
+            note["failed"] = result.is_error
+            return result
+
+    tool_class.attempt = timed_async if iscoroutinefunction(attempt) else timed
 
 
 def note_events(event_class: Any) -> None:
@@ -85,13 +107,17 @@ def note_questions(console: Any) -> None:
 
 
 def attach(package: Path, interrupt: str) -> None:
-    if package.is_dir():
-        time_tools(import_module("minicoder.tool").Tool, interrupt)
+    """To whichever of these parts the agent has so far."""
+    if (package / "tool.py").exists():
+        time_tools(import_module("minicoder.tool").Tool, Stopwatch(interrupt))
+    if (package / "console.py").exists():
         note_questions(import_module("minicoder.console"))
     if (package / "session.py").exists():
         note_stops(import_module("minicoder.session").Session)
+        events = import_module("minicoder.events")
         for name in ("Again", "Retrying", "Notice"):
-            note_events(getattr(import_module("minicoder.events"), name))
+            if hasattr(events, name):
+                note_events(getattr(events, name))
 
 
 def explain_crash(kind: type[BaseException], error: BaseException, stack: Any) -> None:

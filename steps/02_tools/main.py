@@ -1,43 +1,112 @@
-"""Chapter 2: an agent that reads, searches, edits and runs."""
+"""A coding agent."""
 
 import argparse
-import asyncio
 import os
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from anthropic import AsyncAnthropic
+import anthropic
 
-from minicoder.console import confirmed, prompts
-from minicoder.loop import Agent, run
-from minicoder.messages import Message
-from minicoder.tools.files import file_tools
-from minicoder.tools.search import search_tools
-from minicoder.tools.shell import bash_tool
+from minicoder.tool import Call, Result, Tool
+from minicoder.tools.files import Files
+from minicoder.tools.programs import program_tools
+
+Json = dict[str, Any]
+MODEL = os.environ.get("MINICODER_MODEL", "claude-sonnet-5-6")
+ROOT = Path.cwd().resolve()  # the project
 
 
-def parse() -> argparse.Namespace:
+def say(words: str, end: str = "\n") -> None:
+    """Print without control codes, with which a file could take over your terminal."""
+    plain = "".join(char for char in words if char.isprintable() or char in "\n\t")
+    print(plain.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding), end=end)
+
+
+def ask(question: str) -> str:
+    say(question, end=" ")
+    sys.stdout.flush()
+    return sys.stdin.readline().strip()
+
+
+def prompts(given: str) -> Iterator[str]:
+    """The one prompt that was given, or else whatever the user types, until an empty line."""
+    if given:
+        yield given
+        return
+    while line := ask("\n>"):
+        yield line
+
+
+def inside(name: str) -> Path:
+    path = (ROOT / name).resolve()  # with every link and `..` followed
+    if not path.is_relative_to(ROOT):
+        raise ValueError(f"{name} is outside the project.")
+    return path
+
+
+def checked(tool: Tool, yes: bool) -> Tool:
+    """The same tool, but it stays in the project, and anything more than reading needs a yes."""
+
+    def run(call: Call) -> Result:
+        access = tool.access(call)
+        if access.kind != "run":
+            inside(access.target)
+        if access.kind != "read" and not yes and ask("Allow? [y/n]") != "y":
+            raise ValueError("The user declined this call.")
+        return tool.run(call)
+
+    return replace(tool, run=run)
+
+
+def answer(tools: list[Tool], call: Call) -> Json:
+    result = Result(f"There is no tool named {call.name}.", is_error=True)
+    for tool in tools:
+        if tool.name == call.name:
+            say(f"* {call.name}({call.input})")
+            result = tool.attempt(call)
+    say(f"  | {result.text[:70]!r}")
+    return result.block(call.id)
+
+
+def run(client: anthropic.Anthropic, tools: list[Tool], messages: list[Json]) -> None:
+    while True:
+        specs = [tool.spec() for tool in tools]
+        body: Json = {"model": MODEL, "max_tokens": 16_000, "tools": specs, "messages": messages}
+        reply = client.messages.create(**body)
+        if reply.stop_reason not in ("end_turn", "tool_use"):
+            sys.exit(f"The reply ended with {reply.stop_reason}.")
+        content: list[Json] = [block.to_dict() for block in reply.content]
+        messages.append({"role": "assistant", "content": content})
+        results = []
+        for block in content:
+            if block["type"] == "text":
+                say(block["text"])
+            if block["type"] == "tool_use":
+                results.append(answer(tools, Call(block["id"], block["name"], block["input"])))
+        if not results:
+            return
+        messages.append({"role": "user", "content": results})
+
+
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("prompt", nargs="?", help="leave it out to chat")
-    parser.add_argument("--model", default=os.environ.get("MINICODER_MODEL", "claude-sonnet-5-6"))
-    parser.add_argument("--yes", action="store_true", help="write and run without asking")
+    parser.add_argument("--yes", action="store_true", help="allow every call")
     return parser.parse_args()
 
 
-def assemble(options: argparse.Namespace) -> Agent:
-    root = Path.cwd()
-    tools = [*file_tools(root), bash_tool(root), *search_tools(root)]
-    if not options.yes:
-        tools = [confirmed(tool) for tool in tools]
-    return Agent(AsyncAnthropic(), options.model, "You are a coding agent.", tools)
-
-
-async def main() -> None:
-    options = parse()
-    agent = assemble(options)
-    messages: list[Message] = []
+def main() -> None:
+    options = parse_options()
+    client = anthropic.Anthropic()
+    tools = [checked(tool, options.yes) for tool in Files(ROOT).tools() + program_tools(ROOT)]
+    messages: list[Json] = []
     for prompt in prompts(options.prompt):
-        await run(agent, messages, prompt)
+        messages.append({"role": "user", "content": prompt})
+        run(client, tools, messages)
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    main()

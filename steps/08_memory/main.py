@@ -1,152 +1,115 @@
-"""Chapter 8: an agent that keeps notes, and recalls the ones that matter."""
+"""A coding agent."""
 
 import argparse
 import asyncio
 import os
 import sys
-from contextlib import aclosing, suppress
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
-from minicoder.agents.subagent import Children, Spec
-from minicoder.budget import Budget, metered
-from minicoder.console import prompts, say
-from minicoder.events import Event, ToolStarted
-from minicoder.folders import project_folder, state_folder
+from minicoder.console import prompts
+from minicoder.events import Events
 from minicoder.history import History
-from minicoder.index import Index
-from minicoder.instructions import Instructions, user_folder, with_folder_rules
+from minicoder.instructions import Instructions, skill_list, with_folder_rules
 from minicoder.loop import Agent, Turn, run
-from minicoder.memory.notes import memory_tool
-from minicoder.memory.recall import recalling
-from minicoder.messages import reminder
-from minicoder.model import DEFAULT_MODEL
-from minicoder.permissions.guard import Audit, guarded
-from minicoder.permissions.policy import MODES, Policy
+from minicoder.messages import text
+from minicoder.notes import Notes
+from minicoder.permissions.guard import Guard
+from minicoder.permissions.policy import Policy
+from minicoder.permissions.rules import parse_rule
 from minicoder.printer import Printer
 from minicoder.prompt import system_prompt
-from minicoder.providers.anthropic import anthropic_model
-from minicoder.question import nobody, on_console
-from minicoder.recovery import retrying, shedding_thinking
-from minicoder.session import Session
-from minicoder.settings import load_settings, parse_rules
-from minicoder.skills.listing import find_skills, listing
-from minicoder.tool import Call, Tool
-from minicoder.tools.files import file_tools
-from minicoder.tools.search import search_tools
-from minicoder.tools.shell import bash_tool, find_shell
-from minicoder.transcript import Transcript, choose
+from minicoder.recall import recalling, search
+from minicoder.retry import retrying
+from minicoder.session import Budget, Session, metered
+from minicoder.settings import Mode, load_settings
+from minicoder.streaming import anthropic_model
+from minicoder.subagent import ROLE, agent_tool
+from minicoder.tool import Tool
+from minicoder.tools.files import Files
+from minicoder.tools.programs import program_tools
+from minicoder.transcript import open_history
+
+MODEL = os.environ.get("MINICODER_MODEL", "claude-sonnet-5-6")
+ROOT = Path.cwd().resolve()  # the project
 
 
-def parse() -> argparse.Namespace:
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("prompt", nargs="?", help="leave it out to chat")
-    parser.add_argument("--model", default=os.environ.get("MINICODER_MODEL", DEFAULT_MODEL))
-    parser.add_argument("--thinking", action="store_true", help="show the model's reasoning")
-    parser.add_argument("--continue", dest="resume", action="store_const", const="", help="the latest one")
-    parser.add_argument("--resume", metavar="ID", help="go on with an earlier conversation")
-    parser.add_argument("--max-turns", type=int)
+    parser.add_argument("--continue", dest="resume", action="store_true")
+    parser.add_argument("--max-turns", type=int, default=200)
     parser.add_argument("--max-budget-tokens", type=int)
-    parser.add_argument("--max-budget-usd", type=float)
-    parser.add_argument("--permission-mode", choices=MODES)
+    parser.add_argument("--permission-mode", choices=get_args(Mode))
     parser.add_argument("--allowedTools", nargs="+", action="extend", default=[], metavar="RULE")
-    parser.add_argument("--disallowedTools", nargs="+", action="extend", default=[], metavar="RULE")
-    parser.add_argument("--trust-project", action="store_true", help="let its settings grant rights")
-    parser.add_argument("--context-window", type=int, default=200_000, metavar="TOKENS")
+    parser.add_argument("--trust-project", action="store_true", help="let it grant rights")
     return parser.parse_args()
 
 
-def load_policy(root: Path, options: argparse.Namespace) -> Policy:
-    settings = load_settings(root, options.trust_project, state_folder())
-    settings.allow += parse_rules(" ".join(options.allowedTools))
-    settings.deny += parse_rules(" ".join(options.disallowedTools))
+def load_policy(options: argparse.Namespace) -> Policy:
+    settings = load_settings(ROOT, options.trust_project)
+    settings.allow += [parse_rule(rule) for rule in options.allowedTools]
     settings.mode = options.permission_mode or settings.mode
-    for line in [*settings.warnings, *(f"Ignored without --trust-project: {s}" for s in settings.held_back)]:
-        say(line)
-    return Policy(root, settings, [user_folder() / "skills"], find_shell()[0])
+    return Policy(ROOT, settings)
 
 
-def show_child(event: Event, parent: Call) -> None:
-    if isinstance(event, ToolStarted):
-        say(f"    [{parent.input['description']}] {event.title}")
+class Harness:
+    """What the main agent and its children share, and how each of them is put together."""
 
+    def __init__(self, options: argparse.Namespace, typed: list[str]) -> None:
+        self.options = options
+        self.typed = typed
+        self.policy = load_policy(options)
+        self.budget = Budget(options.max_budget_tokens)
+        self.model = metered(retrying(anthropic_model(MODEL)), self.budget)
 
-class Assembly:
-    """The parts of one conversation, and how they fit together."""
-
-    def __init__(self, options: argparse.Namespace, root: Path) -> None:
-        self.options, self.root, self.state = options, root, project_folder(root)
-        self.path = choose(root, options.resume)
-        self.policy, self.audit = load_policy(root, options), Audit(self.state / "audit.log")
-        self.skills = listing(find_skills(root / ".claude", user_folder(), warn=say).values())
-        self.budget = Budget(options.max_budget_tokens, options.max_budget_usd)
-        self.budget.require_price(options.model)
-        self.model = metered(retrying(anthropic_model(options.model)), self.budget)
-        self.children = Children(self.spawn, show_child)
-        self.window: int = options.context_window
-        self.notes = {
-            "user": state_folder() / "memory",
-            "project": self.state / "memory",
-            "team": root / ".minicoder" / "memory",
-        }
-
-    def guard(self, tool: Tool, policy: Policy) -> Tool:
-        return guarded(tool, policy, on_console if sys.stdin.isatty() else nobody, self.audit)
-
-    def equip(self, policy: Policy, depth: int = 0) -> tuple[str, list[Tool]]:
-        """An agent's system prompt and tools."""
-        instructions = Instructions(self.root, say, self.options.trust_project, policy.readable)
-        system = system_prompt(self.root, instructions.at_start(), self.skills, policy.describe())
-        tools = [with_folder_rules(tool, instructions) for tool in file_tools(self.root)]
-        tools += [bash_tool(self.root), *search_tools(self.root, policy.readable)]
-        tools += [*self.children.tools(depth), memory_tool(self.notes)]
-        return system, [self.guard(tool, policy) for tool in tools if not policy.hides(tool.name)]
-
-    def loop(self, history: History, system: str, tools: list[Tool]) -> Turn:
-        return partial(run, Agent(shedding_thinking(self.model, history), system, tools), history)
-
-    def spawn(self, spec: Spec, depth: int) -> Session:
-        """A child has an empty history, no more rights than ours, and the same purse."""
-        system, tools = self.equip(self.policy.child(spec.mode), depth)
-        turn = self.loop(History(), f"{system}\n\n{spec.system}", [t for t in tools if spec.allows(t.name)])
-        return Session(turn, self.budget, spec.max_turns)
-
-    def session(self) -> Session:
-        system, tools = self.equip(self.policy)
-        transcript = Transcript(self.path, self.options.model, system, warn=say)
-        history = transcript.history
-        if history.messages:  # its system prompt is frozen, and may name another mode
-            history.add("user", [reminder(self.policy.describe())])
-        turn = self.loop(history, transcript.system, tools)
-        turn = recalling(turn, history, self.notes, Index(self.state / "notes.db"), self.window)
+    def main_session(self) -> Session:
+        history = open_history(ROOT, self.options.resume)
+        notes = Notes(ROOT)
+        turn = self.turn(history, self.policy, [agent_tool(self.child_session), notes.tool()])
+        turn = recalling(turn, partial(search, notes))
         return Session(turn, self.budget, self.options.max_turns)
 
+    def child_session(self, mode: Mode) -> Session:
+        """A child has an empty history, no more rights than we have, and the same purse."""
+        turn = self.turn(History(), self.policy.child(mode), [], ROLE)
+        return Session(turn, self.budget, self.options.max_turns)
 
-async def answer(session: Session, prompt: str, printer: Printer) -> None:
-    async with aclosing(session.send(prompt)) as events:
-        async for event in events:
-            printer.show(event)
+    def turn(self, history: History, policy: Policy, more: list[Tool], role: str = "") -> Turn:
+        instructions = Instructions(ROOT)
+        system = system_prompt(ROOT, instructions.at_start(), skill_list(ROOT))
+        tools = [with_folder_rules(tool, instructions) for tool in Files(ROOT).tools()]
+        tools += program_tools(ROOT, policy.visible) + more
+        guard = Guard(policy, self.model, self.typed)
+        tools = [guard.wrap(tool) for tool in tools]
+        agent = Agent(self.model, f"{system}\n\n{role}", tools)
+        return partial(run, agent, history)
 
 
-def main() -> int:
-    options = parse()
-    try:
-        assembly = Assembly(options, Path.cwd())
-        session = assembly.session()
-    except ValueError as error:
-        say(str(error))
-        return 2
-    printer = Printer(options.thinking)
-    with asyncio.Runner() as runner, suppress(KeyboardInterrupt):
+async def show(events: Events, printer: Printer) -> None:
+    async for event in events:
+        printer.show(event)
+
+
+def main() -> None:
+    options = parse_options()
+    printer = Printer()
+    typed: list[str] = []
+    session = Harness(options, typed).main_session()
+    with asyncio.Runner() as runner:
         for prompt in prompts(options.prompt):
+            typed.append(prompt)
             try:
-                runner.run(answer(session, prompt, printer))
-            except KeyboardInterrupt:  # Ctrl+C made the runner cancel `answer`, and the loop has cleaned up
+                runner.run(show(session.send([text(prompt)]), printer))
+            except (KeyboardInterrupt, asyncio.CancelledError):  # the loop has cleaned up
                 printer.show(session.stopped)
-    if session.stopped.reason != "finished" and assembly.path.exists():
-        say(f"To go on: --continue, or --resume {assembly.path.stem[:8]}")
-    return int(bool(options.prompt) and session.stopped.reason != "finished")
+    if options.prompt and session.stopped.reason != "finished":
+        sys.exit("To go on, add --continue.")
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        main()
+    except (ValueError, KeyboardInterrupt) as error:
+        sys.exit(str(error))

@@ -8,42 +8,19 @@ from minicoder.tool import Call, Result
 
 
 @dataclass(frozen=True)
-class Usage:
-    input: int = 0  # not counting what was read from the cache or written to it
-    output: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
-
-    @property
-    def total(self) -> int:
-        return self.input + self.output + self.cache_read + self.cache_write
-
-
-@dataclass(frozen=True)
 class TextDelta:
     text: str
 
 
 @dataclass(frozen=True)
-class ThinkingDelta:
-    text: str
-
-
-@dataclass(frozen=True)
 class CallReady:
-    """A call's arguments are whole, though the reply may go on."""
-
-    call: Call
+    call: Call  # its arguments are whole, though the reply may go on
 
 
 @dataclass(frozen=True)
 class Reply:
-    """The model has finished speaking. `stop_reason` is the Messages API's word for why."""
-
     content: list[Block]
     stop_reason: str
-    usage: Usage
-    model: str
 
 
 @dataclass(frozen=True)
@@ -56,16 +33,7 @@ class ToolStarted:
 class ToolFinished:
     call: Call
     result: Result
-    seconds: float = 0.0
 
 
-@dataclass(frozen=True)
-class Stopped:
-    """Always the last event of a run."""
-
-    reason: str
-
-
-Streamed = TextDelta | ThinkingDelta | CallReady | Reply
-Event = Streamed | ToolStarted | ToolFinished | Stopped
+Event = TextDelta | CallReady | Reply | ToolStarted | ToolFinished
 Events = AsyncGenerator[Event, None]

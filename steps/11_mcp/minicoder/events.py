@@ -10,7 +10,7 @@ from minicoder.tool import Call, Result
 
 @dataclass(frozen=True)
 class Usage:
-    input: int = 0  # not counting what was read from the cache or written to it
+    input: int = 0  # tokens, not counting those read from the cache or written to it
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0
@@ -26,25 +26,15 @@ class TextDelta:
 
 
 @dataclass(frozen=True)
-class ThinkingDelta:
-    text: str
-
-
-@dataclass(frozen=True)
 class CallReady:
-    """A call's arguments are whole, though the reply may go on."""
-
-    call: Call
+    call: Call  # its arguments are whole, though the reply may go on
 
 
 @dataclass(frozen=True)
 class Reply:
-    """The model has finished speaking. `stop_reason` is the Messages API's word for why."""
-
     content: list[Block]
     stop_reason: str
     usage: Usage
-    model: str
 
 
 @dataclass(frozen=True)
@@ -57,40 +47,35 @@ class ToolStarted:
 class ToolFinished:
     call: Call
     result: Result
-    seconds: float = 0.0
 
 
 @dataclass(frozen=True)
 class Again:
-    """The loop is about to call the model once more, for this reason."""
+    """The model is about to be asked once more, for this reason."""
 
-    reason: str
+    reason: Literal["tool_results", "cut_reply", "summarised", "stop_hook"]
     detail: str = ""
 
 
 @dataclass(frozen=True)
 class Retrying:
-    """The request failed and will be sent again. What it streamed so far does not count."""
-
-    error: str
+    error: str  # what the failed request streamed does not count
     seconds: float
-
-
-@dataclass(frozen=True)
-class Notice:
-    """Something for the user to know. The model does not see it."""
-
-    text: str
 
 
 @dataclass(frozen=True)
 class Stopped:
     """Always the last event of a run."""
 
-    reason: Literal["finished", "aborted", "budget", "hook", "turn_limit", "error", "refusal", "stuck"]
+    reason: Literal["finished", "aborted", "error", "refusal", "turn_limit", "budget", "hook"]
     detail: str = ""
 
 
-Streamed = TextDelta | ThinkingDelta | CallReady | Reply
-Event = Streamed | ToolStarted | ToolFinished | Again | Retrying | Notice | Stopped
+@dataclass(frozen=True)
+class Notice:
+    text: str  # for the user; the model does not see it
+
+
+Progress = TextDelta | CallReady | Reply | ToolStarted | ToolFinished
+Event = Progress | Again | Retrying | Stopped | Notice
 Events = AsyncGenerator[Event, None]

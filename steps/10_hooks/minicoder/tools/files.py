@@ -1,31 +1,18 @@
 """Read, Write and Edit. They share one fact: what each file held when the model last saw it."""
 
-import hashlib
-import io
-from itertools import islice
+import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from pydantic import Field
-
-from minicoder.atomic import save
 from minicoder.tool import Access, Arguments, Result, Tool, define
-from minicoder.tools.splice import diff, restyle, splice
 
-MAX_FILE_BYTES = 256_000_000
-MAX_READ_CHARS = 50_000
-MAX_LINE_CHARS = 2_000
-MAX_DIFF_BYTES = 1_000_000
-MAX_KEPT_BYTES = 200_000
-
-Seen = dict[Path, bytes | str]  # the fingerprint of each file, with the latest last
+MAX_FILE_BYTES = 200_000
 
 
 class Read(Arguments):
     """Read a file. Each line comes after its number and a tab, which are not part of the file."""
 
     file_path: str
-    offset: int = Field(1, ge=0, description="First line")
-    limit: int = Field(2000, ge=1)
 
 
 class Write(Arguments):
@@ -36,97 +23,66 @@ class Write(Arguments):
 
 
 class Edit(Arguments):
-    """Replace exact text in a file that you have read.
-    old_string must appear once, unless replace_all is set."""
+    """Replace text that appears exactly once in a file that you have read."""
 
     file_path: str
-    old_string: str = Field(min_length=1)
+    old_string: str
     new_string: str
-    replace_all: bool = False
 
 
-def load(path: Path) -> bytes:
-    if not path.is_file():  # reading a pipe or a device might never end
-        raise ValueError(f"{path} {'is not a regular file' if path.exists() else 'does not exist'}.")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise ValueError(f"{path} is over {MAX_FILE_BYTES:,} bytes. Use Grep or Bash on it.")
-    data = path.read_bytes()
-    if b"\0" in data[:8000]:
-        raise ValueError(f"{path} is binary or UTF-16, not UTF-8 text.")
-    return data
+class Files:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.seen: dict[Path, bytes] = {}
 
+    def tools(self) -> list[Tool]:
+        return [
+            define(Read, self.read, lambda args: Access("read", args.file_path, read_only=True)),
+            define(Write, self.change, lambda args: Access("write", args.file_path)),
+            define(Edit, self.change, lambda args: Access("write", args.file_path)),
+        ]
 
-def numbered(data: bytes, first: int, limit: int, room: int) -> str:
-    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="replace")
-    page, size = list[str](), 0
-    for number, line in enumerate(islice(lines, first - 1, None), first):
-        if len(page) == limit or size > room:
-            return "".join(page) + f"[There is more: read on with offset={number}.]"
-        if len(line) > MAX_LINE_CHARS:
-            line = line[:MAX_LINE_CHARS] + " [line cut]\n"
-        page.append(f"{number}\t{line}")
-        size += len(page[-1])
-    return "".join(page) or (f"[The file ends before line {first}.]" if data else "[The file is empty.]")
+    async def read(self, args: Read) -> Result:
+        path = (self.root / args.file_path).resolve()
+        data = self.load(path)
+        lines = [f"{number}\t{line.decode()}" for number, line in enumerate(data.splitlines(), 1)]
+        self.seen[path] = data
+        return Result("\n".join(lines))
 
+    async def change(self, args: Write | Edit) -> Result:
+        path = (self.root / args.file_path).resolve()
+        before = self.load(path) if path.exists() else b""
+        if before and before != self.seen.get(path):
+            raise ValueError(f"{args.file_path} is unread, or has changed since. Read it first.")
+        after = self.revise(before, args)
+        save(path, after)
+        self.seen[path] = after
+        return Result(f"Saved {args.file_path}.")
 
-def shown(args: Write | Edit, before: bytes, after: bytes) -> str:
-    """The change as a diff. A large file takes too long to compare, so there the arguments speak."""
-    if len(before) <= MAX_DIFF_BYTES:
-        return diff(before, after)
-    if isinstance(args, Write):
-        return f"(in place of all {len(before)} bytes)\n{diff(b'', after)}"
-    where = "everywhere" if args.replace_all else "once"
-    return f"({where} in a large file)\n{diff(args.old_string.encode(), args.new_string.encode())}"
-
-
-def fingerprint(data: bytes) -> bytes | str:
-    """The content, or a large file's hash. Not a timestamp: `touch` changes nothing that matters."""
-    return data if len(data) <= MAX_KEPT_BYTES else hashlib.sha256(data).hexdigest()
-
-
-def file_tools(root: Path, seen: Seen | None = None, room: int = MAX_READ_CHARS) -> list[Tool]:
-    seen = {} if seen is None else seen
-
-    def locate(args: Read | Write | Edit) -> Path:
-        return root / Path(args.file_path).expanduser()
-
-    def remember(path: Path, data: bytes) -> None:
-        seen.pop(path := path.resolve(), None)
-        seen[path] = fingerprint(data)
-
-    def as_last_seen(path: Path) -> bytes:
-        data = load(path)
-        if path.resolve() not in seen:
-            raise ValueError(f"Read {path} before you change it.")
-        if seen[path.resolve()] != fingerprint(data):
-            raise ValueError(f"{path} has changed since you read it. Read it again.")
-        return data
-
-    def plan(args: Write | Edit) -> tuple[bytes, bytes]:
-        """The file before and after. The preview and the change both come from here, so they agree."""
-        if isinstance(args, Write) and not locate(args).exists():
-            return b"", args.content.encode()
-        before = as_last_seen(locate(args))
+    def revise(self, before: bytes, args: Write | Edit) -> bytes:
+        newline = "\r\n" if b"\r\n" in before else "\n"  # the model sees and writes only \n
         if isinstance(args, Write):
-            return before, restyle(args.content, like=before)
-        return before, splice(before, args.old_string, args.new_string, args.replace_all)
+            return args.content.replace("\n", newline).encode()
+        old = args.old_string.replace("\n", newline).encode()
+        new = args.new_string.replace("\n", newline).encode()
+        if before.count(old) != 1:
+            raise ValueError(f"old_string appears {before.count(old)} times. It must appear once.")
+        return before.replace(old, new)
 
-    async def read(args: Read) -> Result:
-        path = locate(args)
-        remember(path, data := load(path))
-        return Result(numbered(data, max(args.offset, 1), args.limit, room))
+    def load(self, path: Path) -> bytes:
+        if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
+            raise ValueError(
+                f"{path} does not exist, or is no file of {MAX_FILE_BYTES:,} bytes or less."
+            )
+        return path.read_bytes()
 
-    async def change(args: Write | Edit) -> Result:
-        before, after = plan(args)
-        save(locate(args), after)
-        remember(locate(args), after)
-        return Result(f"Saved {args.file_path}.", diff=shown(args, before, after))
 
-    def writes(args: Write | Edit) -> Access:
-        return Access("write", str(locate(args)))
-
-    return [
-        define(Read, read, lambda args: Access("read", str(locate(args)), read_only=True)),
-        define(Write, change, writes, lambda args: shown(args, *plan(args))),
-        define(Edit, change, writes, lambda args: shown(args, *plan(args))),
-    ]
+def save(path: Path, data: bytes) -> None:
+    """Write a copy and swap it in, so that a full disk cannot leave half a file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=path.parent) as folder:
+        copy = Path(folder, path.name)
+        if path.exists():
+            shutil.copy(path, copy)  # for its mode: a script stays executable
+        copy.write_bytes(data)
+        copy.replace(path)

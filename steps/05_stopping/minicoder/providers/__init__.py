@@ -1,1 +1,0 @@
-"""Model APIs, each behind the same small interface."""

@@ -1,1 +1,0 @@
-"""Work that is handed to other agents."""

@@ -1,1 +1,0 @@
-"""Instructions that the model loads only when a task calls for them."""
