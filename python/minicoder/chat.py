@@ -37,6 +37,7 @@ class Chat:
     async def send(self, line: str, piped: str | None = None) -> Events:
         """A script gives `piped`, if only "". It joins the prompt, but never counts as the user's words."""
         conversation = self.conversation
+        self.project.rules.end_request()
         if self.from_pipe:
             line, piped = "", line
         conversation.line = redact(line.strip(), self.project.keys)

@@ -95,6 +95,7 @@ async def permissions(conversation: Conversation, mode: str) -> Outcome:
         raise ValueError(f"The modes are {', '.join(get_args(PermissionMode))}.")
     if mode:
         switch(project.policy, cast(PermissionMode, mode))
+    project.rules.refresh()
     kinds = {"deny": settings.deny, "ask": settings.ask, "allow": settings.allow}
     rules = [f"{kind:<6}{rule}" for kind, each in kinds.items() for rule in each]
     files = [f'"Always" answers: {settings.answers}', f"Every decision: {project.audit.path}"]

@@ -35,6 +35,7 @@ class Options:
     mcp_config: Sequence[Path] = ()
     trust_project: bool = False
     sandbox: bool = False
+    bare: bool = False
 
 
 def count(typed: str) -> int:
@@ -125,6 +126,7 @@ def parser() -> argparse.ArgumentParser:
     add("--settings", type=file_or_json, metavar="FILE", help="more settings, as a file or as JSON")
     add("--mcp-config", type=file_or_json, metavar="FILE", help="more MCP servers, likewise", **several)
     add("--trust-project", action="store_true", help="let this folder's own settings grant rights, this once")
+    add("--bare", action="store_true", help="use none of this folder's own settings, hooks or instructions")
     add("--sandbox", action="store_true", help="confine shell commands with bubblewrap")
     return made
 

@@ -1,8 +1,9 @@
 """The keys of the settings files that only the full agent reads: models, prices, search and the like."""
 
-from typing import Literal
+from collections.abc import Iterable
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from minicoder.messages import Json
 from minicoder.settings import File, Permissions, Section, Settings
@@ -33,6 +34,21 @@ class Folder(Section):
 
 class MorePermissions(Permissions):
     disable_bypass_permissions_mode: Literal["disable"] | None = None
+    disable_auto_mode: Literal["disable"] | None = None
+
+
+class ServerPattern(Section):
+    """One entry in a list of MCP servers that are allowed, or denied."""
+
+    server_name: str | None = None
+    server_command: list[str] | None = None
+    server_url: str | None = None
+
+    @model_validator(mode="after")
+    def names_something(self) -> Self:
+        if not (self.server_name or self.server_command or self.server_url):
+            raise ValueError("it needs a serverName, a serverCommand or a serverUrl")
+        return self
 
 
 class Preferences(File):
@@ -47,12 +63,43 @@ class Preferences(File):
     prices: dict[str, Price] = Field(default_factory=dict)
     embeddings: Literal["off", "local"] | Endpoint | Folder | None = None
     searxng_url: str | None = None
+    disable_auto_mode: Literal["disable"] | None = None
+    disable_skill_shell_execution: bool | None = None
+    allowed_mcp_servers: list[ServerPattern] | None = None
+    denied_mcp_servers: list[ServerPattern] = Field(default_factory=list)
+    allow_managed_mcp_servers_only: bool | None = None
+    allowed_http_hook_urls: list[str] | None = None
+    http_hook_allowed_env_vars: list[str] | None = None
+    # These two are read only to refuse a start that would ignore them.
+    available_models: list[str] | None = None
+    strict_plugin_only_customization: bool | list[str] | None = None
 
-    def limits(self) -> File:
-        kept = {"ask", "deny", "disable_bypass_permissions_mode"}
-        rules = self.permissions.model_dump(by_alias=True, include=kept)
-        sandbox = {"enabled": True} if self.sandbox.get("enabled") else {}
-        return Preferences.model_validate({"permissions": rules, "sandbox": sandbox})
+    def limits(self) -> "Preferences":
+        kept = Preferences()
+        kept.permissions.ask = self.permissions.ask
+        kept.permissions.deny = self.permissions.deny
+        kept.permissions.default_mode = super().limits().permissions.default_mode
+        kept.permissions.disable_bypass_permissions_mode = self.permissions.disable_bypass_permissions_mode
+        kept.disable_auto_mode = self.disable_auto_mode or self.permissions.disable_auto_mode
+        kept.denied_mcp_servers = self.denied_mcp_servers
+        if self.disable_skill_shell_execution:
+            kept.disable_skill_shell_execution = True
+        if self.sandbox.get("enabled"):
+            kept.sandbox["enabled"] = True
+        if self.fences_paths():
+            kept.sandbox["filesystem"] = self.sandbox["filesystem"]
+        return kept
+
+    def fences_paths(self) -> bool:
+        """Whether it wants the sandbox to keep commands from certain paths."""
+        filesystem = self.sandbox.get("filesystem")
+        if not isinstance(filesystem, dict):
+            return False
+        return bool(filesystem.get("denyRead") or filesystem.get("denyWrite"))
+
+
+def preference_files(files: Iterable[File]) -> list[Preferences]:
+    return [file for file in files if isinstance(file, Preferences)]
 
 
 def preferences(settings: Settings) -> Preferences:
@@ -69,8 +116,8 @@ def preferences(settings: Settings) -> Preferences:
 
 
 def check_mode(settings: Settings, mode: str) -> None:
-    banned = any(
-        getattr(file.permissions, "disable_bypass_permissions_mode", None) for file in settings.files
-    )
-    if banned and mode == "bypassPermissions":
-        raise ValueError("Your settings rule out bypassPermissions mode, with disableBypassPermissionsMode.")
+    for file in preference_files(settings.files):
+        if mode == "bypassPermissions" and file.permissions.disable_bypass_permissions_mode:
+            raise ValueError(f"Your settings rule out {mode} mode, with disableBypassPermissionsMode.")
+        if mode == "auto" and (file.disable_auto_mode or file.permissions.disable_auto_mode):
+            raise ValueError(f"Your settings rule out {mode} mode, with disableAutoMode.")

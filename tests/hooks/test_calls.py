@@ -67,7 +67,6 @@ async def test_a_missing_script_is_named_with_its_complaint(write, hooks_for):
             "`sleep 60` failed: it took over 0.05 s",
         ),
         ({"type": "command", "command": "no-such-program", "args": []}, "no-such-program"),
-        ({"type": "mcp_tool"}, "no hooks of type mcp_tool"),
         ({"systemMessage": "Hello"}, "Hello"),
     ],
 )

@@ -24,13 +24,13 @@ READER = replace(EXPLORE, tools=(*(EXPLORE.tools or ()), "SearchCode"))
 PLAN = replace(READER, name="plan", description="designs a change", system=f"{ROLE}\n\n{PLANNING}")
 
 
-def find_agents(project: Path, user: Path, warn: Callable[[str], None]) -> list[Spec]:
+def find_agents(project: Path | None, user: Path, warn: Callable[[str], None]) -> list[Spec]:
     """Look in two `.claude` folders. The project's agents beat the user's, which beat the built-in ones."""
     specs = {spec.name: spec for spec in (GENERAL, READER, PLAN)}
-    for folder in dict.fromkeys((user, project)):
+    for folder in dict.fromkeys((user, project or user)):
         for path in sorted(folder.glob("agents/**/*.[mM][dD]")):
             try:
-                if folder != user and not path.resolve().is_relative_to(project.parent.resolve()):
+                if folder != user and not path.resolve().is_relative_to(folder.parent.resolve()):
                     raise ValueError(f"{path}: it links outside the project")
                 spec = read_agent(path, warn)
             except (ValueError, RuntimeError) as error:  # a loop of links is a RuntimeError

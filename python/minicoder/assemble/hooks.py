@@ -2,16 +2,18 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from minicoder.assemble.project import Project
 from minicoder.hooks.command import command_runner
-from minicoder.hooks.config import Action, read_hooks
-from minicoder.hooks.dispatch import Hooks, Runner
+from minicoder.hooks.config import Action
+from minicoder.hooks.dispatch import Hooks, Runner, cannot_run
 from minicoder.hooks.judges import agent_runner, prompt_runner
 from minicoder.hooks.outcome import Outcome
 from minicoder.hooks.webhook import post
 from minicoder.messages import Json
+from minicoder.preferences import Preferences
 from minicoder.question import Answer, Ask, Question, nobody
 from minicoder.redact import redact
 
@@ -19,21 +21,36 @@ from minicoder.redact import redact
 def load_hooks(
     project: Project, transcript: Path, investigate: Callable[[str, str], Awaitable[str]]
 ) -> Hooks:
-    sections = [] if project.settings.disable_all_hooks else project.settings.hooks
     facts = {"session_id": transcript.stem, "transcript_path": str(transcript), "cwd": str(project.root)}
     runners = {
         "command": command_runner(project.root, project.shell),
         "prompt": prompt_runner(project.models.named("light")),
         "agent": agent_runner(investigate),
-        "http": post,
+        "http": webhook_runner(project.preferences),
     }
     return Hooks(
-        configured=[hook for section, source in sections for hook in read_hooks(section, source)],
+        configured=list(project.hooks),
         runners={kind: discreet(runner, project.keys) for kind, runner in runners.items()},
         facts=lambda: {**facts, "permission_mode": project.policy.mode},
         matches=lambda rule, call, access: project.policy.matches(rule, call.name, call, access),
         warn=project.tell,
+        expected=[hook for hooks in project.skill_hooks.values() for hook in hooks],
     )
+
+
+def webhook_runner(preferences: Preferences) -> Runner:
+    """Settings can limit where a hook posts to, and which variables it sends."""
+    urls, variables = preferences.allowed_http_hook_urls, preferences.http_hook_allowed_env_vars
+
+    async def run(action: Action, payload: Json) -> Outcome:
+        if urls is not None and not any(fnmatchcase(action.url, url) for url in urls):
+            return cannot_run(payload["hook_event_name"], "allowedHttpHookUrls does not list its URL")
+        if variables is not None:
+            allowed = [name for name in action.allowed_variables if name in variables]
+            action = action.model_copy(update={"allowed_variables": allowed})
+        return await post(action, payload)
+
+    return run
 
 
 def announcing(ask: Ask, hooks: Hooks) -> Ask:
@@ -53,6 +70,7 @@ def discreet(runner: Runner, keys: list[str]) -> Runner:
             outcome,
             block=redact(outcome.block, keys),
             stop=redact(outcome.stop, keys),
+            output=outcome.output and redact(outcome.output, keys),
             context=redact(outcome.context, keys),
             message=redact(outcome.message, keys),
         )

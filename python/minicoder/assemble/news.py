@@ -48,6 +48,7 @@ class News:
                 self.checkpoints.steered(words)
         if self.mode_told != (mode := self.project.policy.describe()):
             self.add(mode)
+        self.project.rules.refresh()  # the report must not quote a file that has just been denied
         self.add(self.changes.report())
         news, self.waiting, self.mode_told, self.urgent = self.waiting, [], mode, False
         return news

@@ -3,18 +3,23 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
 from minicoder.agents.definitions import find_agents
+from minicoder.assemble.hook_sources import hooks_in_force, hooks_of_skills, require_guards
+from minicoder.assemble.inherited import inherit
+from minicoder.assemble.live_rules import LiveRules, stamp_files
 from minicoder.assemble.models import Models, restore_environment
+from minicoder.assemble.restrictions import check_restrictions
 from minicoder.budget import PRICES, Budget
 from minicoder.events import Event, Notice
 from minicoder.folders import project_folder, state_folder
 from minicoder.index import Index
 from minicoder.instructions import user_folder
+from minicoder.mcp.permitted import permitted
 from minicoder.mcp.servers import connected
 from minicoder.mcp.sources import configured
 from minicoder.options import Options
@@ -23,12 +28,12 @@ from minicoder.permissions.heredocs import without_heredoc
 from minicoder.permissions.policy import Policy
 from minicoder.permissions.sandbox import sandbox
 from minicoder.permissions.thorough import thoroughly
-from minicoder.permissions.trust import ask_trust, repository_root
+from minicoder.permissions.trust import ask_trust
 from minicoder.preferences import Endpoint, Preferences, check_mode, preferences
 from minicoder.question import Ask
 from minicoder.redact import RedactedIndex, provider_keys
 from minicoder.search.embedders import embedder_for
-from minicoder.settings import Rule, Settings, load_settings, parse_rule, parse_rules, read_file
+from minicoder.settings import Settings, load_settings, parse_rules
 from minicoder.skills.listing import Skill, find_skills
 from minicoder.tool import Call, Tool
 from minicoder.tools.shell import find_shell
@@ -48,7 +53,7 @@ class Project:
     async def open(self, stack: AsyncExitStack) -> None:
         """Whatever needs closing goes on the stack. Raises ValueError, with a message for the user."""
         self.root = self.options.root.resolve()
-        self.state, self.shell = project_folder(self.root), find_shell()
+        self.state, self.shell = project_folder(self.root), find_shell(self.root)
         self.watch = Watch(self.root)
         for name in ("memory", "permissions"):  # MINICODER_HOME may be a folder that others can read
             (state_folder() / name).mkdir(mode=0o700, exist_ok=True)
@@ -59,14 +64,14 @@ class Project:
         await self.connect_servers(stack)
 
     async def read_settings(self, stack: AsyncExitStack) -> None:
-        grants = [
-            f"/{name}: allowed-tools {skill.fields['allowed-tools']}"
-            for name, skill in self.skills.items()
-            if skill.fields.get("allowed-tools") and not skill.path.is_relative_to(user_folder())
-        ]
-        trusted = self.options.trust_project or await ask_trust(self.root, state_folder(), self.ask, grants)
+        trusted = await self.trusted()
+        stamps = stamp_files(self.root, self.options)  # first, or a save during the reading would be missed
         self.settings = self.load_settings(trusted)
+        self.rules = LiveRules(self.settings, self.root, self.options, self.tell, stamps)
         self.preferences = preferences(self.settings)
+        check_restrictions(self.settings, self.preferences, self.options, self.warn)
+        self.hooks = hooks_in_force(self.settings, self.root, self.warn)
+        self.skill_hooks = hooks_of_skills(self.skills, self.warn)
         stack.callback(restore_environment, dict(os.environ))
         os.environ.update(self.preferences.env)
         self.keys = provider_keys()
@@ -90,26 +95,51 @@ class Project:
         self.embedder = embedder_for(to_jsonable_python(embeddings))
 
     def find_extensions(self) -> None:
-        self.skills = find_skills(self.root / ".claude", user_folder(), self.warn)
-        self.specs = find_agents(self.root / ".claude", user_folder(), self.warn)
-        self.notes = {
-            "user": state_folder() / "memory",
-            "project": self.state / "memory",
-            "team": self.root / ".minicoder" / "memory",
-        }
+        own = None if self.options.bare else self.root / ".claude"
+        self.skills = find_skills(own, user_folder(), self.warn)
+        self.specs = find_agents(own, user_folder(), self.warn)
+        self.notes = {"user": state_folder() / "memory", "project": self.state / "memory"}
+        if not self.options.bare:
+            self.notes["team"] = self.root / ".minicoder" / "memory"
 
     async def connect_servers(self, stack: AsyncExitStack) -> None:
         personal, trusted = Path.home() / ".claude.json", self.settings.trusted
         refused = self.preferences.disabled_mcpjson_servers
-        servers = configured(self.root, personal, self.options.mcp_config, trusted, self.warn, refused)
+        files, bare = self.options.mcp_config, self.options.bare
+        servers = configured(self.root, personal, files, trusted, self.warn, refused, bare=bare)
+        servers = permitted(servers, self.settings, self.warn)
         self.servers = await stack.enter_async_context(connected(servers, self.root, self.ask))
         for problem in self.servers.problems():
             self.warn(problem)
 
+    async def trusted(self) -> bool:
+        if self.options.bare and self.options.trust_project:
+            raise ValueError("--bare leaves out what --trust-project switches on. Choose one.")
+        if self.options.bare or self.options.trust_project:
+            return self.options.trust_project
+        wishes = []
+        for name, skill in self.skills.items():
+            for key in ("allowed-tools", "hooks"):
+                if skill.fields.get(key) and not skill.path.is_relative_to(user_folder()):
+                    wishes.append(f"/{name}: {key} {skill.fields[key]}")
+        return await ask_trust(self.root, state_folder(), self.ask, wishes)
+
+    def read_files(self, *, trusted: bool) -> Settings:
+        extra, bare = self.options.settings, self.options.bare
+        settings = load_settings(self.root, trusted, state_folder(), extra, Preferences, bare=bare)
+        if not bare:
+            inherit(settings, self.root)
+        return settings
+
     def load_settings(self, trusted: bool) -> Settings:
-        settings = load_settings(self.root, trusted, state_folder(), self.options.settings, Preferences)
-        inherit_limits(settings, self.root)
-        settings.allow += parse_rules(" ".join(self.options.allowed_tools))
+        settings = self.read_files(trusted=trusted)
+        if settings.held_back:
+            require_guards(settings, self.read_files(trusted=True), self.root)
+        allowed = parse_rules(" ".join(self.options.allowed_tools))
+        if not settings.managed_rules_only:
+            settings.allow += allowed
+        elif allowed:
+            self.warn("Ignored --allowedTools: the managed settings have allowManagedPermissionRulesOnly.")
         settings.deny += parse_rules(" ".join(self.options.disallowed_tools))
         for folder in (each.expanduser().resolve() for each in self.options.add_dir):
             if not folder.is_dir():
@@ -125,8 +155,11 @@ class Project:
             )
         return settings
 
+    def trusts(self, skill: Skill) -> bool:
+        return self.settings.trusted or skill.path.is_relative_to(user_folder())
+
     def preapprove(self, skill: Skill, rules: str) -> None:
-        if self.settings.trusted or skill.path.is_relative_to(user_folder()):
+        if self.trusts(skill) and not self.settings.managed_rules_only:
             self.policy.approve_for_turn(rules)
 
     def tell(self, words: str) -> None:
@@ -144,23 +177,3 @@ class Project:
                 self.warn(f"{label} {name}: {done // PROGRESS_EVERY * PROGRESS_EVERY:,} of {total:,} done.")
 
         return RedactedIndex(self.state / f"{name}.db", progress, self.keys)
-
-
-def inherit_limits(settings: Settings, root: Path) -> None:
-    """Starting in a subfolder must not shed the deny and ask rules of the repository around it."""
-    top = repository_root(root)
-    for folder in (each for each in root.parents if each.is_relative_to(top)):
-        for path in (folder / ".claude" / name for name in ("settings.json", "settings.local.json")):
-            if file := read_file(path):
-                settings.deny += [rule for text in file.permissions.deny for rule in anchored(text, folder)]
-                settings.ask += [rule for text in file.permissions.ask for rule in anchored(text, folder)]
-                if file.hooks:
-                    settings.warnings.append(f"The hooks in {path} run only if you start in {folder}.")
-
-
-def anchored(text: str, folder: Path) -> list[Rule]:
-    """A rule about a relative path goes on covering that path in the folder that it was written for."""
-    rule = parse_rule(text, folder)
-    if rule.tool not in ("Read", "Edit", "Write", "Grep", "Glob") or rule.specifier[:1] in ("", "/", "~"):
-        return [rule]
-    return [rule, replace(rule, specifier=f"/{rule.specifier.removeprefix('./')}")]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from minicoder.encoding import decode
 from minicoder.mcp.config import Server
 from minicoder.messages import Json
 from minicoder.process import environment
@@ -24,6 +25,8 @@ def configured(
     trusted: bool,
     warn: Callable[[str], None],
     refused: Sequence[str] = (),
+    *,
+    bare: bool = False,  # pass over the project's file without a word
 ) -> list[Server]:
     """For one name, `files` beat local entries, then the project's, then the user's. Raises ValueError."""
     user = read_json(user_file) if user_file.exists() else {}
@@ -34,7 +37,7 @@ def configured(
     shared, project = root / ".mcp.json", []
     if shared.exists() and trusted:
         project = [server for server in servers_in(shared) if server.name not in refused]
-    elif shared.exists():
+    elif shared.exists() and not bare:
         warn(f"The servers in {shared} were not started, because this project is not trusted.")
     servers = [server for server in (*everywhere, *project, *here) if server.name not in off]
     servers += [server for file in files for server in servers_in(file)]
@@ -76,7 +79,7 @@ def parse_servers(section: object, path: Path) -> list[Server]:
 
 def read_json(path: Path) -> Json:
     try:
-        content = json.loads(path.read_bytes(), object_pairs_hook=no_repeats)
+        content = json.loads(decode(path.read_bytes()), object_pairs_hook=no_repeats)
     except (OSError, ValueError, RecursionError) as error:
         raise ValueError(f"{path}: {error}") from None
     if not isinstance(content, dict):

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from minicoder.atomic import save
+from minicoder.encoding import decode
 from minicoder.permissions import git
 from minicoder.preferences import Preferences
 from minicoder.question import Ask, Question
-from minicoder.settings import load_settings, project_file
+from minicoder.settings import MAX_FILE_BYTES, load_settings, project_file, project_files, read_file
 
 MAX_SHOWN_CHARS = 2_000
 
@@ -21,6 +22,13 @@ def repository_root(folder: Path) -> Path:
     return next((f for f in (folder, *folder.parents) if f not in too_wide and (f / ".git").exists()), folder)
 
 
+def files_above(root: Path) -> list[Path]:
+    """The settings files of the folders between the repository's root and this one, the farthest first."""
+    top = repository_root(root)
+    folders = [folder for folder in reversed(root.parents) if folder.is_relative_to(top)]
+    return [path for folder in folders for path in project_files(folder)]
+
+
 def fingerprint(wish: str) -> str:
     return hashlib.sha256(wish.encode(errors="replace")).hexdigest()
 
@@ -29,8 +37,13 @@ def needing_trust(root: Path) -> list[str]:
     """What trusting this folder would switch on. Raises ValueError if its settings are broken."""
     found = load_settings(root, trusted=False, shape=Preferences).held_back
     if (servers := root / ".mcp.json").is_file():
-        with servers.open(encoding="utf-8-sig", errors="replace") as file:
-            found.append(f".mcp.json: {' '.join(file.read(100 * MAX_SHOWN_CHARS).split())}")
+        with servers.open("rb") as file:
+            words = decode(file.read(MAX_FILE_BYTES), errors="replace").split()
+        found.append(f".mcp.json: {' '.join(words)}")
+    for path in files_above(root):
+        above = read_file(path)
+        if above and above.hooks:  # worded as for a start in that folder, so that one yes covers both
+            found.append(f"{path.name}: hooks {json.dumps(above.hooks)}")
     if (top := git.repository(str(root.resolve()))) and git.runs_programs(top):
         found.append("git: this repository's own config, which can make `git status` run programs")
     return found

@@ -2,6 +2,7 @@
 are somebody else's, and arrive as callbacks."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from minicoder.frontmatter import read_markdown
@@ -25,12 +26,19 @@ def field(skill: listing.Skill, name: str) -> str:
     return "" if value is None else str(value).strip()
 
 
+def unguarded(skill: listing.Skill) -> AbstractContextManager[None]:
+    if skill.fields.get("hooks") or skill.fields.get("disallowed-tools"):
+        raise ValueError("Nothing here can enforce its hooks or disallowed-tools.")
+    return nullcontext()
+
+
 @dataclass(frozen=True)
 class Skills:
     found: Mapping[str, listing.Skill]
     shell: Callable[[str], Awaitable[Result]]
     preapprove: Callable[[listing.Skill, str], None]
     fork: Callable[[str, str, str], Awaitable[Result]]  # agent, prompt, and a model or ""
+    guarded: Callable[[listing.Skill], AbstractContextManager[None]] = unguarded  # puts its limits in force
 
     def tools(self) -> list[Tool]:
         """No tool at all when the model has no skill to use."""
@@ -63,12 +71,13 @@ class Skills:
 
     async def use(self, skill: listing.Skill, arguments: str) -> str | Result:
         try:
-            prompt = await self.load(skill, arguments.strip())
+            with self.guarded(skill):
+                prompt = await self.load(skill, arguments.strip())
+                if field(skill, "context") != "fork":
+                    return prompt
+                return await self.fork(field(skill, "agent") or "general", prompt, field(skill, "model"))
         except ValueError as error:
             return Result.error(f"Cannot use {skill.name}. {error}")
-        if field(skill, "context") != "fork":
-            return prompt
-        return await self.fork(field(skill, "agent") or "general", prompt, field(skill, "model"))
 
     def prose(self, name: str, arguments: str) -> str:
         """The author's words and these arguments, without any command's output."""
