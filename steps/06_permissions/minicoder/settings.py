@@ -14,6 +14,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
+from minicoder.encoding import decode
 from minicoder.messages import Json
 
 Mode = Literal["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions", "bubble"]
@@ -70,10 +71,15 @@ class File(Section):
     permissions: Permissions = Field(default_factory=Permissions)
     hooks: Json | None = None
     disable_all_hooks: bool | None = None
+    allow_managed_hooks_only: bool = False
+    allow_managed_permission_rules_only: bool = False
 
     def limits(self) -> "File":
         """The part that only takes rights away."""
-        return File(permissions=Permissions(ask=self.permissions.ask, deny=self.permissions.deny))
+        rules = Permissions(ask=self.permissions.ask, deny=self.permissions.deny)
+        if self.permissions.default_mode == "plan":
+            rules.default_mode = "plan"
+        return File(permissions=rules)
 
 
 @dataclass
@@ -85,7 +91,10 @@ class Settings:
     mode: Mode = "default"
     directories: list[Path] = field(default_factory=list)
     hooks: list[tuple[Json, Path]] = field(default_factory=list)
-    disable_all_hooks: bool = False
+    disable_all_hooks: bool = False  # the managed ones too
+    managed_hooks_only: bool = False
+    managed_rules_only: bool = False  # no other allow rule counts
+    managed: dict[Path, File] = field(default_factory=dict)  # what an administrator wrote
     files: list[File] = field(default_factory=list)  # what counts of each, the weakest first
     held_back: list[str] = field(default_factory=list)  # what trusting the folder would switch on
     warnings: list[str] = field(default_factory=list)
@@ -98,24 +107,72 @@ def project_file(state: Path, root: Path, name: str) -> Path:
     return state / "permissions" / hashlib.sha256(os.fsencode(root.resolve())).hexdigest()[:24] / name
 
 
+def user_file() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser() / "settings.json"
+
+
+def project_files(folder: Path) -> list[Path]:
+    return [folder / ".claude" / "settings.json", folder / ".claude" / "settings.local.json"]
+
+
+def managed_folder() -> Path:
+    return Path(MANAGED.get(sys.platform, "/etc/claude-code"))
+
+
+def managed_files() -> list[Path]:
+    """An administrator's files, the weakest first."""
+    paths = [managed_folder() / "managed-settings.json"]
+    more = managed_folder() / "managed-settings.d"
+    if more.is_dir():
+        for path in sorted(more.iterdir()):  # unlike glob, this fails aloud if the folder cannot be read
+            if path.suffix == ".json" and not path.name.startswith("."):
+                paths.append(path)
+    return paths
+
+
 def load_settings(
-    root: Path, trusted: bool, state: Path | None = None, extra: Path | None = None, shape: type[File] = File
+    root: Path,
+    trusted: bool,
+    state: Path | None = None,
+    extra: Path | None = None,
+    shape: type[File] = File,
+    *,
+    bare: bool = False,  # leave out the project's files
 ) -> Settings:
     """Raises ValueError for any slip: running with fewer rules than the user wrote would be worse."""
     if extra and not extra.exists():
         raise ValueError(f"{extra} does not exist.")
-    user = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser() / "settings.json"
-    project = [root / ".claude" / name for name in ("settings.json", "settings.local.json")]
-    managed = Path(MANAGED.get(sys.platform, "/etc/claude-code"), "managed-settings.json")
+    user, managed = user_file(), managed_files()
+    project = [] if bare else project_files(root)
     answers = state and project_file(state, root, "allowed.json")
-    paths = [path for path in dict.fromkeys((answers, user, *project, extra, managed)) if path]
-    settings = Settings(trusted, answers=answers, sources=[*paths, *([state] if state else [])])
+    paths = [path for path in dict.fromkeys((answers, user, *project, extra, *managed)) if path]
+    settings = Settings(trusted, answers=answers, sources=[*paths, managed_folder()])
+    if state:
+        settings.sources.append(state)
     for path in paths:  # the weakest first
-        if file := read_file(path, shape):
-            if path in project and path not in (user, extra):
-                file = restrict(file, path, settings)
-            merge(settings, file, path, root, base=user.parent if path == user else None)
+        file = read_file(path, shape)
+        if not file:
+            continue
+        if path in managed:
+            settings.managed[path] = file
+        elif path in project and path not in (user, extra):
+            file = restrict(file, path, settings)
+        merge(settings, file, path, root, base=user.parent if path == user else None)
+    put_managed_first(settings)
     return settings
+
+
+def put_managed_first(settings: Settings) -> None:
+    """Nobody else can switch off an administrator's hooks, or grant what they keep to themselves."""
+    files = settings.managed.values()
+    if settings.disable_all_hooks or any(file.allow_managed_hooks_only for file in files):
+        settings.managed_hooks_only = True
+        settings.hooks = [(section, path) for section, path in settings.hooks if path in settings.managed]
+    if not any(file.disable_all_hooks for file in files):
+        settings.disable_all_hooks = False
+    if any(file.allow_managed_permission_rules_only for file in files):
+        settings.managed_rules_only = True
+        settings.allow = [parse_rule(text) for file in files for text in file.permissions.allow]
 
 
 def restrict(file: File, path: Path, settings: Settings) -> File:
@@ -154,11 +211,13 @@ def read_file(path: Path, shape: type[File] = File) -> File | None:
     try:
         if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
             raise ValueError(f"it is not a file of at most {MAX_FILE_BYTES:,} bytes")
-        text = path.read_text("utf-8-sig")
+        text = decode(path.read_bytes())
         return check(text, shape) if text.strip() else None
     except json.JSONDecodeError as error:
         hint = " (JSON allows no comments, and no comma before a bracket)" if "Expecting" in error.msg else ""
         raise ValueError(f"{path}, line {error.lineno}: {error.msg}{hint}.") from None
+    except UnicodeDecodeError:
+        raise ValueError(f"{path}: it is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
     except (OSError, ValueError, RecursionError) as error:
         raise ValueError(f"{path}: {error}.") from None
 

@@ -19,15 +19,16 @@ class Skill:
     fields: Json
 
 
-def find_skills(project: Path, user: Path, warn: Callable[[str], None]) -> dict[str, Skill]:
+def find_skills(project: Path | None, user: Path, warn: Callable[[str], None]) -> dict[str, Skill]:
     """Look in two `.claude` folders. On a clash, skills beat commands and the user's beat the project's."""
     skills = {}
+    folders = [project, user] if project else [user]
     for pattern in ("commands/**/*.md", "skills/*/SKILL.md"):
-        for folder, path in [(each, path) for each in (project, user) for path in sorted(each.glob(pattern))]:
+        for folder, path in [(each, path) for each in folders for path in sorted(each.glob(pattern))]:
             try:
                 real = Path(realpath(path))
                 if folder != user and not (
-                    real.is_relative_to(project.parent.resolve()) and real.suffix == ".md"
+                    real.is_relative_to(folder.parent.resolve()) and real.suffix == ".md"
                 ):
                     raise ValueError(f"{path}: it links to something other than the project's own Markdown")
                 fields, body = read_markdown(path)

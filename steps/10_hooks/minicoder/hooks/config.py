@@ -10,6 +10,7 @@ from minicoder.tool import problems
 
 OTHER_NAMES = {"Agent": "Task", "general": "general-purpose", "explore": "Explore", "plan": "Plan"}
 TOOL_EVENTS = ("PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure")
+BLOCKING_EVENTS = (*TOOL_EVENTS, "UserPromptSubmit", "Stop", "SubagentStop")
 # Each event, and the field of its input that a matcher is tried on.
 EVENTS = {
     **dict.fromkeys(TOOL_EVENTS, "tool_name"),
@@ -38,11 +39,12 @@ class Action(BaseModel):
     rule: str = Field(default="", alias="if")
     background: bool = Field(default=False, alias="async")
     timeout: float | None = Field(default=None, gt=0)
+    folder: Path | None = None  # where a command runs, if not in the project's root
 
     def name(self) -> str:
         # A URL's path and query often hold a secret, and this name reaches the model.
         host = re.sub(r"^\w+://(?:[^/]*@)?([^/?#]*).*", r"\1", self.url)
-        return " ".join([self.command or host or self.prompt, *(self.args or ())])[:200]
+        return " ".join([self.command or host or self.prompt or self.type, *(self.args or ())])[:200]
 
 
 class Group(BaseModel):
@@ -58,6 +60,9 @@ class Hook:
     matcher: str
     action: Action
     source: str
+
+    def can_block(self) -> bool:
+        return self.event in BLOCKING_EVENTS and not self.action.background
 
     def covers(self, subject: str) -> bool:
         if self.matcher in ("", "*") or not EVENTS[self.event]:

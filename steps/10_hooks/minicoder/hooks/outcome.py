@@ -1,5 +1,6 @@
 """What a hook has to say, read from its JSON, and what several hooks' answers add up to."""
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -10,6 +11,7 @@ from minicoder.messages import Json
 from minicoder.process import clip
 
 MAX_TEXT_BYTES = 10_000
+CONFLICT = "The output is withheld: two hooks replaced it, and each may have left in what the other took out."
 Verdict = Literal["", "allow", "ask"]
 VERDICTS: dict[str, Verdict] = {"": "", "allow": "allow", "approve": "allow"}  # anything else asks
 
@@ -20,6 +22,7 @@ class Outcome:
     by: str = ""  # which hook said so
     verdict: Verdict = ""
     input: Json | None = None  # new arguments for the call
+    output: str | None = None  # what the model gets in place of the call's result
     context: str = ""  # for the model
     message: str = ""  # for the user
     stop: str = ""  # why the whole run must end
@@ -55,20 +58,37 @@ def parse(output: str, event: str) -> Outcome:
         block=reason if decision in ("block", "deny") else "",
         verdict=VERDICTS.get(decision, "ask"),
         input=fields.get("updatedInput"),
+        output=as_text(fields.get("updatedToolOutput", fields.get("updatedMCPToolOutput"))),
         context=first("additionalContext"),
         message=first("systemMessage"),
         stop=stop_reason if fields.get("continue") is False or fields.get("interrupt") is True else "",
     )
 
 
+def as_text(output: object) -> str | None:
+    """A replaced result is text, or is shaped like the `tool_response` that the hook was given."""
+    match output:
+        case None | str():
+            return output
+        case {"stdout": str(stdout), "stderr": str(stderr)} if stderr:
+            return f"{stdout}\n{stderr}"
+        case {"stdout": str(stdout)}:
+            return stdout
+    return json.dumps(output, ensure_ascii=False)
+
+
 def combine(outcomes: Sequence[Outcome]) -> Outcome:
     """The strictest answer wins. Of two rewrites, the one listed later wins, whichever finished first."""
     rewrites = [each.input for each in outcomes if each.input is not None]
+    outputs = {each.output for each in outcomes if each.output is not None}
+    if len(outputs) > 1:
+        outputs = {CONFLICT}
     return Outcome(
         block=joined(each.block for each in outcomes),
         by=", ".join(each.by for each in outcomes if each.block),
         verdict=max((each.verdict for each in outcomes), key=["", "allow", "ask"].index, default=""),
         input=rewrites[-1] if rewrites else None,
+        output=outputs.pop() if outputs else None,
         context=joined(each.context for each in outcomes),
         stop=joined(each.stop for each in outcomes),
     )

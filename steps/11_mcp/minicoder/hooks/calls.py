@@ -6,14 +6,16 @@ from dataclasses import replace
 
 from minicoder.hooks.config import TOOL_EVENTS
 from minicoder.hooks.dispatch import Hooks
-from minicoder.hooks.outcome import Outcome
+from minicoder.hooks.outcome import MAX_TEXT_BYTES, Outcome
 from minicoder.messages import reminder
+from minicoder.process import clip
 from minicoder.tool import Access, Call, Result, Tool
 
 
 def hooked(tool: Tool, hooks: Hooks) -> Tool:
     """Validate (as every `attempt` does), pre-hook, validate again, permission, run, post-hook."""
-    if not any(hook.event in TOOL_EVENTS and hook.covers(tool.name) for hook in hooks.configured):
+    possible = [*hooks.configured, *hooks.expected]
+    if not any(hook.event in TOOL_EVENTS and hook.covers(tool.name) for hook in possible):
         return tool
 
     async def run(call: Call) -> Result:
@@ -29,6 +31,9 @@ def hooked(tool: Tool, hooks: Hooks) -> Tool:
             post = Outcome()  # the call never ran, so it did not fail
         else:
             post = await fire(hooks, "PostToolUseFailure", tool, call, error=result.text)
+        if post.output is not None:
+            room = len(result.text.encode(errors="replace")) + MAX_TEXT_BYTES
+            result = replace(result, text=clip(post.output, room), images=())
         objection = f"The call has run, but the hook `{post.by}` objects: {post.block}" if post.block else ""
         return annotated(replace(result, stop=result.stop or post.stop), pre.context, post.context, objection)
 

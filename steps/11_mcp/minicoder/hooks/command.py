@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from minicoder import process
 from minicoder.hooks.config import Action
@@ -12,17 +12,26 @@ from minicoder.hooks.outcome import Outcome, parse
 from minicoder.messages import Json
 
 MAX_OUTPUT_BYTES = 16_000_000  # an answer may hold a whole rewritten file
+# Left to itself, PowerShell turns a program's exit code 2 into 1, which blocks nothing.
+KEEP_EXIT_CODE = "if (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE } else { exit 1 } }"
+
+
+def command_line(action: Action, folder: Path, shell: Sequence[str]) -> list[str]:
+    if action.args is not None:  # no shell, so nobody else would fill this in or find the program
+        words = [action.command, *action.args]
+        return [word.replace("${CLAUDE_PROJECT_DIR}", str(folder)) for word in words]
+    if PureWindowsPath(shell[0]).stem.lower() in ("powershell", "pwsh"):
+        return [*shell, f"$CLAUDE_PROJECT_DIR = $env:CLAUDE_PROJECT_DIR\n{action.command}\n{KEEP_EXIT_CODE}"]
+    return [*shell, action.command]
 
 
 def command_runner(root: Path, shell: Sequence[str]) -> Runner:
     async def run(action: Action, payload: Json) -> Outcome:
-        argv = [*shell, action.command]
-        if action.args is not None:  # no shell, so nobody else would fill this in
-            words = [action.command, *action.args]
-            argv = [word.replace("${CLAUDE_PROJECT_DIR}", str(root)) for word in words]
+        folder = action.folder or root
+        argv, env = command_line(action, folder, shell), {"CLAUDE_PROJECT_DIR": str(folder)}
         stdout, stderr = process.Output(MAX_OUTPUT_BYTES), process.Output(MAX_OUTPUT_BYTES)
         stdin = json.dumps(payload, ensure_ascii=False).encode(errors="replace") + b"\n"
-        code = await process.run(argv, root, None, stdout, stderr, stdin, {"CLAUDE_PROJECT_DIR": str(root)})
+        code = await process.run(argv, folder, None, stdout, stderr, stdin, env)
         event, complaint = payload["hook_event_name"], str(stderr).strip()
         if code == 0:
             return parse(str(stdout), event)

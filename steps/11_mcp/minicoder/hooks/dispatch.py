@@ -13,6 +13,20 @@ from minicoder.tool import Access, Call
 Runner = Callable[[Action, Json], Awaitable[Outcome]]
 
 
+def cannot_run(event: str, why: str) -> Outcome:
+    """The answer for a hook that can never run here. It may be a guard, so what it guards is held back."""
+    reason = f"A {event} hook cannot run: {why}."
+    if event in ("PreToolUse", "PermissionRequest", "UserPromptSubmit"):
+        return Outcome(block=reason, message=reason)
+    if event in ("PostToolUse", "PostToolUseFailure"):
+        return Outcome(output=f"The call has run, but its output is withheld. {reason}", message=reason)
+    return Outcome(stop=reason, message=reason)
+
+
+async def unknown_type(action: Action, payload: Json) -> Outcome:
+    return cannot_run(payload["hook_event_name"], f"there are no hooks of type {action.type} here")
+
+
 @dataclass(frozen=True)
 class Hooks:
     configured: list[Hook]
@@ -21,6 +35,7 @@ class Hooks:
     matches: Callable[[str, Call, Access], bool]  # does this permission rule cover this call?
     warn: Callable[[str], None]
     background: set[asyncio.Task[Outcome]] = field(default_factory=set)
+    expected: list[Hook] = field(default_factory=list)  # these may join the configured ones later
 
     def select(self, event: str, subject: str, use: tuple[Call, Access] | None = None) -> list[Action]:
         actions: list[Action] = []
@@ -48,10 +63,8 @@ class Hooks:
         """A hook that breaks blocks nothing, but the user hears of it."""
         seconds = action.timeout or SECONDS.get(action.type, 60)
         try:
-            if action.type not in self.runners:
-                raise ValueError(f"there are no hooks of type {action.type} here")
             async with asyncio.timeout(seconds):
-                outcome = await self.runners[action.type](action, payload)
+                outcome = await self.runners.get(action.type, unknown_type)(action, payload)
         except Exception as error:
             why = f"it took over {seconds:g} s" if isinstance(error, TimeoutError) else str(error)
             failed = f"The {payload['hook_event_name']} hook `{action.name()}` failed"

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
+from minicoder.encoding import decode
+
 MAX_LABEL_CHARS = 40
 
 
@@ -40,7 +42,7 @@ def hashed(name: str, original: str, limit: int) -> str:
 
 def read_servers(path: Path) -> list[Server]:
     try:
-        section = json.loads(path.read_bytes())["mcpServers"]
+        section = json.loads(decode(path.read_bytes()))["mcpServers"]
         servers = [Server.model_validate({**entry, "name": name}) for name, entry in section.items()]
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise ValueError(
