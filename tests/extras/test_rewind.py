@@ -6,7 +6,7 @@ import pytest
 from minicoder.loop import Agent, run
 from minicoder.messages import text
 from minicoder.question import Answer, nobody
-from minicoder.rewind.checkpoints import Checkpoints, records
+from minicoder.rewind.checkpoints import Checkpoints, Writes, records
 from minicoder.rewind.restore import CANCEL, KEEP, OVERWRITE, rewind
 from minicoder.tools.files import file_tools
 from minicoder.tools.shell import bash_tool
@@ -21,7 +21,7 @@ def chat(root, home):
     transcript = Transcript(home / "t.jsonl", "m", "system", pytest.fail)
     saved = Checkpoints(home / "saved", transcript)
     tools = [
-        saved.watched(t, lambda a: a.target == "ls", lambda _: [])
+        saved.watched(t, lambda a: a.target == "ls", lambda _: Writes())
         for t in [*file_tools(root), bash_tool(root)]
     ]
 

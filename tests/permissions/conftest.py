@@ -4,7 +4,6 @@ import pytest
 
 from minicoder.permissions.heredocs import without_heredoc
 from minicoder.permissions.policy import Policy
-from minicoder.permissions.thorough import thoroughly
 from minicoder.settings import Settings, parse_rule
 from minicoder.tool import Access, Call
 
@@ -13,9 +12,9 @@ from minicoder.tool import Access, Call
 def policy(root):
     """Makes a Policy. Its `on(tool, target)` gives the name of the decision."""
 
-    def make(mode="default", trusted=False, explain=thoroughly, **rules):
+    def make(mode="default", trusted=False, **rules):
         parsed = {kind: [parse_rule(text) for text in texts] for kind, texts in rules.items()}
-        made = Policy(root, Settings(trusted, mode=mode, **parsed), explain=explain, simplify=without_heredoc)
+        made = Policy(root, Settings(trusted, mode=mode, **parsed), simplify=without_heredoc)
 
         def on(tool, target="", verdict="", using=made):
             kind = {"Bash": "run", "Read": "read", "Grep": "read", "Write": "write", "Edit": "write"}[tool]

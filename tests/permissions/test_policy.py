@@ -1,7 +1,5 @@
 import pytest
 
-from minicoder.permissions.needs import briefly
-from minicoder.permissions.thorough import thoroughly
 from minicoder.tool import Access, Call
 
 A, C, D = "Allow", "Confirm", "Deny"
@@ -37,7 +35,6 @@ def test_modes(policy, mode, expected):
 )
 def test_a_deny_rule_sees_every_part(policy, mode, line):
     assert policy(mode, deny=["Bash(touch*)"], allow=["Bash"]).on("Bash", line) == D
-    assert policy(mode, explain=briefly, deny=["Bash(touch*)"], allow=["Bash"]).on("Bash", line) != A
 
 
 @pytest.mark.parametrize(
@@ -196,21 +193,6 @@ def test_a_planning_child_is_denied_what_is_not_known_to_only_read(policy):
     assert parent.on("Bash", "make", using=parent.child()) == D
 
 
-def test_the_short_table_asks_about_the_rest_and_still_obeys_path_rules(policy, root, git):
-    (root / "private").mkdir()
-    (root / "private/k").touch()
-    on = policy(explain=briefly).on
-    assert {on("Bash", line) for line in ("git status -s", "ls -l | head -3", "sleep 1 && echo a")} == {A}
-    assert {on("Bash", line) for line in ("git diff", "sort a", "nice ls", "cat .env", "echo > a")} == {C}
-    on = policy("bypassPermissions", explain=briefly, deny=["Read(private/*)"]).on
-    for line in ("grep -r x", "cd private; sort k", "cp a private/b", "mv private b", "rm -r private"):
-        assert on("Bash", line) == D, line
-    for line in ("nice grep -r x", "sh -c 'cat private/k'"):
-        assert on("Bash", line) == C, line
-    git("config", "core.fsmonitor", "touch m")
-    assert policy(explain=briefly).on("Bash", "git status") == C
-
-
 def test_rules_for_one_turn_and_for_hooks(policy):
     made = policy()
     made.approve_for_turn("Bash(make *)")
@@ -222,10 +204,9 @@ def test_rules_for_one_turn_and_for_hooks(policy):
     assert found == [True, False, True]
 
 
-@pytest.mark.parametrize("explain", [briefly, thoroughly])
-def test_a_variable_does_not_get_past_a_path_rule(policy, root, explain):
+def test_a_variable_does_not_get_past_a_path_rule(policy, root):
     (root / "k").touch()
-    on = policy("bypassPermissions", explain=explain, deny=["Read(./k)"]).on
+    on = policy("bypassPermissions", deny=["Read(./k)"]).on
     assert {on("Bash", line) for line in ('cat "$PWD/k"', "base64 ${PWD}/k", 'echo > "$PWD/k"')} == {D}
     assert {on("Bash", line) for line in ("f=k; cat $f", "echo > $f", "rm $f", "cp a $(echo k)")} == {C}
     assert {on("Bash", line) for line in ("echo $f > a", "make -j $n", 'git commit -m "$m"')} == {A}

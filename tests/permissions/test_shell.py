@@ -4,7 +4,6 @@ import sys
 
 import pytest
 
-from minicoder.permissions.needs import briefly
 from minicoder.permissions.policy import Policy
 from minicoder.settings import Settings
 from minicoder.tool import Access
@@ -166,8 +165,8 @@ def test_no_generated_command_that_is_classed_read_only_changes_anything(
     git("commit", "-m", "start")
     rng, made, before = random.Random(seed), policy(), snapshot(root)
     lines = dict.fromkeys(generate(rng) for _ in range(count))
-    brief, runs = policy(explain=briefly), [Access("run", line) for line in lines]
-    harmless = [run.target for run in runs if made.read_only(run) or brief.read_only(run)]
+    runs = [Access("run", line) for line in lines]
+    harmless = [run.target for run in runs if made.read_only(run)]
     assert len(harmless) > 150
     for line in harmless:
         subprocess.run(["bash", "-c", line], cwd=root, input=b"", capture_output=True, timeout=60)

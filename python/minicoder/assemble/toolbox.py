@@ -23,13 +23,13 @@ from minicoder.messages import Message, text
 from minicoder.permissions.always import widely
 from minicoder.permissions.classifier import classifier
 from minicoder.permissions.guard import Classifier, guarded
-from minicoder.permissions.places import inside
 from minicoder.permissions.plan import exit_plan_tool
 from minicoder.permissions.policy import Allow, Policy
+from minicoder.permissions.undo import files_to_save, fully_known
 from minicoder.process import clip
 from minicoder.question import Ask
 from minicoder.redact import redact, redacting
-from minicoder.rewind.checkpoints import Checkpoints
+from minicoder.rewind.checkpoints import Checkpoints, Writes
 from minicoder.search.code import search_code_tool
 from minicoder.search.hybrid import CODE, hybrid
 from minicoder.tool import Access, Call, Result, Tool, find
@@ -46,12 +46,9 @@ MAX_CAPTURED_BYTES = 4_000_000  # of a command's output; what does not fit the w
 MAX_PARTIAL_BYTES = 8_000  # of an interrupted command's output
 
 
-def writes(policy: Policy, access: Access) -> list[str]:
-    """The files that a command changes, if they are in the project and it is known to do nothing else."""
+def writes(policy: Policy, access: Access) -> Writes:
     needs = policy.needs(access)
-    files = [need.target for need in needs if need.kind == "write"]
-    vague = any(need.target and not need.understood for need in needs if need.kind not in ("read", "write"))
-    return [] if vague or not all(inside(file, policy.root) for file in files) else files
+    return Writes(files_to_save(needs, policy.root), complete=fully_known(needs))
 
 
 def free_to_read(policy: Policy, hooks: Hooks, path: Path) -> bool:

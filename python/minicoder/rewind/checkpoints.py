@@ -19,10 +19,9 @@ from minicoder.messages import Json
 from minicoder.process import clip
 from minicoder.tool import Access, Call, Result, Tool
 from minicoder.transcript import Transcript
+from minicoder.undoable import MAX_COMMAND_BYTES, MAX_SAVED_BYTES, obstacle
 
 VERSION = 1
-MAX_SAVED_BYTES = 256_000_000
-MAX_COMMAND_FILES, MAX_COMMAND_BYTES = 200, 10_000_000  # saved before one command
 NOTE_KINDS = ("internal", "external")  # a change to a private note is not a "write"
 ABSENT, OTHER = "absent", "other"  # in place of a hash: no file, or nothing that can be saved
 
@@ -34,6 +33,14 @@ class Change:
     after: str
     mode: int
     command: str = ""  # the id of the Bash call that made it, if one did
+
+
+@dataclass(frozen=True)
+class Writes:
+    """The files to save before a command."""
+
+    files: Sequence[str] = ()
+    complete: bool = False  # it does nothing but change these
 
 
 @dataclass(frozen=True)
@@ -64,7 +71,7 @@ class Checkpoints:
         self.append(type="steering", words=words)
 
     def watched(
-        self, tool: Tool, read_only: Callable[[Access], bool], writes: Callable[[Access], list[str]]
+        self, tool: Tool, read_only: Callable[[Access], bool], writes: Callable[[Access], Writes]
     ) -> Tool:
         """The same tool, but what it writes can be undone, and what cannot be undone is noted."""
 
@@ -72,13 +79,16 @@ class Checkpoints:
             access = tool.access(call)
             note = access.kind in NOTE_KINDS and Path(access.target).parent in self.notes
             if access.kind == "write" or note:
+                complete = True
                 pending = self.prepare([access.target], MAX_SAVED_BYTES, "")
             elif access.kind in ("run", "external") and not read_only(access):
-                pending = self.prepare(writes(access), MAX_COMMAND_BYTES, call.id)
+                planned = writes(access)
+                complete = planned.complete
+                pending = self.prepare(planned.files, MAX_COMMAND_BYTES, call.id)
             else:
                 return await tool.run(call)
             effect = partial(self.append, type="effect", what=clip(tool.title(call), 400))
-            if not pending:
+            if not pending or not complete:
                 effect()
             try:
                 return await tool.run(call)
@@ -96,10 +106,9 @@ class Checkpoints:
         paths = list(dict.fromkeys(Path(os.path.realpath(each)) for each in targets))
         for path in paths:
             self.written.pop(path, None)
-        found = {path: path.stat() for path in paths if os.path.exists(path)}
-        too_much = len(paths) > MAX_COMMAND_FILES or sum(each.st_size for each in found.values()) > room
-        if too_much or any(".git" in path.parts for path in paths):
+        if obstacle(paths, room, self.keys):
             return []
+        found = {path: path.stat() for path in paths if os.path.exists(path)}
         modes = {path: stat.S_IMODE(each.st_mode) for path, each in found.items()}
         pending = [Change(path, now := self.store(path), now, modes.get(path, 0), command) for path in paths]
         return [] if any(each.before == OTHER for each in pending) else pending
@@ -119,8 +128,6 @@ class Checkpoints:
     def store(self, path: Path) -> str:
         digest = state(path)
         if digest not in (ABSENT, OTHER) and not (self.folder / digest).exists():
-            if any(key.encode() in path.read_bytes() for key in self.keys):
-                return OTHER
             copy(path, self.folder / digest)
         return digest
 
