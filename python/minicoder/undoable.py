@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from minicoder.encoding import decode
+
 MAX_SAVED_BYTES = 256_000_000
 MAX_COMMAND_FILES, MAX_COMMAND_BYTES = 200, 10_000_000  # saved before one command
 
@@ -32,4 +34,5 @@ def obstacle(paths: Sequence[Path], room: int, keys: Sequence[str]) -> str:
 
 def holds_key(path: Path, keys: Sequence[str]) -> bool:
     content = path.read_bytes()
-    return any(key.encode() in content for key in keys)
+    text = decode(content, "replace")
+    return any(key.encode() in content or key in text for key in keys)

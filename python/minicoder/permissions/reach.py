@@ -67,9 +67,9 @@ def git_reaches(arguments: list[str], cwd: str, trusted: str | None) -> list[Rea
         return [*anywhere(cwd, existing(rest, cwd)), history]
     if name in ("add", "commit", "config") or git.only_reads(name, parsed):
         return []
-    if name in ("checkout", "switch") and parsed.has("-b", "-c") and not parsed.operands:
-        if not parsed.has("-f", "--force"):
-            return []  # a new branch that starts here
+    new_branch = name in ("checkout", "switch") and parsed.has("-b", "-c", "--create")
+    if new_branch and not parsed.operands and not parsed.has("-f", "--force"):
+        return []
     paths = parsed.operands if name in ("mv", "restore", "rm") else []
     return [Reach("write", partial(tracked_files, paths, cwd, trusted))]
 
