@@ -1,8 +1,10 @@
-"""Even `git status` can run a program, if the repository's config names one. Find out whether it might."""
+"""Which git commands only read. Even `git status` can run a program, if the config names one."""
 
 import os
 import re
 from pathlib import Path
+
+from minicoder.permissions.syntax import Parsed, parse_options
 
 CLONED = re.compile(  # the lines that a fresh clone has, and other harmless ones
     r'\s*(\[(core|user|init|pull|push|(remote|branch) "[^"]*")\]|(repositoryformatversion|filemode|bare'
@@ -12,6 +14,39 @@ CLONED = re.compile(  # the lines that a fresh clone has, and other harmless one
 )
 SUBMODULE = (0o160000).to_bytes(4)  # its mode in the index; git would obey that repository's config too
 SPLIT_INDEX = b"link\0\0"  # the entries are then in another file
+
+
+def subcommand(arguments: list[str]) -> list[str]:
+    if arguments[:1] == ["--no-pager"]:
+        arguments = arguments[1:]
+    return arguments or [""]
+
+
+def only_reads(name: str, parsed: Parsed) -> bool:
+    match name:
+        case "blame" | "diff" | "log" | "ls-files" | "rev-parse" | "show" | "status":
+            return True
+        case "grep":
+            return not any(":" in each for each in parsed.operands)
+        case "branch" | "remote" | "tag":
+            return not parsed.operands
+        case "stash":
+            return parsed == Parsed([], ["list"])
+        case "config":  # with one word more, it writes
+            return parsed.operands in (["user.name"], ["user.email"])
+    return False
+
+
+def shows_contents(arguments: list[str]) -> bool:
+    name, *rest = subcommand(arguments)
+    if name not in ("diff", "grep", "log", "show"):
+        return False
+    parsed = parse_options(f"git {name}", rest)
+    if parsed is None or name == "grep" or parsed.has("-p", "--patch", "--check"):
+        return True
+    if any(option.startswith("-U") for option, _ in parsed.options):
+        return True
+    return name != "log" and not parsed.has("--stat", "--name-only", "--name-status")
 
 
 def tame(cwd: str, trusted: str | None) -> bool:

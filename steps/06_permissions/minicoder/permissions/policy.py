@@ -3,15 +3,17 @@
 import asyncio
 import copy
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
 from minicoder.atomic import save
-from minicoder.permissions.needs import Explain, Need, briefly, file_need, line_needs, real
+from minicoder.permissions.needs import Explain, Need, file_need, line_needs, real
 from minicoder.permissions.places import inside, protected, secret
+from minicoder.permissions.risks import hidden_reach, lasting_loss
 from minicoder.permissions.rules import ANY_EDIT, covers, evadable, grants, names, suggest
+from minicoder.permissions.thorough import thoroughly
 from minicoder.settings import Mode, Rule, Settings, parse_rule, parse_rules, read_file
 from minicoder.tool import Access, Call
 
@@ -61,8 +63,9 @@ class Policy:
         settings: Settings,
         readable: Iterable[Path] = (),
         shell: str = "bash",
-        explain: Explain = briefly,
+        explain: Explain = thoroughly,
         simplify: Callable[[str], str] = str,  # gives a line that does the same, and is easier to judge
+        keys: Sequence[str] = (),  # no checkpoint copies a file that holds one
     ) -> None:
         self.root, self.settings, self.mode = real(root), settings, settings.mode
         self.working = [self.root, *map(real, settings.directories)]
@@ -70,6 +73,7 @@ class Policy:
         self.sources = [real(path) for path in settings.sources]
         self.explain = explain if Path(shell).stem in ("bash", "sh") else None
         self.simplify = simplify
+        self.keys = keys
         self.for_turn: list[Rule] = []
         self.parent: Policy | None = None
         self.prompting = asyncio.Lock()
@@ -78,8 +82,10 @@ class Policy:
         """Judge each need of the call, in each mode that binds this agent. The strictest answer wins."""
         call, modes = call or Call("", tool, {}), self.modes()
         line = access.target.strip() if access.kind == "run" else ""
-        needs = [each for need in self.needs(access) for each in self.reach(tool, need)]
+        direct = self.needs(access)
+        needs = [each for need in direct for each in self.reach(tool, need)]
         decisions = [self.judge(tool, need, mode, call, line) for need in needs for mode in modes]
+        decisions += self.risks(tool, access, call, direct)
         if call.verdict == "ask":
             decisions.append(Confirm("a hook wants you to confirm it", delicate=True))
         decision = max(decisions, key=strictness)
@@ -136,6 +142,19 @@ class Policy:
             case "external":
                 return "it uses another system"
         return ""
+
+    def risks(self, tool: str, access: Access, call: Call, needs: list[Need]) -> Iterator[Confirm]:
+        """Reasons to ask even if every need, taken alone, is allowed."""
+        careful = call.verdict != "allow" and set(self.modes()) != {"bypassPermissions"}
+        for need in needs:
+            reason = hidden_reach(need, self.settings, self.root, secrets=careful)
+            if reason:
+                yield Confirm(reason, delicate=True)
+                return
+        allow = [*self.settings.allow, *self.for_turn]
+        reason = lasting_loss(tool, access, call, needs, allow, self.root, self.keys) if careful else ""
+        if reason:
+            yield Confirm(reason)
 
     def needs(self, access: Access) -> list[Need]:
         if access.kind in ("read", "write"):

@@ -1,5 +1,6 @@
 """Enforce the policy around a tool: refuse, ask or run, and write down why."""
 
+import asyncio
 import json
 import time
 from collections.abc import Awaitable, Callable
@@ -64,7 +65,8 @@ def guarded(
             APPROVED.reset(token)
 
     async def settle(call: Call, doubt: Confirm) -> tuple[Call, Allow | Deny]:
-        tool.preview(call)  # raises if the call is bound to fail, and then there is nothing to ask
+        # This raises if the call is bound to fail, and then there is nothing to ask.
+        await asyncio.to_thread(tool.preview, call)
         answer = None
         match await deputy(call) if deputy else None:
             case Result() as refusal:
@@ -90,7 +92,8 @@ async def confirm(tool: Tool, call: Call, policy: Policy, ask: Ask, suggest: Sug
         doubt = policy.decide(tool.name, tool.access(call), call)
         if not isinstance(doubt, Confirm):  # the question before ours may have settled it
             return doubt
-        shown, whose = tool.preview(call), " for a sub-agent" if policy.parent else ""
+        shown = await asyncio.to_thread(tool.preview, call)  # a big diff takes a while
+        whose = " for a sub-agent" if policy.parent else ""
         why = f" {doubt.reason}".replace(f" {policy.root}/", " ").replace(f"`{shown[:200]}`", "it").strip()
         title = f"Allow {tool.name}{whose}? Asking because {why}."
         rules = [] if doubt.delicate else suggest(policy, tool.name, tool.access(call))

@@ -2,6 +2,8 @@
 
 import glob
 import os
+import re
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +11,7 @@ from itertools import dropwhile, islice, takewhile
 from string import Template
 from typing import Literal
 
-from minicoder.permissions.commands import Effects, effects, guess
+from minicoder.permissions.commands import Effects, guess
 from minicoder.permissions.shell import Command, Redirect, Word, parse
 
 MAX_FILES = 20_000  # under one recursive command or wildcard
@@ -18,6 +20,15 @@ SENSITIVE = ("mv", "git", "rg")  # what these reach can turn on a file that was 
 SHELLS = {"sh", "bash", "dash", "ksh", "zsh", "eval", "trap"}
 LAUNCHERS = {"builtin", "command", "doas", "env", "exec", "find", "nice", "nohup", "setsid", "stdbuf", "sudo"}
 LAUNCHERS |= {"time", "timeout", "xargs"}
+
+
+@dataclass(frozen=True)
+class Reach:
+    """Files that a command might open, though we cannot say that it will."""
+
+    kind: Literal["read", "write"]
+    files: Callable[[], list[str] | None]  # None if they cannot be listed
+    unbounded: bool = False  # it might go beyond these too
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,7 @@ class Need:
     understood: bool = False  # a command whose every effect is among the other needs
     by: str = ""  # the command that this file is an argument of
     under: Callable[[], list[str] | None] | None = None  # lists the further files that it reaches
+    reaches: tuple[Reach, ...] = ()  # of a command that is not understood
 
 
 # What one command needs, given the folder that it runs in and the project's, if the user trusts that.
@@ -58,19 +70,16 @@ def line_needs(line: str, root: str, trusted: str | None, explain: Explain) -> l
             del folders[MAX_FOLDERS:]
     # We look at the files before the line runs, but `touch ./-oX; sort *` changes them as it goes.
     commands = [step for step in script.steps if isinstance(step, Command)]
+    shifting = False
     if len(commands) > 1 and any(need.kind == "write" for need in needs):
-        certain &= not any(w.expands or w.value in SENSITIVE for each in commands for w in each.words)
-    after_git = dropwhile(lambda need: need.understood or not need.target.startswith("git "), needs)
-    certain &= not any(need.under for need in after_git)  # as in `git add -A && git diff --cached`
-    return needs if certain and needs else [*needs, Need("unknown", "")]
-
-
-def briefly(command: Command, cwd: str, trusted: str | None) -> Iterator[Need]:
-    """Knows the short table of commands, and takes it that `sudo` or `sh` might do anything."""
-    name, *arguments = argv(command, cwd)
-    yield from command_needs(command, cwd, effects(name, arguments, cwd, trusted))
-    if os.path.basename(name) in LAUNCHERS | SHELLS:
-        yield from (Need("unknown", "*"), Need("unknown", "/"))
+        shifting = any(w.expands or w.value in SENSITIVE for each in commands for w in each.words)
+    after_git = list(dropwhile(lambda need: need.understood or not need.target.startswith("git "), needs))
+    if any(need.under for need in after_git):  # as in `git add -A && git diff --cached`
+        shifting = True
+    if shifting and any(need.kind == "read" and need.under for need in needs):
+        anything = Reach("read", partial(files_under, root), unbounded=True)
+        return [*needs, Need("unknown", "", reaches=(anything,))]
+    return needs if certain and needs and not shifting else [*needs, Need("unknown", "")]
 
 
 def command_needs(command: Command, cwd: str, does: Effects | None) -> Iterator[Need]:
@@ -81,7 +90,7 @@ def command_needs(command: Command, cwd: str, does: Effects | None) -> Iterator[
         known = False
         yield Need("unknown", "*")
     elif not known:
-        start = [word.value for word in takewhile(lambda word: word.known and not word.expands, words[1:])]
+        start = [word.value for word in takewhile(fixed_operand, words[1:])]
         yield Need("unknown", "*" if program in LAUNCHERS | SHELLS else " ".join([program, *start, ""]))
     does = Effects(reads=tuple(arguments)) if plain_cd(command) else does
     # To a deny rule, `X=1 /bin/"rm" a` is also `/bin/rm a` and `rm a`.
@@ -91,10 +100,14 @@ def command_needs(command: Command, cwd: str, does: Effects | None) -> Iterator[
     files = {*does.reads, *does.searches, *does.writes, *does.removes}
     if any(files.intersection(expand(word, cwd)) for word in words if not word.known):
         yield Need("unknown", "/")
-    yield from (file_need("read", os.path.join(cwd, path), text) for path in does.reads)
-    yield from (file_need("read", os.path.join(cwd, path), text, deep=True) for path in does.searches)
-    yield from (file_need("write", os.path.join(cwd, path), text) for path in does.writes)
-    yield from (file_need("write", os.path.join(cwd, path), text, deep=True) for path in does.removes)
+    yield from (file_need("read", located(cwd, path), text) for path in does.reads)
+    yield from (file_need("read", located(cwd, path), text, deep=True) for path in does.searches)
+    yield from (file_need("write", located(cwd, path), text) for path in does.writes)
+    yield from (file_need("write", located(cwd, path), text, deep=True) for path in does.removes)
+
+
+def fixed_operand(word: Word) -> bool:
+    return word.known and not word.expands and not word.value.startswith("-")
 
 
 def changes_folder(command: Command) -> bool:
@@ -112,7 +125,13 @@ def argv(command: Command, cwd: str) -> list[str]:
 
 
 def paths(word: Word, folders: list[str]) -> list[str]:
-    return [os.path.join(cwd, path) for cwd in folders for path in expand(word, cwd)]
+    return [located(cwd, path) for cwd in folders for path in expand(word, cwd)]
+
+
+def located(cwd: str, path: str) -> str:
+    if sys.platform == "win32":
+        path = re.sub(r"^/([A-Za-z])(/|$)", r"\1:/", path)  # Git Bash writes C:/x as /c/x
+    return os.path.join(cwd, path)
 
 
 def expand(word: Word, cwd: str) -> list[str]:
