@@ -8,7 +8,7 @@ import anthropic
 import openai
 import pytest
 
-from minicoder.events import CallReady, Reply, Stopped, TextDelta, ThinkingDelta, Usage
+from minicoder.events import CallReady, Counted, Reply, Stopped, TextDelta, ThinkingDelta, Usage
 from minicoder.history import History
 from minicoder.loop import Agent, run
 from minicoder.messages import text
@@ -109,6 +109,7 @@ async def test_a_call_is_passed_on_at_once_and_a_hang_up_stops_the_model(reach):
 
     with serve(gateway(endless, "m")) as server:
         async with aclosing(reach(server.url, "messages")(HELLO)) as events:
+            assert isinstance(await anext(events), Counted)
             assert await anext(events) == CallReady(Call("a", "f", {}))
         assert await asyncio.to_thread(stopped.wait, 60)
 

@@ -132,7 +132,7 @@ async def test_reasoning_that_the_server_cannot_read_is_shed(mock_model, reach):
 )
 async def test_streams_recorded_from_llama_cpp(playback, reach, protocol, file, cached):
     playback.replies = [(Path(__file__).parent / "streams" / f"{file}.sse").read_text()]
-    ready, reply = await collect(reach(playback.url, protocol)(HELLO))
+    ready, reply = only(CallReady | Reply, await collect(reach(playback.url, protocol)(HELLO)))
     assert (ready.call.name, ready.call.input) == ("read", {"path": "greeting.txt"})
     assert [block["id"] for block in reply.content] == [ready.call.id]
     assert (reply.stop_reason, reply.usage) == ("tool_use", Usage(230 - cached, 33, cached))

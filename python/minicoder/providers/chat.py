@@ -7,7 +7,7 @@ from itertools import groupby
 
 import openai
 
-from minicoder.events import Events, Reply, TextDelta, ThinkingDelta
+from minicoder.events import Counted, Events, Reply, TextDelta, ThinkingDelta, Usage
 from minicoder.messages import Block, Image, Json, Text, text, text_of
 from minicoder.model import Model, ModelError, Request
 from minicoder.providers import openai_common as common
@@ -111,10 +111,12 @@ async def accumulate(raw: AsyncIterable[Json], name: str, calls: Calls) -> Event
     thought: list[str] = []
     details: list[Json] = []
     opaque: Json = {}
-    counts: Json = {}
+    used = Usage()
     field, finish, refused = "", "", False
     async for chunk in raw:
-        counts = chunk.get("usage") or counts
+        if chunk.get("usage"):
+            used = common.usage(chunk["usage"], "prompt", "completion")
+            yield Counted(used, name)
         choice = (chunk.get("choices") or [{}])[0]
         delta = choice.get("delta") or {}
         finish = choice.get("finish_reason") or finish
@@ -145,7 +147,7 @@ async def accumulate(raw: AsyncIterable[Json], name: str, calls: Calls) -> Event
         content.append(text("".join(words)))
     usual = "tool_use" if calls.blocks else "end_turn"  # some servers say "stop" although they made calls
     reason = "refusal" if refused else STOP_REASONS.get(finish, usual)
-    yield Reply([*content, *calls.blocks], reason, common.usage(counts, "prompt", "completion"), name)
+    yield Reply([*content, *calls.blocks], reason, used, name)
 
 
 def joined(details: list[Json]) -> Iterator[Json]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import openai
 
-from minicoder.events import CallReady, Events, Reply, TextDelta, ThinkingDelta
+from minicoder.events import CallReady, Counted, Events, Reply, TextDelta, ThinkingDelta, Usage
 from minicoder.messages import Block, Image, Json, Text, text
 from minicoder.model import Model, ModelError, Request
 from minicoder.providers import openai_common as common
@@ -131,7 +131,12 @@ def identity(item: Json) -> str | None:
 async def accumulate(raw: AsyncIterable[Json], name: str, output: Output) -> Events:
     thought: list[str] = []
     response, ending = {}, ""
+    used = Usage()
     async for event in raw:
+        counts = (event.get("response") or {}).get("usage")
+        if counts:  # a response that failed may have some too
+            used = common.usage(counts, "input", "output")
+            yield Counted(used, name)
         match event.get("type"):
             case "response.output_text.delta" | "response.refusal.delta":
                 yield TextDelta(common.clean(event["delta"]))
@@ -155,5 +160,4 @@ async def accumulate(raw: AsyncIterable[Json], name: str, output: Output) -> Eve
     for item in [item for item in response.get("output") or () if identity(item) not in output.seen]:
         for ready in output.add(item):  # one that the output limit left open
             yield ready
-    used = common.usage(response.get("usage") or {}, "input", "output")
     yield Reply(output.content("".join(thought)), output.stop_reason(response, ending), used, name)

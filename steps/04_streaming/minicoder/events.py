@@ -37,6 +37,14 @@ class CallReady:
 
 
 @dataclass(frozen=True)
+class Counted:
+    """All that the server has counted for this request so far. It is owed even if no Reply follows."""
+
+    usage: Usage
+    model: str
+
+
+@dataclass(frozen=True)
 class Reply:
     """The model has finished speaking. `stop_reason` is the Messages API's word for why."""
 
@@ -66,6 +74,6 @@ class Stopped:
     reason: str
 
 
-Streamed = TextDelta | ThinkingDelta | CallReady | Reply
+Streamed = TextDelta | ThinkingDelta | CallReady | Counted | Reply
 Event = Streamed | ToolStarted | ToolFinished | Stopped
 Events = AsyncGenerator[Event, None]
