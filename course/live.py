@@ -3,10 +3,12 @@
 import io
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from course.chapters import ROOT
 from course.stage import Live
+from minicoder.encoding import decode
 from minicoder.providers.choose import ANTHROPIC, OPENAI, NoKey, connect, resolve
 
 CHOICES = ("MINICODER_MODEL", "MINICODER_PROTOCOL")
@@ -27,12 +29,28 @@ def go_live(model: str | None, base_url: str | None, protocol: str | None) -> Li
     except NoKey as error:
         raise NoKey(f"{error} Keys can also go in {ROOT / '.env'}, one NAME=value a line.") from error
     print(f"Requests go to {endpoint.base_url}, over the {endpoint.protocol} protocol.")
-    return Live(gateway(connection, endpoint.model), endpoint.model)
+    return Live(gateway(connection, endpoint.model, known_keys()), endpoint.model)
+
+
+def env_files() -> list[Path]:
+    return [path for path in (Path.cwd() / ".env", ROOT / ".env") if path.is_file()]
+
+
+def known_keys() -> list[str]:
+    """Every provider's key that an agent could come across, whether or not it is the one in use."""
+    sources = [ours(os.environ)]
+    for path in env_files():
+        with suppress(ValueError):  # only a live run needs the file, and `variables` tells it what is wrong
+            sources.append(read_env(path))
+    keys = []
+    for source in sources:
+        keys += [value.strip() for name, value in source.items() if name.endswith(("_KEY", "_TOKEN"))]
+    return keys
 
 
 def variables() -> dict[str, str]:
     """From the environment, then this folder's .env, then the checkout's. os.environ is left as it is."""
-    files = {str(path): read_env(path) for path in (Path.cwd() / ".env", ROOT / ".env") if path.is_file()}
+    files = {str(path): read_env(path) for path in env_files()}
     sources = {"the environment": ours(os.environ), **files}
     found = {name: each[name] for each in reversed(sources.values()) for name in CHOICES if name in each}
     for address, keys in SERVERS.items():
@@ -57,12 +75,10 @@ def read_env(path: Path) -> dict[str, str]:
     from dotenv.parser import parse_stream  # unlike dotenv_values, it says which lines it could not read
 
     try:
-        content = path.read_text("utf-8-sig")
+        content = decode(path.read_bytes())
     except (OSError, UnicodeError) as error:
-        raise ValueError(f"Cannot read {path} as UTF-8 text: {error}") from error
-    if "\0" in content:
-        raise ValueError(f"{path} looks like UTF-16. Save it as UTF-8.")
-    lines = list(parse_stream(io.StringIO(content)))
+        raise ValueError(f"Cannot read {path} as UTF-8 or UTF-16 text: {error}") from error
+    lines = list(parse_stream(io.StringIO(content, newline=None)))
     for line in lines:
         written = line.original.string if line.error else line.key or ""
         name = next((name for name in NAMES if name in written), None)

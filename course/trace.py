@@ -6,6 +6,7 @@ from itertools import takewhile, zip_longest
 from pathlib import Path
 
 from course.demo import Outcome
+from course.live import known_keys
 from course.viewer.page import page
 from course.viewer.record import SIDE_REQUEST, lanes, record
 from mock_model.backend import Json, as_blocks
@@ -106,7 +107,7 @@ def show_trace(outcome: Outcome, file: str) -> None:
     if file:
         try:
             Path(file).touch(0o600)  # it holds a whole conversation
-            Path(file).write_text(page(record(outcome)), "utf-8", newline="\n")
+            Path(file).write_text(page(record(outcome), known_keys()), "utf-8", newline="\n")
         except OSError as error:
             raise ValueError(f"Could not write the trace to {file}: {error.strerror}.") from error
         print(f"\nWrote {file}. Open it in a browser.")

@@ -9,12 +9,13 @@ returns that block like any other, and the gateway needs to remember nothing.
 
 import json
 import secrets
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import astuple, dataclass
 from typing import Any, NoReturn
 
-from minicoder.events import CallReady, Reply, TextDelta, ThinkingDelta, Usage
+from minicoder.blanking import hide_keys, in_every_string
+from minicoder.events import CallReady, Counted, Reply, TextDelta, ThinkingDelta, Usage
 from minicoder.messages import Message, text, text_of
 from minicoder.model import Model, ModelError, Request
 from minicoder.recovery import backoff
@@ -25,6 +26,7 @@ from mock_model.streaming import DELTAS
 PLACEHOLDER = "shown"
 CARRIER = "gateway:"
 LONGEST_WAIT_SECONDS = 86_400
+NOTHING_COUNTED = Usage()
 THINKING = ("thinking", "redacted_thinking")
 TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 ERROR_TYPES = {
@@ -39,17 +41,19 @@ ERROR_TYPES = {
 }
 
 
-def gateway(model: Model, name: str) -> Backend:
-    """Whichever model a request names, `model` answers, as `name`."""
+def gateway(model: Model, name: str, keys: Sequence[str] = ()) -> Backend:
+    """Whichever model a request names, `model` answers, as `name`. It is never shown one of `keys`."""
 
     async def backend(request: Json) -> AsyncIterator[Json]:
+        request = in_every_string(request, lambda words: hide_keys(words, keys))
         blocks, started = Blocks(), False
         try:
             async with aclosing(model(translate(request))) as events:
                 async for event in events:
                     if not started:  # no sooner, so that a refusal keeps its HTTP status
                         started = True
-                        yield message_start(name)
+                        usage = event.usage if isinstance(event, Counted) else NOTHING_COUNTED
+                        yield message_start(name, usage)
                     for each in blocks.encode(event):
                         yield each
         except ModelError as error:
@@ -184,9 +188,9 @@ class Blocks:
         return {"type": "content_block_delta", "index": self.index, "delta": delta}
 
 
-def message_start(name: str) -> Json:
+def message_start(name: str, usage: Usage = NOTHING_COUNTED) -> Json:
     message = {"id": f"msg_{secrets.token_hex(12)}", "type": "message", "role": "assistant", "model": name}
-    unfinished: Json = {"content": [], "stop_reason": None, "stop_sequence": None, "usage": counts(Usage())}
+    unfinished: Json = {"content": [], "stop_reason": None, "stop_sequence": None, "usage": counts(usage)}
     return {"type": "message_start", "message": message | unfinished}
 
 

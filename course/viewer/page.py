@@ -4,27 +4,32 @@ import base64
 import hashlib
 import json
 import os
-import re
+from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 
+from minicoder.blanking import hide_keys, hide_lookalikes, hide_passwords, in_every_string
 from mock_model.backend import Json
 
 HERE = Path(__file__).parent
-SHORTEST_KEY = 16
+REMOVED = "[key removed]"
 
 
-def without_keys(text: str) -> str:
+def without_secrets(run: Json, keys: Sequence[str]) -> Json:
     """Headers are never recorded, but a tool may have printed a key."""
-    for name, value in os.environ.items():
-        if name.endswith(("_KEY", "_TOKEN", "_SECRET")) and len(value) >= SHORTEST_KEY:
-            text = text.replace(json.dumps(value)[1:-1], "[key removed]")
-    return re.sub(rf"(?:\b|(?<=\\[nt]))sk-[\w-]{{{SHORTEST_KEY},}}", "[key removed]", text)
+    exported = [value for name, value in os.environ.items() if name.endswith(("_KEY", "_TOKEN", "_SECRET"))]
+
+    def blank(words: str) -> str:
+        words = hide_keys(words, [*keys, *exported], REMOVED)
+        return hide_lookalikes(hide_passwords(words), REMOVED)
+
+    blanked: Json = in_every_string(run, blank)
+    return blanked
 
 
-def page(run: Json) -> str:
+def page(run: Json, keys: Sequence[str] = ()) -> str:
     html, style, script = ((HERE / f"viewer.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
-    data = without_keys(json.dumps(run, separators=(",", ":")))
+    data = json.dumps(without_secrets(run, keys), separators=(",", ":"))
     return Template(html).substitute(
         style=style,
         script=script,

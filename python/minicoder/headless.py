@@ -14,6 +14,7 @@ from uuid import uuid4
 
 from minicoder.chat import COMMAND, Chat, open_chat
 from minicoder.console import say
+from minicoder.encoding import decode
 from minicoder.events import (
     Again,
     Event,
@@ -53,7 +54,7 @@ def piped() -> str:
         raise ValueError(
             f"Standard input is over {MAX_INPUT_BYTES:,} bytes. Name a file in the prompt instead."
         )
-    return data.decode("utf-8-sig", errors="replace")
+    return decode(data, errors="replace")
 
 
 def complain(words: str) -> None:

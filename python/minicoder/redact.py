@@ -1,9 +1,10 @@
-"""Keep provider keys out of the conversation, even when a file or a command gives one away."""
+"""Keep provider keys and passwords in URLs out of the conversation, whatever gives one away."""
 
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from minicoder.blanking import KEY_HIDDEN, PASSWORD_HIDDEN, SHORTEST_KEY, hide_keys, hide_passwords
 from minicoder.events import Events
 from minicoder.index import Index, Passage, Read
 from minicoder.loop import Turn
@@ -11,8 +12,10 @@ from minicoder.messages import Block, text
 from minicoder.process import PROVIDER_VARIABLES
 from minicoder.tool import Call, Result, Tool
 
-SHORTEST_KEY = 16  # hiding a dummy such as "ollama" would only garble the text
-HIDDEN = "[provider key" + " hidden]"  # in two parts, so that the agent can still edit this file
+NOT_THE_SECRET = Result.error(
+    "That would put a placeholder where a key or password belongs. Edit the text around it, "
+    "let the command read the secret from its file or variable, or ask the user to do this step."
+)
 
 
 def provider_keys() -> list[str]:
@@ -22,19 +25,22 @@ def provider_keys() -> list[str]:
 
 
 def redact(words: str, keys: list[str]) -> str:
-    for key in keys:
-        words = words.replace(key, HIDDEN)
-    return words
+    return hide_passwords(hide_keys(words, keys))
+
+
+def holds_placeholder(call: Call) -> bool:
+    arguments = str(call.input)
+    return KEY_HIDDEN in arguments or PASSWORD_HIDDEN in arguments
 
 
 def redacting(tool: Tool, keys: list[str]) -> Tool:
     async def run(call: Call) -> Result:
-        if tool.access(call).kind == "write" and HIDDEN in str(call.input):
-            return Result.error("That would replace a key with its placeholder. Edit the lines around it.")
+        if holds_placeholder(call) and tool.access(call).kind in ("write", "run", "external"):
+            return NOT_THE_SECRET
         result = await tool.attempt(call)  # an error may quote a file too
         return replace(result, text=redact(result.text, keys), diff=redact(result.diff, keys))
 
-    return replace(tool, run=run) if keys else tool
+    return replace(tool, run=run)
 
 
 def redacting_prompts(turn: Turn, keys: list[str]) -> Turn:

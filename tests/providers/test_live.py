@@ -43,8 +43,7 @@ def test_files_as_people_save_them(files, saved):
 @pytest.mark.parametrize(
     ("saved", "words"),
     [
-        ("OPENAI_API_KEY=hunter2".encode("utf-16"), "UTF-8"),
-        ("OPENAI_API_KEY=hunter2".encode("utf-16-le"), "UTF-8"),
+        (b"OPENAI_API_KEY=hunter2 # caf\xe9", "UTF-8"),
         (b"OPENAI_API_KEY: hunter2", "OPENAI_API_KEY=value"),
         (b'OPENAI_API_KEY="hunter2', "OPENAI_API_KEY=value"),
         (b"OPENAI_API_KEY=${hunter2}", "OPENAI_API_KEY=value"),
