@@ -5,7 +5,7 @@ from contextlib import aclosing
 from dataclasses import astuple, dataclass, field
 from operator import add, mul
 
-from minicoder.events import Events, Reply, Usage
+from minicoder.events import Counted, Events, Reply, Retrying, Usage
 from minicoder.model import Model, Request
 
 Price = tuple[float, float, float, float]  # dollars per million tokens, in the order of Usage's fields
@@ -58,11 +58,18 @@ class Budget:
 
 
 def metered(model: Model, budget: Budget) -> Model:
+    """Charge tokens the moment they are reported: a reply that is cut or interrupted is billed too."""
+
     async def stream(request: Request) -> Events:
+        charged = Usage()  # for this attempt
         async with aclosing(model(request)) as events:
             async for event in events:
-                if isinstance(event, Reply):
-                    budget.charge(event.model, event.usage)
-                yield event
+                if isinstance(event, Counted | Reply):
+                    budget.charge(event.model, event.usage.minus(charged))
+                    charged = event.usage
+                elif isinstance(event, Retrying):
+                    charged = Usage()
+                if not isinstance(event, Counted):
+                    yield event
 
     return stream

@@ -19,6 +19,14 @@ class Usage:
     def total(self) -> int:
         return self.input + self.output + self.cache_read + self.cache_write
 
+    def minus(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input - other.input,
+            self.output - other.output,
+            self.cache_read - other.cache_read,
+            self.cache_write - other.cache_write,
+        )
+
 
 @dataclass(frozen=True)
 class TextDelta:
@@ -35,6 +43,14 @@ class CallReady:
     """A call's arguments are whole, though the reply may go on."""
 
     call: Call
+
+
+@dataclass(frozen=True)
+class Counted:
+    """All that the server has counted for this request so far. It is owed even if no Reply follows."""
+
+    usage: Usage
+    model: str
 
 
 @dataclass(frozen=True)
@@ -91,6 +107,6 @@ class Stopped:
     detail: str = ""
 
 
-Streamed = TextDelta | ThinkingDelta | CallReady | Reply
+Streamed = TextDelta | ThinkingDelta | CallReady | Counted | Reply
 Event = Streamed | ToolStarted | ToolFinished | Again | Retrying | Notice | Stopped
 Events = AsyncGenerator[Event, None]

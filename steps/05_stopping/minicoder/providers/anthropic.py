@@ -8,7 +8,7 @@ from typing import Any
 import anthropic
 from pydantic_core import to_json
 
-from minicoder.events import CallReady, Events, Reply, TextDelta, ThinkingDelta, Usage
+from minicoder.events import CallReady, Counted, Events, Reply, TextDelta, ThinkingDelta, Usage
 from minicoder.messages import Json, text
 from minicoder.model import Model, ModelError, Request, explain, parse_arguments
 from minicoder.tool import Call
@@ -85,6 +85,7 @@ async def accumulate(raw: AsyncIterable[Json], name: str) -> Events:
         match event:
             case {"type": "message_start", "message": {"usage": dict(usage)}}:
                 counts |= usage
+                yield Counted(usage_in(counts), name)
             case {"type": "content_block_start", "index": index, "content_block": block}:
                 blocks[index], pieces[index] = block, []
             case {"index": index, "delta": {"type": "text_delta", "text": piece}}:
@@ -102,6 +103,7 @@ async def accumulate(raw: AsyncIterable[Json], name: str) -> Events:
             case {"type": "message_delta", "delta": delta}:
                 stop_reason = delta.get("stop_reason") or stop_reason
                 counts |= {key: count for key, count in (event.get("usage") or {}).items() if count}
+                yield Counted(usage_in(counts), name)
             case {"type": "message_stop"}:
                 ended, complete = list(pieces), True  # the output limit may have left a block open
         for index in ended:
@@ -111,7 +113,11 @@ async def accumulate(raw: AsyncIterable[Json], name: str) -> Events:
     if not complete:  # a stream that closes early raises nothing by itself
         raise ModelError("The reply ended before it was complete.")
     content = [block for block in blocks.values() if is_whole(block)]
-    yield Reply(content, stop_reason, Usage(*(counts.get(key) or 0 for key in TOKENS)), name)
+    yield Reply(content, stop_reason, usage_in(counts), name)
+
+
+def usage_in(counts: Json) -> Usage:
+    return Usage(*(counts.get(key) or 0 for key in TOKENS))
 
 
 def finish(block: Json, streamed: str) -> Any:
