@@ -3,17 +3,16 @@
 It watches the inner loop's events from outside, and ends a run simply by closing it.
 """
 
-from collections import deque
 from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
 
 from minicoder.budget import Budget
-from minicoder.events import Again, Events, Reply, Stopped, ToolFinished
+from minicoder.events import Again, Events, Reply, Retrying, Stopped
 from minicoder.loop import Turn
 from minicoder.messages import Block, text
+from minicoder.progress import stopping_when_stuck
 
-STUCK_AFTER = 8  # rounds that go back and forth between at most two outcomes
 ABORTED = Stopped("aborted", "Interrupted.")
 
 
@@ -41,28 +40,24 @@ class Session:
         yield self.stopped
 
     async def limited(self, prompt: Sequence[Block]) -> Events:
-        if stop := self.over_limit(0, []):
+        if stop := self.over_limit(0):
             yield stop
             return
-        replies, rounds = 0, deque[int](maxlen=STUCK_AFTER)
-        async with aclosing(self.turn(prompt)) as events:
+        replies = 0
+        turn = stopping_when_stuck(self.turn)
+        async with aclosing(turn(prompt)) as events:
             async for event in events:
                 match event:
                     case Reply():
                         replies += 1
-                        rounds.append(0)
-                    case ToolFinished(call, result) if rounds:
-                        rounds[-1] = hash((rounds[-1], call.name, repr(call.input), result.text))
-                    case Again() if stop := self.over_limit(replies, rounds):
+                    case Again() | Retrying() if stop := self.over_limit(replies):
                         yield stop
                         return
                 yield event
 
-    def over_limit(self, replies: int, rounds: Sequence[int]) -> Stopped | None:
+    def over_limit(self, replies: int) -> Stopped | None:
         if spent := self.budget.spent():
             return Stopped("budget", spent)
         if self.max_turns is not None and replies >= self.max_turns:
             return Stopped("turn_limit", f"Reached the limit of {self.max_turns} replies.")
-        if len(rounds) == STUCK_AFTER and len(set(rounds)) <= 2 and all(rounds):
-            return Stopped("stuck", "The model keeps making the same calls and getting the same results.")
         return None
