@@ -35,9 +35,17 @@ def find_agents(project: Path | None, user: Path, warn: Callable[[str], None]) -
                 spec = read_agent(path, warn)
             except (ValueError, RuntimeError) as error:  # a loop of links is a RuntimeError
                 warn(f"Left out {error}.")
+                specs.pop(name_in(path), None)  # the agent that it was to replace may have more rights
                 continue
             specs[agent_name(spec.name)] = spec
     return list(specs.values())
+
+
+def name_in(path: Path) -> str:
+    try:
+        return agent_name(line(read_markdown(path)[0].get("name")))
+    except ValueError:
+        return agent_name(path.stem)
 
 
 def read_agent(path: Path, warn: Callable[[str], None]) -> Spec:

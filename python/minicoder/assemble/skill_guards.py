@@ -10,7 +10,7 @@ from minicoder.atomic import save
 from minicoder.hooks.config import Hook
 from minicoder.hooks.dispatch import Hooks
 from minicoder.settings import parse_rules
-from minicoder.skills.invoke import field, filled
+from minicoder.skills.invoke import disallowed_tools, field, filled
 from minicoder.skills.listing import Skill
 
 
@@ -35,7 +35,7 @@ class SkillGuards:
         if self.project.preferences.disable_skill_shell_execution and len(filled(skill, "")) > 1:
             raise ValueError("It runs commands, which the setting disableSkillShellExecution rules out.")
         hooks = self.hooks_of(skill)
-        denied = parse_rules(field(skill, "disallowed-tools"))
+        denied = parse_rules(disallowed_tools(skill))
         self.hooks.configured.extend(hooks)
         self.project.rules.deny_for_request(denied)
         stays = False

@@ -1,6 +1,7 @@
 """Use a skill, for the model (the Skill tool) or the user (`/NAME`). Shell, permissions and sub-agents
 are somebody else's, and arrive as callbacks."""
 
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -26,8 +27,14 @@ def field(skill: listing.Skill, name: str) -> str:
     return "" if value is None else str(value).strip()
 
 
+def disallowed_tools(skill: listing.Skill) -> str:
+    """An agent's file spells it `disallowedTools`, and the slip must not cost a guard."""
+    names = [name for name in skill.fields if re.fullmatch("(?i)disallowed[-_ ]?tools", str(name))]
+    return " ".join(field(skill, name) for name in names)
+
+
 def unguarded(skill: listing.Skill) -> AbstractContextManager[None]:
-    if skill.fields.get("hooks") or skill.fields.get("disallowed-tools"):
+    if skill.fields.get("hooks") or disallowed_tools(skill):
         raise ValueError("Nothing here can enforce its hooks or disallowed-tools.")
     return nullcontext()
 
