@@ -13,7 +13,7 @@ from minicoder.assemble.hook_sources import hooks_in_force, hooks_of_skills, req
 from minicoder.assemble.inherited import inherit
 from minicoder.assemble.live_rules import LiveRules, stamp_files
 from minicoder.assemble.models import Models, restore_environment
-from minicoder.assemble.restrictions import check_restrictions
+from minicoder.assemble.unenforceable import check_restrictions
 from minicoder.budget import PRICES, Budget
 from minicoder.events import Event, Notice
 from minicoder.folders import project_folder, state_folder
@@ -78,7 +78,9 @@ class Project:
 
     async def set_rights(self) -> None:
         readable = [user_folder() / "skills", self.state / "spill"]
-        self.policy = Policy(self.root, self.settings, readable, self.shell[0], thoroughly, without_heredoc)
+        self.policy = Policy(
+            self.root, self.settings, readable, self.shell[0], thoroughly, without_heredoc, keys=self.keys
+        )
         self.audit = Audit(self.state / "audit.log")
         self.launcher: list[str] = []
         if self.options.sandbox or self.preferences.sandbox.get("enabled"):
