@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from minicoder.lookalikes import lookalike
 from minicoder.messages import Json
 
 MENTION = re.compile(r'(?<![^\s(\[,])@(?:"([^"]+)"|((?:(?!,@)\S)+))')
@@ -22,6 +23,7 @@ def mentions(prompt: str, root: Path) -> Iterator[tuple[str, str, Json]]:
     names += [quoted or re.sub(r"\\(.)", r"\1", bare) for _, quoted, bare in DRAGGED.findall(prompt)]
     for written in dict.fromkeys(names):
         name = written if os.path.isfile(root / written) else written.rstrip(".,;:!?)]")
+        name = str(lookalike(root / os.path.expanduser(name)) or name)
         found = LINES.fullmatch(name)
         if os.path.isfile(root / os.path.expanduser(name)):
             yield name, "Read", {"file_path": name}

@@ -42,7 +42,7 @@ async def test_an_edit_changes_only_the_text_meant(root, tools, before, old, new
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.binary(), st.binary(), st.text("ab \té"), st.sampled_from([b"\n", b"\r\n", b"\r"]))
+@given(st.binary(), st.binary(), st.text("ab \t"), st.sampled_from([b"\n", b"\r\n", b"\r"]))
 def test_bytes_around_an_edit_survive(head, tail, new, ending):
     data = head + b"<one" + ending + b"two>" + tail
     expected = head + b"<" + new.encode() + ending + b">" + tail
@@ -150,7 +150,7 @@ async def test_long_files_come_in_pages(root, tools):
 
 
 async def test_what_cannot_be_read_says_why(root, tools, monkeypatch):
-    (root / "wide").write_text("hello", "utf-16")
+    (root / "wide").write_text("hello", "utf-16-le")
     (root / "big").write_text("x" * 101)
     monkeypatch.setattr(files, "MAX_FILE_BYTES", 100)
     for name, cause in {"wide": "UTF-16", "big": "over 100", "gone": "not exist", ".": "regular"}.items():

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from minicoder.encoding import decode
 from minicoder.index import Index, Passage, Rank, stamp
 from minicoder.ripgrep import ripgrep
 from minicoder.search.chunks import chunks
@@ -53,7 +54,7 @@ async def find_code(
 
     def read(name: str) -> list[Passage] | None:
         try:
-            text = (root / name).read_bytes().decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+            text = decode((root / name).read_bytes(), "replace").replace("\r\n", "\n")
         except OSError:
             return None
         unreadable = "\0" in text or len(text) > MAX_MEAN_LINE_CHARS * (text.count("\n") + 1)

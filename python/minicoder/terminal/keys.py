@@ -9,6 +9,8 @@ from prompt_toolkit.input.ansi_escape_sequences import ANSI_SEQUENCES
 from prompt_toolkit.key_binding import KeyBindings, KeyBindingsBase, KeyPressEvent, merge_key_bindings
 from prompt_toolkit.keys import Keys
 
+from minicoder.terminal.editor import edit_draft
+
 if TYPE_CHECKING:
     from minicoder.terminal.screen import Screen
 
@@ -96,8 +98,11 @@ def for_prompt(screen: Screen) -> KeyBindings:
     keys, draft = KeyBindings(), screen.draft
 
     @keys.add("c-g", filter=has_focus(draft))
-    def edit(event: KeyPressEvent) -> None:
-        draft.open_in_editor()
+    async def edit(event: KeyPressEvent) -> None:
+        try:
+            await edit_draft(draft, screen.root)
+        except (OSError, ValueError) as error:
+            screen.flash(str(error))
 
     @keys.add("enter", filter=has_focus(draft))
     def submit(event: KeyPressEvent) -> None:

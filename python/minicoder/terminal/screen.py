@@ -46,7 +46,6 @@ class Screen:
             completer=Suggestions(root, lambda: driver.chat.commands() if driver.chat else {}),
             history=ThreadedHistory(PrivateHistory(history_file)),
             complete_while_typing=True,
-            tempfile_suffix=".md",
         )
         self.words = Buffer()  # an answer has its own buffer, so the half-typed prompt survives it
         self.app: Application[None] = Application(

@@ -1,16 +1,19 @@
 """Tell the model what a formatter, a command or the user did to files that it has seen.
 
-Once it has been shown the difference, it may edit such a file without reading it all again.
+Once it has been shown the difference, it may Edit such a file without reading it all again.
+Write still needs a Read: the change may be the user's, saved while a hook or the model was at work.
 """
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
 
-from minicoder.tools.files import MAX_KEPT_BYTES, Seen, load
-from minicoder.tools.splice import diff
+from minicoder.encoding import to_utf8
+from minicoder.tools.diffs import diff
+from minicoder.tools.files import load
+from minicoder.tools.seen import MAX_KEPT_BYTES, Seen, after_report
 
 MAX_FOLLOWED_FILES = 20  # the latest that were read or written
 MAX_MOVED_LINES = 400
@@ -32,26 +35,30 @@ class Changes:
         return report.rstrip()
 
     def about(self, path: Path, room: int) -> str:
-        before, now = self.seen.get(path), stamp(path)
+        sight, now = self.seen.get(path), stamp(path)
+        before = sight.fingerprint if sight else None
         if not isinstance(before, bytes) or self.stamps.get(path, ()) == now:
             return ""
         self.stamps[path] = now
         with suppress(OSError, ValueError):
             if now and now[1] <= MAX_KEPT_BYTES:
-                if (after := load(path)) == before:
+                after = to_utf8(load(path))
+                if after == before:
                     return ""
                 allowed = path.resolve() == path and self.showable(path)  # a new link could lead anywhere
                 if allowed and 0 < len(lines := whole_diff(before, after)) <= room:
-                    self.seen[path] = after
+                    self.seen[path] = after_report(after)
                     return f"{path} has changed since you saw it:\n{lines}\n"
         return f"{path} has {'changed' if now else 'gone'} since you saw it.\n"
 
 
 def whole_diff(before: bytes, after: bytes) -> str:
-    """Nothing, if a diff would be slow to make or would not tell all."""
-    old, new = (set(pairwise(side.splitlines())) for side in (before, after))
-    lines = diff(before, after) if len(old ^ new) <= MAX_MOVED_LINES else ""
-    return lines if lines.startswith("@@") and "\ufffd" not in lines else ""
+    """Nothing, if a diff would be too long to send or would not tell all."""
+    moved = set(before.splitlines()) ^ set(after.splitlines())
+    if len(moved) > MAX_MOVED_LINES:
+        return ""
+    lines = diff(before, after)
+    return "" if "\ufffd" in lines else lines
 
 
 def stamp(path: Path) -> tuple[int, int] | None:
