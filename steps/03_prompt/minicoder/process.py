@@ -7,11 +7,14 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
+
+from minicoder.lifeline import Lifeline, end_session
 
 PROVIDER_VARIABLES = ("ANTHROPIC_", "OPENAI_", "MINICODER_API_KEY")
 UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat", "GIT_EDITOR": "true", "GIT_TERMINAL_PROMPT": "0"}
 UNATTENDED |= {"EDITOR": "true", "VISUAL": "true", "GIT_OPTIONAL_LOCKS": "0"}  # `git status` must not write
+LIFELINE = Lifeline()
 
 
 class Output:
@@ -59,14 +62,27 @@ def find_program(name: str, root: Path, search_path: str | None = None) -> str |
     """
     if search_path is None:
         search_path = os.environ.get("PATH", os.defpath)
-    for entry in search_path.split(os.pathsep):
-        folder = Path(entry.strip('"'))
-        if not folder.is_absolute():
-            continue
+    for folder in absolute_folders(search_path):
         program = program_in(folder, name)
         if program and not belongs_to_project(folder, root):
             return program
     return None
+
+
+def locate(command: str, root: Path, search_path: str) -> str:
+    """Where a trusted hook or server is: at the path given, or in an absolute folder on PATH."""
+    if Path(command).name != command:
+        return str(root / command)
+    for folder in absolute_folders(search_path):
+        program = program_in(folder, command)
+        if program:
+            return program
+    raise FileNotFoundError(f"there is no program named {command} on PATH")
+
+
+def absolute_folders(search_path: str) -> list[Path]:
+    folders = [Path(entry.strip('"')) for entry in search_path.split(os.pathsep)]
+    return [folder for folder in folders if folder.is_absolute()]
 
 
 def program_in(folder: Path, name: str) -> str | None:
@@ -102,6 +118,21 @@ def kill_tree(pid: int) -> None:
             os.killpg(pid, signal.SIGKILL)
 
 
+def for_git_bash(argv: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """The arguments, and variables to add, that get a command to Git Bash as it was written.
+
+    Windows gives a program one string to split for itself, and Git Bash reads two backslashes in it as
+    one. A variable arrives untouched.
+    """
+    if len(argv) != 3 or PureWindowsPath(argv[0]).stem.lower() not in ("bash", "sh") or argv[1] != "-c":
+        return list(argv), {}
+    bash, _, command = argv
+    if "\\" in command:
+        script = 'eval "unset MINICODER_COMMAND; $MINICODER_COMMAND"'
+        return [bash, "-c", script], {"MINICODER_COMMAND": command}
+    return [bash, "-c", f" {command}"], {}  # with a space it is sent in quotes, so `*` and `'` stay as well
+
+
 async def run(
     argv: Sequence[str],
     cwd: Path,
@@ -112,6 +143,9 @@ async def run(
     env: Mapping[str, str] | None = None,
 ) -> int | None:
     """The exit code, or None if time ran out."""
+    if sys.platform == "win32":
+        argv, carried = for_git_bash(argv)
+        env = {**(env or {}), **carried}
     child = Child(stdout, stderr or stdout)
     spawn = asyncio.get_running_loop().subprocess_exec(
         lambda: child,
@@ -125,6 +159,7 @@ async def run(
     starting = asyncio.ensure_future(spawn)
     try:
         transport, _ = await asyncio.shield(starting)  # if we are cancelled now, we still need its pid
+        LIFELINE.add(transport.get_pid())
         if isinstance(pipe := transport.get_pipe_transport(0), asyncio.WriteTransport):
             pipe.write(stdin)
             pipe.write_eof()
@@ -136,6 +171,9 @@ async def run(
     finally:
         transport, _ = await starting
         kill_tree(transport.get_pid())
+        if not child.exited.is_set():  # cut short: only then is it worth a look at every process
+            end_session(transport.get_pid())
+        LIFELINE.remove(transport.get_pid())
         try:
             with suppress(TimeoutError):  # a daemon that left the group may hold the pipe for ever
                 async with asyncio.timeout(0.5):

@@ -6,15 +6,13 @@ The model sees UTF-8 with LF line endings. The file may have CRLF, a byte order 
 import difflib
 import re
 from codecs import BOM_UTF8
-from collections import Counter
 from itertools import chain, repeat
 
-MAX_DIFF_STEPS = 4_000_000  # difflib may go through the whole file once for each changed line
 NEWLINE = re.compile(rb"\r\n|\r(?!\n)|\n")
 
 
 def splice(data: bytes, old: str, new: str, everywhere: bool) -> bytes:
-    refuse_stand_ins(old + new, data)
+    keep_encoding(data, old, new)
     lines = NEWLINE.split(old.encode())
     pattern = re.compile((b"(?:%s)" % NEWLINE.pattern).join(map(re.escape, lines)))
     usual = line_ending(data)
@@ -33,15 +31,23 @@ def splice(data: bytes, old: str, new: str, everywhere: bool) -> bytes:
 
 def restyle(content: str, like: bytes) -> bytes:
     """New content for an existing file, with that file's line endings and byte order mark."""
-    refuse_stand_ins(content, like)
+    keep_encoding(like, "", content)
     mark = BOM_UTF8 if like.startswith(BOM_UTF8) else b""
     return mark + NEWLINE.sub(line_ending(like), content.encode().removeprefix(mark))
 
 
-def refuse_stand_ins(words: str, data: bytes) -> None:
-    """Read shows a byte that is not UTF-8 as U+FFFD. Written back, that would destroy the byte."""
-    if "\ufffd" in words and data.decode(errors="replace").encode() != data:
+def keep_encoding(data: bytes, old: str, new: str) -> None:
+    """A file that is not UTF-8 does not say what it is, so only ASCII is sure to mean the same in it."""
+    if (old + new).isascii() or data.decode(errors="replace").encode() == data:
+        return
+    if "\ufffd" in old + new:  # written back, it would destroy the byte
         raise ValueError("Each \ufffd stands for a byte that is not UTF-8. Use Edit on the text around it.")
+    for character in new:
+        if not character.isascii() and character not in old:
+            raise ValueError(
+                f"This file is not UTF-8 (it may be cp1252), so writing {character!r} would mix two "
+                "encodings or change its own. Keep to ASCII, or ask the user whether to convert the file."
+            )
 
 
 def line_ending(data: bytes) -> bytes:
@@ -58,12 +64,3 @@ def near_miss(data: bytes, old: str) -> str:
     lines = data[:1_000_000].decode(errors="replace").splitlines()
     nearest = difflib.get_close_matches(max(old.splitlines(), key=len)[:300], lines)
     return f"The nearest lines are: {nearest}" if nearest else "Read the file again."
-
-
-def diff(before: bytes, after: bytes) -> str:
-    old, new = ([line.decode(errors="replace") for line in side.splitlines()] for side in (before, after))
-    gone, come = Counter(old) - Counter(new), Counter(new) - Counter(old)
-    if (len(gone) + len(come)) * len(old) > MAX_DIFF_STEPS:
-        changed = [*(f"-{line}" for line in gone), *(f"+{line}" for line in come)]
-        return "\n".join(["(too many changes to show in place)", *changed])
-    return "\n".join(list(difflib.unified_diff(old, new, lineterm="", n=2))[2:])

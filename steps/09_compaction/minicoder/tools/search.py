@@ -1,13 +1,14 @@
 """Glob and Grep: find files by name, and lines by content."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Literal
 
 from pydantic import AliasChoices, Field
 
-from minicoder.ripgrep import ripgrep
+from minicoder.lookalikes import missing
+from minicoder.ripgrep import ripgrep, under_foreign_rules
 from minicoder.tool import Access, Arguments, Result, Tool, define
 
 MAX_RESULTS = 200
@@ -55,20 +56,40 @@ class Grep(Arguments):
         return [*(flag for flag, on in wanted.items() if on), *LINES, "--crlf", f"--regexp={self.pattern}"]
 
 
-async def search(flags: list[str], glob: str, where: Path) -> tuple[Path, list[str]]:
+def is_cut_off(folder: Path, root: Path) -> bool:
+    """ripgrep reads every .gitignore above a folder or none, so here it would miss the project's own."""
+    return root.resolve() in folder.resolve().parents and under_foreign_rules(folder, root)
+
+
+async def unignored(folder: Path, root: Path, flags: Sequence[str] = ()) -> set[str]:
+    """The files in a folder that no .gitignore hides, named as a search there names them."""
+    if not is_cut_off(folder, root):
+        return set((await ripgrep(["--files", *flags], folder, root=root)).split("\0")[:-1])
+    prefix = f"./{folder.resolve().relative_to(root.resolve()).as_posix()}/"
+    names = (await ripgrep(["--files", *flags], root)).split("\0")
+    return {"./" + name.removeprefix(prefix) for name in names if name.startswith(prefix)}
+
+
+async def search(flags: list[str], glob: str, where: Path, root: Path) -> tuple[Path, list[str]]:
     """The folder that ripgrep ran in, and its rows: a path, and perhaps a NUL and a line."""
     if not where.exists():
-        raise ValueError(f"{where} does not exist.")
+        raise ValueError(missing(where))
     folder, target = (where, ".") if where.is_dir() else (where.parent, where.name)
     glob = glob.strip().removeprefix(folder.as_posix()).removeprefix("./")
     narrow = [f"--glob={glob}"] if glob.strip("*/") else []
     end = "\0" if {"--files", "--files-with-matches"} & set(flags) else "\n"
-    rows = (await ripgrep([*flags, *narrow], folder, target)).split(end)[:-1]
+    rows = (await ripgrep([*flags, *narrow], folder, target, root)).split(end)[:-1]
+    if "--no-ignore" in flags or not where.is_dir():
+        return folder, rows
     # To ripgrep, a glob outranks .gitignore, so `src/**` would bring in src/node_modules.
-    if narrow and glob.endswith(("/*", "/**")) and "--no-ignore" not in flags:
-        unignored = set((await ripgrep(["--files"], folder, target)).split("\0"))
-        rows = [row for row in rows if row.partition("\0")[0] in unignored]
-    return folder, rows
+    if narrow and glob.endswith(("/*", "/**")):
+        wanted = await unignored(folder, root)
+    elif is_cut_off(folder, root):
+        by_name = [] if "/" in glob.removeprefix("**/") else narrow  # it means the same from the root
+        wanted = await unignored(folder, root, by_name)
+    else:
+        return folder, rows
+    return folder, [row for row in rows if row.partition("\0")[0] in wanted]
 
 
 def search_tools(root: Path, visible: Callable[[Path], bool] = lambda _: True) -> list[Tool]:
@@ -76,9 +97,9 @@ def search_tools(root: Path, visible: Callable[[Path], bool] = lambda _: True) -
         return root / Path(args.path).expanduser()
 
     async def page(flags: list[str], glob: str, where: Path, offset: int, limit: int) -> Result:
-        folder, rows = await search(flags, glob, where)
-        if not rows and where != root and where.is_dir() and not await ripgrep(["--files"], where):
-            folder, rows = await search([*flags, "--no-ignore"], glob, where)  # such as all of .venv
+        folder, rows = await search(flags, glob, where, root)
+        if not rows and where != root and where.is_dir() and not await unignored(where, root):
+            folder, rows = await search([*flags, "--no-ignore"], glob, where, root)  # such as all of .venv
         rows.sort(key=lambda row: row.partition("\0")[0])  # threads end in any order; pages must not overlap
         paths = ((folder / name, rest) for name, _, rest in (row.partition("\0") for row in rows))
         hits = list(islice(((p, rest) for p, rest in paths if visible(p)), offset, offset + limit + 1))
