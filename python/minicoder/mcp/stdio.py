@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-import shutil
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import cast
 
 from minicoder.mcp.config import Server
 from minicoder.messages import Json
-from minicoder.process import Child, Output, environment, kill_tree
+from minicoder.process import Child, Output, environment, kill_tree, locate
 
 MAX_MESSAGE_BYTES = 64_000_000  # asyncio's own limit, 64 KiB, is less than one screenshot
 GRACE_SECONDS = 1.0
@@ -73,9 +73,7 @@ class Pipe(Child):
 @asynccontextmanager
 async def started(server: Server, root: Path, log: Output) -> AsyncIterator[Pipe]:
     env = environment(server.env)
-    program = server.command
-    if Path(program).name == program:  # a bare name: on Windows, "npx" is really npx.cmd
-        program = shutil.which(program, path=env.get("PATH")) or program
+    program = locate(server.command, root, env.get("PATH", os.defpath))  # on Windows, "npx" is npx.cmd
     _, pipe = await asyncio.get_running_loop().subprocess_exec(
         lambda: Pipe(log), program, *server.args, cwd=root, env=env, start_new_session=True
     )
