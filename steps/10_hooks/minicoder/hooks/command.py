@@ -1,6 +1,7 @@
 """The plainest kind of hook: a program that gets JSON on stdin, and answers by its exit code and output."""
 
 import json
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
@@ -19,7 +20,8 @@ KEEP_EXIT_CODE = "if (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE } else 
 def command_line(action: Action, folder: Path, shell: Sequence[str]) -> list[str]:
     if action.args is not None:  # no shell, so nobody else would fill this in or find the program
         words = [action.command, *action.args]
-        return [word.replace("${CLAUDE_PROJECT_DIR}", str(folder)) for word in words]
+        program, *arguments = [word.replace("${CLAUDE_PROJECT_DIR}", str(folder)) for word in words]
+        return [process.locate(program, folder, os.environ.get("PATH", os.defpath)), *arguments]
     if PureWindowsPath(shell[0]).stem.lower() in ("powershell", "pwsh"):
         return [*shell, f"$CLAUDE_PROJECT_DIR = $env:CLAUDE_PROJECT_DIR\n{action.command}\n{KEEP_EXIT_CODE}"]
     return [*shell, action.command]
