@@ -52,10 +52,11 @@ def writes(policy: Policy, access: Access) -> Writes:
 
 
 def free_to_read(policy: Policy, hooks: Hooks, path: Path) -> bool:
-    """Whether a Read would run with no question, and no hook that could refuse it."""
+    """Whether a Read would run with no question, and no hook that could refuse it or blank its result."""
     call, access = Call("", "Read", {"file_path": str(path)}), Access("read", str(path))
     allowed = isinstance(policy.decide("Read", access, call), Allow)
-    return allowed and not hooks.select("PreToolUse", "Read", (call, access))
+    watched = any(hooks.select(event, "Read", (call, access)) for event in ("PreToolUse", "PostToolUse"))
+    return allowed and not watched
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,7 @@ class Toolbox:
         tool = spilling(tool, project.state / "spill", lambda: spill_limit(project.models.window))
         tool = self.checkpoints.watched(tool, policy.read_only, partial(writes, policy))
         tool = guarded(tool, policy, self.ask, project.audit, deputy(tool, hooks), self.classifier, widely)
+        tool = project.rules.watching(tool)
         return tool if (outer := hooked(tool, hooks)) is tool else self.settling(outer, changes)
 
     def settling(self, tool: Tool, changes: Changes) -> Tool:
