@@ -96,7 +96,8 @@ async def confirm(tool: Tool, call: Call, policy: Policy, ask: Ask, suggest: Sug
         whose = " for a sub-agent" if policy.parent else ""
         why = f" {doubt.reason}".replace(f" {policy.root}/", " ").replace(f"`{shown[:200]}`", "it").strip()
         title = f"Allow {tool.name}{whose}? Asking because {why}."
-        rules = [] if doubt.delicate else suggest(policy, tool.name, tool.access(call))
+        once_only = doubt.delicate or policy.settings.managed_rules_only
+        rules = [] if once_only else suggest(policy, tool.name, tool.access(call))
         for rule in rules:
             lasting = " for this session" if rule == ANY_EDIT else " from now on"
             exact = rule.specifier == literal(shown.strip())

@@ -3,19 +3,18 @@
 import glob
 import os
 import re
-from fnmatch import fnmatchcase, translate
+from fnmatch import fnmatchcase
 from functools import cache
-from pathlib import Path
 
 from minicoder.messages import Json
-from minicoder.permissions.needs import Need, real
+from minicoder.permissions.needs import Need
+from minicoder.permissions.path_rules import path_matches
 from minicoder.permissions.places import inside, secret
 from minicoder.settings import Rule, parse_rule
 from minicoder.tool import Access
 
 ANY_EDIT = Rule("Edit", "./**")
 FAMILIES = {"read": ("read", "grep", "glob", "searchcode"), "edit": ("edit", "write")}
-WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
 def names(rule: Rule, tool: str) -> bool:
@@ -43,8 +42,10 @@ def covers(rule: Rule, tool: str, need: Need, root: str, widely: bool, arguments
         unread = widely and family == "read" and bool(specifier)  # what may not be read may not be changed
         if not (ours or unread or (named and family != "bash")):
             return False
-        pattern = path_pattern(specifier, rule.base, root, widely)
-        return not specifier or (any if widely else all)(pattern.fullmatch(each) for each in spellings)
+        if not specifier:
+            return True
+        matches = (path_matches(specifier, each, rule.base, root, widely=widely) for each in spellings)
+        return any(matches) if widely else all(matches)
     if not named or need.kind == "unknown":
         return False
     if need.kind == "run":
@@ -109,37 +110,3 @@ def text_patterns(pattern: str) -> tuple[str, ...]:
     """Only * is special, unless written \\*. `ls *` and `ls:*` both match `ls` alone, and not `lsof`."""
     escaped = re.sub(r"\\\*|[?[]", lambda found: f"[{found[0][-1]}]", re.sub(r":\*$", " *", pattern))
     return escaped, escaped.removesuffix(" *")
-
-
-@cache
-def path_pattern(specifier: str, base: Path | None, root: str, widely: bool) -> re.Pattern[str]:
-    """As in .gitignore, but `//x` is absolute, `~/x` is at home and `/x` starts at the rule's source."""
-    if os.sep != "/":
-        specifier = re.sub(r"^/*(?=\w:/)", "//", specifier.replace(os.sep, "/"))
-    start = re.match(r"//|~(?:/|$)|\./|/|", specifier)
-    prefix = start[0] if start else ""
-    rest = re.sub(r"(^|/)\*\*$", "", specifier[len(prefix) :].rstrip("/"))  # a folder covers what is in it
-    top = str({"//": "/", "~/": Path.home(), "~": Path.home(), "/": base or root}.get(prefix, root))
-    fixed = re.split(r"[*?[\\]", rest)[0]
-    fixed = rest if fixed == rest else fixed[: fixed.rfind("/") + 1]
-    places = [os.path.abspath(os.path.join(top, fixed)).replace(os.sep, "/")]
-    if widely or top != root:  # a link that came with the project must not widen an allow rule
-        places.append(real(places[0]))
-    if widely and prefix == "/":  # it is easy to mean an absolute path by this
-        places.append(real(f"/{fixed}"))
-    tail = f"/{regex(rest[len(fixed) :])}" if fixed != rest else ""
-    options = [re.escape(place.rstrip("/")) + tail for place in places]
-    if rest and not prefix and "/" not in (rest if widely else specifier.rstrip("/")):
-        options.append((".*/" if widely else f"{re.escape(root)}/(?:.*/)?") + regex(rest))
-    return re.compile(f"(?:{'|'.join(options)})(?:/.*)?", re.DOTALL | (re.IGNORECASE if widely else 0))
-
-
-def regex(pattern: str) -> str:
-    def piece(found: re.Match[str]) -> str:
-        if found["set"]:
-            return "(?!/)" + translate(found[0].replace("[^", "[!", 1))[:-2]  # without its end anchor
-        return WILDCARDS.get(found[0]) or re.escape(found[0][-1])
-
-    return re.sub(
-        r"(?P<set>\[[^]/]+\])|\*\*/|\*\*|\\.|.", piece, re.sub(r"\*{3,}", "**", pattern), flags=re.S
-    )
