@@ -75,7 +75,7 @@ async def test_folder_and_path_rules_arrive_once_with_the_first_file_they_cover(
 
 
 def test_windows_files_read_like_clean_ones_or_say_why_not(root):
-    put(root, {"a.md": b"\xef\xbb\xbf---\r\nname: x\r\n---\r\nbody\r\n", "CLAUDE.md": "hi".encode("utf-16")})
+    put(root, {"a.md": b"\xef\xbb\xbf---\r\nname: x\r\n---\r\nbody\r\n", "CLAUDE.md": "déjà".encode("cp1252")})
     assert read_markdown(root / "a.md") == ({"name": "x"}, "body\n")
     assert "not UTF-8" in load(root)[1][0]
 

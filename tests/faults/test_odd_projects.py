@@ -123,10 +123,11 @@ async def test_links_that_loop_and_pipes_stop_nothing(play, agent, root):
     assert all(each.is_error for each in failures) and found.text == "a.txt"
 
 
-async def test_a_rule_with_a_bad_glob_is_left_out_and_breaks_no_read(play, agent, root):
+async def test_a_rule_with_a_bad_glob_applies_everywhere_and_breaks_no_read(play, agent, root):
     put(root, {".claude/rules/bad.md": "---\npaths: 'src\\'\n---\nBe kind.", "a.txt": "x"})
     chat = await agent()
-    assert [each.text for each in await play(read("a.txt"), read("a.txt"), chat=chat)] == ["1\tx"] * 2
+    first, second = await play(read("a.txt"), read("a.txt"), chat=chat)
+    assert first.text.startswith("1\tx") and "Be kind." in first.text and second.text == "1\tx"
     assert sum("bad.md" in each.text for each in chat.shown) == 1
 
 

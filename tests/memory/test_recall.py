@@ -138,7 +138,7 @@ async def test_a_damaged_index_is_rebuilt(conversation, write, index, damage):
 
 async def test_trouble_is_reported_once_and_the_prompt_goes_on(conversation, write, index):
     write("good", b"\xef\xbb\xbfzebra\r\n")
-    write("bad", "zebra".encode("utf-16"))
+    write("bad", "zebra café".encode("cp1252"))
     say = conversation()
     said = await say("zebra")
     assert said.names == ["good"] and "bad.md: it is not UTF-8" in said.notices[0]

@@ -1,6 +1,7 @@
 """What every agent is made from, the main one and its children alike."""
 
 from collections.abc import Callable
+from functools import partial
 
 from minicoder.assemble.project import Project
 from minicoder.compaction.context import Context, compacting
@@ -13,11 +14,15 @@ from minicoder.prompt import system_prompt
 from minicoder.recovery import shedding_thinking
 from minicoder.redact import redact
 from minicoder.skills.listing import listing
+from minicoder.worktrees import of_another_branch
 
 
 def brief(project: Project, policy: Policy, role: str) -> tuple[Instructions, str]:
     """Each agent finds the project's rules for itself, and gets a system prompt made from them."""
-    instructions = Instructions(project.root, project.warn, project.settings.trusted, policy.readable)
+    foreign = partial(of_another_branch, project.root)
+    instructions = Instructions(
+        project.root, project.warn, project.settings.trusted, policy.readable, foreign
+    )
     skills = listing(project.skills.values())
     system = system_prompt(project.root, instructions.at_start(), skills, policy.describe())
     return instructions, redact(f"{system}\n\n{role}".strip(), project.keys)
