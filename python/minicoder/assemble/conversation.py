@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from functools import partial
 from pathlib import Path
 from uuid import uuid4
@@ -13,8 +13,10 @@ from minicoder.assemble.hooks import announcing, load_hooks
 from minicoder.assemble.news import News
 from minicoder.assemble.parts import brief, within_window
 from minicoder.assemble.project import Project
+from minicoder.assemble.resuming import SUFFIX, Restrictions
 from minicoder.assemble.subagents import SubAgents
 from minicoder.assemble.toolbox import Toolbox
+from minicoder.briefing import Briefing
 from minicoder.compaction.context import Context
 from minicoder.events import Events
 from minicoder.hooks.goal import Goal
@@ -61,11 +63,17 @@ class Conversation:
         project, models = self.project, self.project.models
         self.instructions, system = brief(project, project.policy, project.options.append_system_prompt)
         self.transcript = Transcript(self.path, models.name, system, project.tell)
+        try:
+            self.restrictions = Restrictions(project, self.transcript)
+        except ValueError:
+            self.transcript.close()
+            raise
+        self.briefing = Briefing(self.transcript, system, self.instructions, project.keys)
         self.history, self.todos = self.transcript.history, Todos()
         self.todos.restore(self.history.messages)
         saved, notes = self.path.with_suffix(".rewind"), list(project.notes.values())
         self.checkpoints = Checkpoints(saved, self.transcript, project.keys, notes)
-        mode_told = "" if self.history.messages else project.policy.describe()
+        mode_told = "" if self.transcript.header else project.policy.describe()
         self.changes = Changes()
         self.news = News(project, self.hooks, self.checkpoints, self.changes, mode_told)
         self.goal = Goal(self.hooks, self.history, models.named("light"), lambda: models.window_of("light"))
@@ -77,7 +85,7 @@ class Conversation:
         toolbox = Toolbox(
             project, self.history, self.user_words, self.checkpoints, self.background, self.news, ask
         )
-        self.subagents = SubAgents(toolbox, self.hooks)
+        self.subagents = SubAgents(toolbox, self.hooks, self.restrictions)
         self.skills = Skills(
             project.skills,
             lambda line: self.use("Bash", command=line),
@@ -86,18 +94,23 @@ class Conversation:
         )
         own = [*self.subagents.children.tools(), self.todos.tool(), *self.skills.tools()]
         tools = toolbox.for_main_agent([*toolbox.common(policy, self.instructions, self.changes), *own])
-        return toolbox.offer(tools, GENERAL, policy, self.hooks, self.changes)
+        return toolbox.offer(self.restrictions.offered(tools), GENERAL, policy, self.hooks, self.changes)
 
     def main_agent(self) -> tuple[Context, Agent]:
         def still_true() -> list[str]:
-            return [*self.instructions.added, self.todos.text, self.project.policy.describe()]
+            return [self.todos.text, self.project.policy.describe(), self.briefing.beyond_system_prompt()]
 
         context, model = within_window(self.project, None, self.history, self.hooks, still_true)
         context.request = Request(self.transcript.system, self.tools, self.history.messages)
         context.after = partial(self.hooks.tell, "SessionStart", source="compact")
-        return context, Agent(
-            informed(model, self.history, self.news.take), self.transcript.system, self.tools
-        )
+        model = informed(model, self.history, self.before_request)
+        return context, Agent(model, self.transcript.system, self.tools)
+
+    async def before_request(self) -> list[Block]:
+        """Keep the restrictions on disk, and gather all that the model has yet to be told."""
+        self.restrictions.save()
+        self.news.add(self.briefing.catch_up())
+        return await self.news.take()
 
     def turn(self, agent: Agent) -> Turn:
         """From the inside out: a prompt meets the hooks first, then the checkpoint, then recall."""
@@ -185,15 +198,18 @@ class Conversation:
             self.goal.set("")
         self.news.mode_told = ""
         self.news.add("" if self.history.messages else self.opening)
-        self.news.add("\n\n".join(self.instructions.added))
+        self.briefing.check_again()
 
     async def open(self, source: str) -> None:
+        self.restrictions.restore_mode()
         self.opening = await self.hooks.tell("SessionStart", source=source)
         self.news.add(self.opening)
         self.news.add(RESUMED if self.history.messages else "")
 
     async def close(self, reason: str = "other") -> None:
         try:
+            with suppress(OSError):  # a full disk must not keep the tasks running
+                self.restrictions.save()
             for job in await self.background.aclose():
                 self.project.tell(f"Task {job}")
             await self.hooks.tell("SessionEnd", reason=reason)
@@ -205,4 +221,6 @@ class Conversation:
 def copy_of(transcript: Path, to: Path) -> Path:
     if (checkpoints := transcript.with_suffix(".rewind")).is_dir():
         shutil.copytree(checkpoints, to.with_suffix(".rewind"))
+    if transcript.with_suffix(SUFFIX).exists():
+        shutil.copy(transcript.with_suffix(SUFFIX), to.with_suffix(SUFFIX))
     return Path(shutil.copy(transcript, to))

@@ -6,6 +6,7 @@ from uuid import uuid4
 
 from minicoder.agents.subagent import EXPLORE, Children, Spec, report
 from minicoder.assemble.parts import brief, within_window
+from minicoder.assemble.resuming import Restrictions
 from minicoder.assemble.toolbox import Toolbox
 from minicoder.history import History
 from minicoder.hooks.dispatch import Hooks
@@ -18,7 +19,8 @@ from minicoder.tools.changes import Changes
 
 
 class SubAgents:
-    def __init__(self, toolbox: Toolbox, hooks: Hooks) -> None:
+    def __init__(self, toolbox: Toolbox, hooks: Hooks, restrictions: Restrictions) -> None:
+        self.restrictions = restrictions
         self.project, self.toolbox, self.hooks = toolbox.project, toolbox, hooks
         self.children = Children(self.spawn, self.project.show, self.project.specs)
 
@@ -28,6 +30,7 @@ class SubAgents:
         instructions, system = brief(project, policy, spec.system)
         changes = Changes()
         tools = [*self.toolbox.common(policy, instructions, changes), *self.children.tools(depth)]
+        tools = self.restrictions.offered(tools)
         _, model = within_window(project, spec.model, history, hooks, lambda: instructions.added)
         agent = Agent(model, system, self.toolbox.offer(tools, spec, policy, hooks, changes))
         turn = redacting_prompts(partial(run, agent, history), project.keys)
