@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from minicoder.answers import insisting
 from minicoder.assemble.project import Project
 from minicoder.compaction.context import Context, compacting
 from minicoder.history import History
@@ -36,4 +37,4 @@ def within_window(
     context = Context(history, project.models.window_of(name), model)
     context.keep = lambda: redact("\n\n".join(keep()), project.keys)
     context.before = lambda why, focus: hooks.tell("PreCompact", trigger=why, custom_instructions=focus)
-    return context, compacting(shedding_thinking(model, history), context)
+    return context, insisting(compacting(shedding_thinking(model, history), context), history)
