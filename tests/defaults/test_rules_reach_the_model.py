@@ -180,3 +180,12 @@ async def test_a_repository_inside_another_has_the_rules_of_both(agent, root):
         git(folder, "add", "CLAUDE.md")
     rules = given(await agent())
     assert "<outer>" in rules and "<inner>" in rules
+
+
+async def test_a_bare_start_has_only_the_users_own_rules(agent, root, home):
+    put(home, {".claude/CLAUDE.md": "<mine>"})
+    put(root, dict.fromkeys(["CLAUDE.md", ".claude/rules/a.md", "src/AGENTS.md"], "<theirs>"))
+    put(root, {"src/a.txt": "<read>"})
+    chat = await agent(bare=True)
+    await said(chat, "Read src/a.txt")
+    assert "<mine>" in given(chat) and "<read>" in given(chat) and "<theirs>" not in given(chat)

@@ -14,6 +14,7 @@ from minicoder.assemble.news import News
 from minicoder.assemble.parts import brief, within_window
 from minicoder.assemble.project import Project
 from minicoder.assemble.resuming import SUFFIX, Restrictions
+from minicoder.assemble.skill_guards import SkillGuards
 from minicoder.assemble.subagents import SubAgents
 from minicoder.assemble.toolbox import Toolbox
 from minicoder.briefing import Briefing
@@ -53,21 +54,21 @@ class Conversation:
         self.follow_ups = 0
         self.opening = ""  # what the SessionStart hooks said
         self.hooks = load_hooks(project, self.path, lambda *task: self.subagents.investigate(*task))
-        self.open_records()
-        self.tools = self.gather_tools()
+        self.instructions, system = brief(project, project.policy, project.options.append_system_prompt)
+        self.transcript = Transcript(self.path, project.models.name, system, project.tell)
+        try:
+            self.open_records(system)
+            self.tools = self.gather_tools()
+        except ValueError:  # its guards cannot be restored; once that is mended, it must not be locked
+            self.transcript.close()
+            raise
         self.context, self.agent = self.main_agent()
         self.session = Session(self.turn(self.agent), project.budget, project.options.max_turns)
 
-    def open_records(self) -> None:
-        """The transcript, and all that follows what is in it."""
+    def open_records(self, system: str) -> None:
+        """All that follows what is in the transcript."""
         project, models = self.project, self.project.models
-        self.instructions, system = brief(project, project.policy, project.options.append_system_prompt)
-        self.transcript = Transcript(self.path, models.name, system, project.tell)
-        try:
-            self.restrictions = Restrictions(project, self.transcript)
-        except ValueError:
-            self.transcript.close()
-            raise
+        self.restrictions = Restrictions(project, self.transcript)
         self.briefing = Briefing(self.transcript, system, self.instructions, project.keys)
         self.history, self.todos = self.transcript.history, Todos()
         self.todos.restore(self.history.messages)
@@ -91,6 +92,7 @@ class Conversation:
             lambda line: self.use("Bash", command=line),
             project.preapprove,
             self.subagents.fork,
+            SkillGuards(project, self.hooks, self.path).using,
         )
         own = [*self.subagents.children.tools(), self.todos.tool(), *self.skills.tools()]
         tools = toolbox.for_main_agent([*toolbox.common(policy, self.instructions, self.changes), *own])
@@ -221,6 +223,7 @@ class Conversation:
 def copy_of(transcript: Path, to: Path) -> Path:
     if (checkpoints := transcript.with_suffix(".rewind")).is_dir():
         shutil.copytree(checkpoints, to.with_suffix(".rewind"))
-    if transcript.with_suffix(SUFFIX).exists():
-        shutil.copy(transcript.with_suffix(SUFFIX), to.with_suffix(SUFFIX))
+    for suffix in (SUFFIX, ".guards"):
+        if transcript.with_suffix(suffix).exists():
+            shutil.copy(transcript.with_suffix(suffix), to.with_suffix(suffix))
     return Path(shutil.copy(transcript, to))

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from minicoder.answers import insisting
 from minicoder.assemble.project import Project
 from minicoder.compaction.context import Context, compacting
 from minicoder.history import History
 from minicoder.hooks.dispatch import Hooks
-from minicoder.instructions import Instructions
+from minicoder.instructions import Instructions, user_folder
 from minicoder.model import Model
 from minicoder.permissions.policy import Policy
 from minicoder.prompt import system_prompt
@@ -18,11 +19,17 @@ from minicoder.skills.listing import listing
 from minicoder.worktrees import of_another_branch
 
 
+def is_skipped(project: Project, rules: Path) -> bool:
+    if project.options.bare:
+        return not rules.is_relative_to(user_folder())
+    return of_another_branch(project.root, rules)
+
+
 def brief(project: Project, policy: Policy, role: str) -> tuple[Instructions, str]:
     """Each agent finds the project's rules for itself, and gets a system prompt made from them."""
-    foreign = partial(of_another_branch, project.root)
+    skipped = partial(is_skipped, project)
     instructions = Instructions(
-        project.root, project.warn, project.settings.trusted, policy.readable, foreign
+        project.root, project.warn, project.settings.trusted, policy.readable, skipped
     )
     skills = listing(project.skills.values())
     system = system_prompt(project.root, instructions.at_start(), skills, policy.describe())

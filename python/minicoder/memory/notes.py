@@ -45,6 +45,8 @@ def scan(folders: Folders) -> dict[str, int]:
 
 
 def locate(folders: Folders, scope: str, file_name: str) -> Path:
+    if scope not in folders:
+        raise ValueError(f"There are no {scope} notes here. Use one of: {', '.join(folders)}.")
     folder = folders[scope]
     path = folder / file_name
     # Team notes come with a clone, and a link among them could point at any file on this machine.
