@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from minicoder.frontmatter import read_markdown
+from minicoder.frontmatter import parse_fields, read_text, split_header
 from minicoder.messages import reminder
 from minicoder.tool import Call, Result, Tool
 
 MAX_INSTRUCTION_TOKENS = 10_000
 MAX_IMPORT_HOPS = 4
+FOLDER_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")  # each is for all of its folder
 CODE = re.compile(r"```.*?```|~~~.*?~~~|`[^`\n]*`", re.DOTALL)
 IMPORT = re.compile(r"(?<!\S)@(\S*[^\s.,;:!?)])")
 
@@ -43,6 +44,7 @@ class Instructions:
     warn: Callable[[str], None]
     trusted: bool = False  # may the project's files import from outside it?
     readable: Callable[[Path], bool] = lambda _: True  # may the agent see this file at all?
+    skipped: Callable[[Path], bool] = lambda _: False  # such as another branch's rules
     budget: int = MAX_INSTRUCTION_TOKENS
     loaded: set[Path] = field(default_factory=set)
     waiting: dict[Path, object] = field(default_factory=dict)  # rules for some paths only, with their globs
@@ -68,17 +70,23 @@ class Instructions:
             try:
                 if not applies(globs, inside):
                     continue
-                parts += self.load(path, self.root if path.is_relative_to(self.root) else None, due=True)
             except ValueError as error:  # a glob that makes no sense
-                self.warn(f"Left out {path}: {error}.")
-            del self.waiting[path]
+                self.warn(f"{path} applies to every file: {error}.")
+            parts += self.stop_waiting(path)
         return self.fit(parts)
+
+    def stop_waiting(self, path: Path) -> list[tuple[Path, str]]:
+        del self.waiting[path]
+        fence = self.root if path.is_relative_to(self.root) else None
+        return list(self.load(path, fence, due=True))
 
     def load(
         self, path: Path, fence: Path | None, hops: int = 0, due: bool = False
     ) -> Iterator[tuple[Path, str]]:
         """A file, then its imports. A cloned project must not pull in `@~/.ssh/id_rsa`, hence the fence."""
         if (real := Path(os.path.realpath(path))) in self.loaded and not due:  # resolve() raises on a loop
+            return
+        if hops == 0 and self.skipped(path):
             return
         self.loaded.add(real)
         try:
@@ -88,16 +96,29 @@ class Instructions:
                 raise ValueError(f"{path}: the agent may not read it")
             if hops > MAX_IMPORT_HOPS:
                 raise ValueError(f"{path}: it is more than {MAX_IMPORT_HOPS} imports deep")
-            fields, body = read_markdown(path)
+            content = read_text(path)
         except ValueError as error:
             return self.warn(f"Left out {error}.")
-        if fields.get("paths") and not due:
-            self.waiting[path] = fields["paths"]
-            return
-        yield path, body.strip()
-        for name in IMPORT.findall(CODE.sub("", body)):
+        if hops == 0 and path.name not in FOLDER_FILES and not due:
+            globs = self.globs_of(path, content)
+            if globs:
+                self.waiting[path] = globs
+                return
+        yield path, content.strip()  # with its header: what looks like one may be the first rule
+        for name in IMPORT.findall(CODE.sub("", content)):
             if os.path.isfile(target := path.parent / os.path.expanduser(name)):
                 yield from self.load(target, fence, hops + 1)
+
+    def globs_of(self, path: Path, content: str) -> object:
+        """The `paths` in a rule's header. A rule that may be for any file is for every file."""
+        header, _ = split_header(content)
+        if "paths" not in header:
+            return None
+        try:
+            return parse_fields(header).get("paths")
+        except ValueError as error:
+            self.warn(f"{path} applies to every file: {error}.")
+            return None
 
     def fit(self, parts: list[tuple[Path, str]]) -> str:
         """Share the budget out, shortest first, so that one huge file cannot crowd out the rest."""

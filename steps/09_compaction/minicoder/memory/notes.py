@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Literal
 
 from minicoder.atomic import save
-from minicoder.frontmatter import read_markdown
+from minicoder.frontmatter import read_text, split_header
 from minicoder.index import stamp
 from minicoder.tool import Access, Arguments, Result, Tool, define
 
 FORMAT = 1  # of a note whose header does not say otherwise
+VERSION_LINE = re.compile(r"""^format:[ \t]+["']?(\d+)["']?(?:[ \t]+#.*|[ \t]*)\n""", re.MULTILINE)
 MAX_NOTE_CHARS = 10_000
 NAME = re.compile(r'(?!\.|(con|prn|aux|nul|com\d|lpt\d)(\.|$))[^/\\:*?"<>|]{1,100}', re.IGNORECASE)
 
@@ -44,6 +45,8 @@ def scan(folders: Folders) -> dict[str, int]:
 
 
 def locate(folders: Folders, scope: str, file_name: str) -> Path:
+    if scope not in folders:
+        raise ValueError(f"There are no {scope} notes here. Use one of: {', '.join(folders)}.")
     folder = folders[scope]
     path = folder / file_name
     # Team notes come with a clone, and a link among them could point at any file on this machine.
@@ -53,11 +56,12 @@ def locate(folders: Folders, scope: str, file_name: str) -> Path:
 
 
 def read_note(path: Path) -> str:
-    fields, body = read_markdown(path)
-    if fields.pop("format", FORMAT) != FORMAT:
+    """All that was written, but for the version. A header is text too, whether or not it is YAML."""
+    header, body = split_header(read_text(path))
+    version = VERSION_LINE.search(header)
+    if version and version[1] != str(FORMAT):
         raise ValueError(f"{path}: this version of Minicoder reads only notes of format {FORMAT}")
-    header = "".join(f"{name}: {value}\n" for name, value in fields.items() if isinstance(value, str))
-    return (header + body).strip().encode(errors="replace").decode()
+    return (VERSION_LINE.sub("", header) + body).strip()
 
 
 def memory_tool(folders: Folders) -> Tool:
