@@ -3,6 +3,8 @@
 import asyncio
 import json
 import re
+import subprocess
+import sys
 import threading
 import unicodedata
 
@@ -173,3 +175,11 @@ def test_a_diff_applied_gives_the_new_file(old, new):
         if row[0] in " +":
             built.append(row[1:])
     assert built + old[at:] == new
+
+
+def test_prompts_piped_in_as_utf16_are_read_as_text(mock_model, root):
+    mock_model.script("one", "two")
+    piped = "déjà\r\nvu\r\n".encode("utf-16")
+    subprocess.run([sys.executable, "-m", "minicoder"], cwd=root, input=piped, check=True, timeout=100)
+    prompts = json.loads(mock_model.exchanges[-1].raw)["messages"][::2]
+    assert [message["content"][-1]["text"] for message in prompts] == ["déjà", "vu"]

@@ -1,11 +1,14 @@
 """The talk as plain lines, for pipes and for terminals that cannot move their cursor."""
 
 import asyncio
+import io
 import sys
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 
 from minicoder.console import say
+from minicoder.encoding import codec
 from minicoder.events import Event, Notice, Stopped, ToolStarted
 from minicoder.printer import Printer
 from minicoder.question import Answer, Question, one_at_a_time
@@ -14,12 +17,22 @@ from minicoder.terminal.menu import Menu, exact
 from minicoder.tool import Call
 
 
+def input_lines() -> Iterator[str]:
+    """Not through sys.stdin: a thread left waiting on that would hold its lock while Python exits."""
+    with suppress(OSError), open(sys.stdin.fileno(), "rb", closefd=False) as stdin:
+        name = codec(stdin.peek(4))
+        if name == "utf-8":  # no UTF-16 mark, so the terminal's own encoding holds
+            name = sys.stdin.encoding
+        yield from io.TextIOWrapper(stdin, name, errors="replace", newline="\n")
+
+
 class Plain(Front):
     def __init__(self, driver: Driver, attended: bool, thinking: bool) -> None:
         self.driver, self.attended, self.printer = driver, attended, Printer(thinking)
         self.put_in_turn = one_at_a_time(self.put)
         self.menu: Menu | None = None  # the question that waits for the next line
         self.reading = self.typed = False
+        self.lines = input_lines()
 
     def show(self, event: Event, parent: Call | None) -> None:
         match event:
@@ -69,12 +82,9 @@ class Plain(Front):
         loop = asyncio.get_running_loop()
 
         def read() -> None:
-            line = b""
-            # Unbuffered: a thread left waiting on sys.stdin would hold its lock while Python exits.
-            with suppress(OSError), open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stdin:
-                line = stdin.readline()
+            line = next(self.lines, "")
             with suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(self.hear, line.decode(sys.stdin.encoding, "replace"))
+                loop.call_soon_threadsafe(self.hear, line)
 
         if self.attended:
             say(prompt, end="")
