@@ -42,7 +42,7 @@ class Matcher(SequenceMatcher[bytes]):
     """difflib's grouping into hunks, on our own matches."""
 
     def __init__(self, old: Lines, new: Lines) -> None:
-        super().__init__()
+        super().__init__(None, [], [])  # given the lines, it would index them for its own search
         self.blocks: list[Match] = []
         for old_at, new_at in kept_lines(old, new):
             last = self.blocks[-1] if self.blocks else None
