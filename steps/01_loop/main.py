@@ -20,9 +20,16 @@ def show(text: str) -> None:
     print(plain.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
 
 
+def read(name: str) -> str:
+    path = Path(os.path.realpath(name))  # with `..` and links followed
+    if not path.is_relative_to(Path.cwd().resolve()):  # whatever we read is sent to the model
+        raise ValueError(f"{name} is outside the project.")
+    return path.read_text("utf-8-sig")
+
+
 def answer(call: ToolUseBlock) -> ToolResultBlockParam:
     try:
-        content, failed = Path(str(call.input["file_path"])).read_text("utf-8-sig"), False
+        content, failed = read(str(call.input["file_path"])), False
     except (OSError, KeyError, ValueError) as error:
         content, failed = str(error), True
     show(f"* {call.name}({call.input.get('file_path')})\n  | {content[:70]!r}")

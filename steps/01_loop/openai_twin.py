@@ -24,9 +24,16 @@ def show(text: str) -> None:
     print(plain.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
 
 
+def read(name: str) -> str:
+    path = Path(os.path.realpath(name))  # with `..` and links followed
+    if not path.is_relative_to(Path.cwd().resolve()):  # whatever we read is sent to the model
+        raise ValueError(f"{name} is outside the project.")
+    return path.read_text("utf-8-sig")
+
+
 def answer(call: ResponseFunctionToolCall) -> dict[str, str]:
     try:
-        output = Path(str(json.loads(call.arguments)["file_path"])).read_text("utf-8-sig")
+        output = read(str(json.loads(call.arguments)["file_path"]))
     except (OSError, KeyError, ValueError) as error:
         output = f"Error: {error}"
     show(f"* {call.name}({call.arguments})\n  | {output[:70]!r}")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from anthropic import AsyncAnthropic
 
-from minicoder.console import confirmed, prompts
+from minicoder.console import confined, confirmed, prompts
 from minicoder.loop import Agent, run
 from minicoder.messages import Message
 from minicoder.tools.files import file_tools
@@ -28,6 +28,7 @@ def assemble(options: argparse.Namespace) -> Agent:
     tools = [*file_tools(root), bash_tool(root), *search_tools(root)]
     if not options.yes:
         tools = [confirmed(tool) for tool in tools]
+    tools = [confined(tool, root) for tool in tools]
     return Agent(AsyncAnthropic(), options.model, "You are a coding agent.", tools)
 
 

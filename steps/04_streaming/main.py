@@ -5,7 +5,7 @@ import asyncio
 import os
 from pathlib import Path
 
-from minicoder.console import confirmed, prompts, say
+from minicoder.console import confined, confirmed, prompts, say
 from minicoder.instructions import Instructions, user_folder, with_folder_rules
 from minicoder.loop import Agent, run
 from minicoder.messages import Message, text
@@ -38,6 +38,7 @@ def assemble(options: argparse.Namespace) -> Agent:
     tools = [*files, bash_tool(root), *search_tools(root)]
     if not options.yes:
         tools = [confirmed(tool) for tool in tools]
+    tools = [confined(tool, root, library=user_folder() / "skills") for tool in tools]
     return Agent(anthropic_model(options.model), system, tools)
 
 

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from minicoder.budget import Budget, metered
-from minicoder.console import confirmed, prompts, say
+from minicoder.console import confined, confirmed, prompts, say
 from minicoder.instructions import Instructions, user_folder, with_folder_rules
 from minicoder.loop import Agent, run
 from minicoder.model import DEFAULT_MODEL
@@ -49,6 +49,7 @@ def assemble(options: argparse.Namespace) -> tuple[Session, Transcript]:
     tools = [*files, bash_tool(root), *search_tools(root)]
     if not options.yes:
         tools = [confirmed(tool) for tool in tools]
+    tools = [confined(tool, root, library=user_folder() / "skills") for tool in tools]
     transcript = Transcript(choose(root, options.resume), options.model, system, warn=say)
     history, budget = transcript.history, Budget(options.max_budget_tokens, options.max_budget_usd)
     budget.require_price(options.model)

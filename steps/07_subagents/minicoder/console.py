@@ -1,11 +1,13 @@
 """Plain lines in and out. Whatever a file, a tool or a model wrote is shown as text, never obeyed."""
 
 import asyncio
+import os
 import re
 import signal
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from minicoder.tool import Call, Result, Tool
 
@@ -60,5 +62,22 @@ def confirmed(tool: Tool) -> Tool:
             return await tool.run(call)
         await asyncio.sleep(0)  # if the answer was Ctrl+C, it takes effect here, before the next question
         return Result("The user declined this call.", is_error=True, refused=True)
+
+    return replace(tool, run=run)
+
+
+def confined(tool: Tool, root: Path, library: Path | None = None) -> Tool:
+    """The same tool, but it refuses files outside the project. Those in `library` may still be read."""
+
+    async def run(call: Call) -> Result:
+        access = tool.access(call)
+        if access.kind not in ("read", "write"):  # there is no telling which files a command will open
+            return await tool.run(call)
+        path = Path(os.path.realpath(access.target))  # with `..` and links followed
+        if path.is_relative_to(root.resolve()):
+            return await tool.run(call)
+        if library and access.read_only and path.is_relative_to(library.resolve()):
+            return await tool.run(call)
+        return Result(f"{access.target} is outside the project.", is_error=True, refused=True)
 
     return replace(tool, run=run)

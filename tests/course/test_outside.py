@@ -1,0 +1,80 @@
+"""The chapters that have no permissions yet keep to the project. Each is run as a user would run it."""
+
+import subprocess
+import sys
+
+import pytest
+
+from course.chapters import chapter
+from mock_model.script import call
+
+SECRET = "not-for-the-model"
+SCRIPTS = [chapter(1).folder / "openai_twin.py", *(chapter(number).main for number in range(1, 6))]
+
+
+@pytest.fixture
+def attempt(root, mock_model):
+    """Has the model make these calls, and gives back all that it was then sent."""
+
+    def attempt(script, calls, *options):
+        mock_model.script(*([call(name, **arguments)] for name, arguments in calls), "Done.")
+        command = [sys.executable, str(script), "Go.", *options]
+        done = subprocess.run(command, cwd=root, input="", capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        assert SECRET not in done.stdout
+        return mock_model.exchanges[-1].raw.decode()
+
+    return attempt
+
+
+@pytest.fixture
+def outside(root):
+    """A folder whose name starts with the project's, and links to it from inside."""
+    folder = root.with_name(f"{root.name} too")
+    folder.mkdir()
+    (folder / "key.txt").write_text(f"key={SECRET}\n")
+    (root / "notes.txt").write_text("within reach\n")
+    try:
+        (root / "file-link").symlink_to(folder / "key.txt")
+        (root / "folder-link").symlink_to(folder)
+        (root / "inner-link").symlink_to(root / "notes.txt")
+    except OSError:
+        pytest.skip("needs symbolic links")
+    return folder
+
+
+@pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: f"{script.parent.name}/{script.name}")
+def test_no_file_outside_the_project_is_read(script, attempt, outside):
+    paths = [str(outside / "key.txt"), f"../{outside.name}/key.txt", "file-link", "folder-link/key.txt"]
+    sent = attempt(script, [("Read", {"file_path": path}) for path in [*paths, "inner-link"]])
+    assert SECRET not in sent
+    assert sent.count("is outside the project") == len(paths)
+    assert "within reach" in sent
+
+
+@pytest.mark.parametrize("number", [2, 3, 4, 5])
+def test_nor_searched_or_changed_even_with_yes(number, attempt, outside, home):
+    (home / "key.txt").write_text(f"key={SECRET}\n")
+    skill = home / ".claude" / "skills" / "greet" / "SKILL.md"
+    skill.parent.mkdir(parents=True)
+    skill.write_text("---\ndescription: Greets\n---\nSay ahoy.\n")
+    refused = [
+        ("Read", {"file_path": "~/key.txt"}),
+        ("Grep", {"pattern": "key", "path": "..", "output_mode": "content"}),
+        ("Grep", {"pattern": "key", "path": "folder-link", "output_mode": "content"}),
+        ("Glob", {"pattern": "*", "path": "~"}),
+        ("Write", {"file_path": "folder-link/new.txt", "content": "x"}),
+        ("Write", {"file_path": str(skill.with_name("new.txt")), "content": "x"}),
+        ("Edit", {"file_path": "file-link", "old_string": "key", "new_string": "x"}),
+    ]
+    others = [
+        ("Grep", {"pattern": "key", "output_mode": "content"}),
+        ("Grep", {"pattern": "key", "glob": "../**", "output_mode": "content"}),
+        ("Read", {"file_path": str(skill)}),
+    ]
+    sent = attempt(chapter(number).main, refused + others, "--yes")
+    has_skills = number >= 3
+    assert SECRET not in sent
+    assert sent.count("is outside the project") == len(refused) + (0 if has_skills else 1)
+    assert ("Say ahoy" in sent) == has_skills
+    assert [path.name for path in outside.iterdir()] == ["key.txt"]
