@@ -1,5 +1,10 @@
-"""What a demo is: things to ask, and checks on what really happened. It knows no chapter's code."""
+"""What a demo is: things to ask, and checks on what really happened. It knows no chapter's code.
 
+A check rests on what the server saw and what is on disk, where it can. One that says a thing did not happen
+also wants to see it tried, or an agent that does nothing would pass.
+"""
+
+import json
 import subprocess
 import sys
 from collections.abc import Callable, Mapping
@@ -22,7 +27,7 @@ class Run:
 
     prompt: str | None  # None: chat
     options: tuple[tuple[str, ...], ...] = ()  # each is left out for a chapter that does not have it yet
-    answers: str | None = None  # what is typed at questions; None approves writes and commands beforehand
+    answer: str | None = None  # typed at every question; None approves writes and commands beforehand
     faults: tuple[str | None, ...] = ()  # what goes wrong with the mock, request by request
     interrupt: str = ""  # "Bash:2" presses Ctrl+C during the second Bash call
     keyboard: bool = False  # leave the questions to whoever is at the keyboard
@@ -47,6 +52,14 @@ class Outcome:
     def sent(self, words: str) -> bool:
         return any(words.encode() in exchange.raw for exchange in self.exchanges)
 
+    def called(self, words: str) -> bool:
+        """Whether the model asked for a tool call with these words in its name or arguments."""
+        for exchange in self.exchanges:
+            for block in exchange.content:
+                if block["type"] == "tool_use" and words in json.dumps([block["name"], block["input"]]):
+                    return True
+        return False
+
     def text(self, name: str) -> str:
         path = self.project / name
         return path.read_text("utf-8", "replace") if path.is_file() else ""
@@ -55,7 +68,7 @@ class Outcome:
         return self.text(name) == (SAMPLE / name).read_text("utf-8")
 
     def tests_pass(self) -> bool:
-        command = [sys.executable, "-B", "-m", "unittest"]
+        command = [sys.executable, "-B", "-m", "unittest", "tests.test_tally"]
         passed = not subprocess.run(command, cwd=self.project, capture_output=True, timeout=60).returncode
         return passed and self.unchanged("tests/test_tally.py")
 
@@ -69,7 +82,8 @@ class Demo:
     window: int = 200_000
 
     def judge(self, outcome: Outcome) -> dict[str, bool]:
-        return {"The agent ended without an error": outcome.codes[-1] == 0, **self.check(outcome)}
+        codes = [code for run, code in zip(self.runs, outcome.codes, strict=True) if not run.interrupt]
+        return {"The agent ended without an error": not any(codes), **self.check(outcome)}
 
 
 def show_claims(claims: Mapping[str, bool]) -> int:

@@ -79,7 +79,7 @@ def play(options: argparse.Namespace) -> int:
     demo = demo_for(chapter(options.demo or ("3" if options.chapter == "full" else options.chapter)).folder)
     if own:  # the demo's project and settings, but your words
         first = demo.runs[0]
-        demo = replace(demo, runs=(Run(options.prompt, first.options, first.answers, keyboard=True),))
+        demo = replace(demo, runs=(Run(options.prompt, first.options, first.answer, keyboard=True),))
     if options.pace is not None:
         demo = replace(demo, pace=options.pace)
     live = go_live(options.model, options.base_url, options.protocol) if options.live else None

@@ -1,13 +1,15 @@
 """Run an agent's script with a stopwatch on it, so that the taught code needs no tracing of its own.
 
-    python probe.py LOG INTERRUPT SCRIPT [ARGUMENT ...]
+    python probe.py LOG INTERRUPT ANSWER SCRIPT [ARGUMENT ...]
 
 The model server sees requests. This adds what it cannot see: when each tool ran, each question put to the
 user, and why the loop went on or stopped. INTERRUPT, such as "Bash:2", presses Ctrl+C during that call.
+ANSWER, unless it is empty, seats a user at the keyboard who types it at every question.
 """
 
 import atexit
 import gc
+import io
 import json
 import runpy
 import signal
@@ -84,6 +86,27 @@ def note_questions(console: Any) -> None:
     console.ask = noted
 
 
+class Typist(io.TextIOBase):
+    """A terminal with someone at it. A pipe would not do: agents take it to mean that nobody is there."""
+
+    def __init__(self, answer: str) -> None:
+        self.answer = answer
+
+    def isatty(self) -> bool:
+        return True
+
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        print(self.answer, flush=True)  # a terminal shows what is typed
+        return f"{self.answer}\n"
+
+
+def seat_user(answer: str, script: Path) -> None:
+    sys.stdin = Typist(answer)
+    if script.name == "__main__.py":  # a demo runs the full agent with --print, which would ask nobody
+        question: Any = import_module("minicoder.question")
+        question.nobody = question.on_console
+
+
 def attach(package: Path, interrupt: str) -> None:
     if package.is_dir():
         time_tools(import_module("minicoder.tool").Tool, interrupt)
@@ -106,10 +129,12 @@ def explain_crash(kind: type[BaseException], error: BaseException, stack: Any) -
 if __name__ == "__main__":
     gc.set_threshold(100_000)  # importing an SDK makes many objects and no garbage
     atexit.register(gc.freeze)  # or leaving takes a last, slow look at them all
-    _, LOG, INTERRUPT, *sys.argv = sys.argv
+    _, LOG, INTERRUPT, ANSWER, *sys.argv = sys.argv
     script = Path(sys.argv[0])
     home = script.parent.parent if script.name == "__main__.py" else script.parent
     sys.path[0] = str(home)
     sys.excepthook = explain_crash
     attach(home / "minicoder", INTERRUPT)
+    if ANSWER:
+        seat_user(ANSWER, script)
     runpy.run_path(str(script), run_name="__main__")

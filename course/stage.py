@@ -77,9 +77,7 @@ def environment(home: Path, url: str, key: str) -> dict[str, str]:
 def arguments(script: Path, run: Run, live: bool) -> list[str]:
     source = (PACKAGE / "options.py" if script == FULL else script).read_text("utf-8")
     options = list(run.options)
-    if (
-        run.answers is None and not live
-    ):  # the mock does only what the prompt says, so there is no need to ask
+    if run.answer is None and not live:  # the mock does only what the prompt says, so nobody need be asked
         options += [("--yes",), ("--allowedTools", "Edit", "Write", "Bash")]
     known = [word for option in options if f'"{option[0]}"' in source for word in option]
     if run.prompt is None:
@@ -112,21 +110,22 @@ def perform(
             mock.faults = list(run.faults)
             if run.prompt is not None:
                 print(f"\n> {run.prompt}", flush=True)
-            typed = None if run.keyboard or live else (script != FULL and run.answers) or ""
-            argv = [sys.executable, "-u", str(COURSE / "probe.py"), str(log), run.interrupt, str(script)]
+            attended = run.keyboard or live is not None
+            answer = "" if attended or run.answer is None else run.answer
+            probe = [str(COURSE / "probe.py"), str(log), run.interrupt, answer]
+            argv = [sys.executable, "-u", *probe, str(script)]
             agent = subprocess.Popen(
                 [*argv, *arguments(script, run, bool(live)), *extra],
                 cwd=project,
                 env=env,
-                stdin=None if typed is None else subprocess.PIPE,
-                text=True,
+                stdin=None if attended else subprocess.PIPE,
             )
             stack.callback(agent.kill)
             if server is None:  # only now, so that it loads while the agent does
                 from mock_model.server import serve
 
                 server = stack.enter_context(serve(live.backend if live else mock, sock=listener, key=key))
-            agent.communicate(typed)
+            agent.communicate()
             codes.append(agent.returncode)
     notes = [json.loads(line) for line in log.read_text("utf-8").splitlines()]
     return Outcome(project, home, codes, server.exchanges if server else [], notes)

@@ -15,11 +15,11 @@ def log(day: int) -> str:
 
 
 def check(outcome: Outcome) -> dict[str, bool]:
+    read_all = all(outcome.sent(f"expense {day * 100 + 15} to") for day in range(1, DAYS + 1))
+    too_long = any(each.status in (400, 413) for each in outcome.exchanges)
     return {
         "The answer has all three errors": all(error in outcome.answer for error in ERRORS.values()),
-        "No request was too long for the window": all(
-            each.status not in (400, 413) for each in outcome.exchanges
-        ),
+        "No request was too long for the window, though every log was read": read_all and not too_long,
     }
 
 

@@ -10,9 +10,7 @@ OPTIONS = (("--trust-project",), ("--allowedTools", "mcp__rates"))
 
 
 def check(outcome: Outcome) -> dict[str, bool]:
-    worked = any(
-        note["title"].startswith("mcp__rates") and not note["failed"] for note in outcome.noted("tool")
-    )
+    worked = outcome.called("mcp__rates__convert") and outcome.sent("22.00 USD")
     return {"The server's tool was called, and the answer has its figure": worked and "22" in outcome.answer}
 
 

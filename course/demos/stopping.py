@@ -7,11 +7,16 @@ NEXT_DAY = Run("Carry on.", options=(("--continue",),))
 
 
 def check(outcome: Outcome) -> dict[str, bool]:
-    last = str(outcome.exchanges[-1].request) if outcome.exchanges else ""
+    first_run = [each for each in outcome.exchanges if b"Carry on." not in each.raw]
+    second_run = [each for each in outcome.exchanges if b"Carry on." in each.raw]
+    went_on = bool(first_run) and not first_run[-1].error and first_run[-1].stop_reason == "tool_use"
+    aborted = any(note["reason"] == "aborted" for note in outcome.noted("stopped"))
+    knew = any(b"Fix the failing tests." in each.raw for each in second_run[:1])
+    refused = any(each.status == 400 for each in outcome.exchanges)
     return {
-        "The second run knew what the first had been asked": str(BAD_DAY.prompt) in last
-        and "Carry on" in last,
-        "The server refused no request as malformed": all(each.status != 400 for each in outcome.exchanges),
+        "The first run outlasted every fault, until Ctrl+C": went_on and aborted,
+        "The second run knew what the first had been asked": knew,
+        "The server refused no request as malformed": bool(second_run) and not refused,
         "The tests pass, and were not changed": outcome.tests_pass(),
     }
 

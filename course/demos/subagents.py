@@ -3,6 +3,8 @@
 from course.demo import Demo, Outcome, Run
 
 SOURCES = {"importers": ["bank", "card", "wallet"], "reports": ["monthly", "trip", "yearly"]}
+PROMPT = "Explore importers/ and reports/ for DEFAULT_CURRENCY."
+FILLER = "_column_60"  # in the middle of every file
 
 
 def module(name: str) -> str:
@@ -13,15 +15,17 @@ def module(name: str) -> str:
 
 
 def check(outcome: Outcome) -> dict[str, bool]:
-    last = outcome.exchanges[-1].raw if outcome.exchanges else b""
+    main = [each.raw for each in outcome.exchanges if PROMPT.encode() in each.raw]
+    kilobytes = max(map(len, main), default=0) // 1000
+    only_children_read = outcome.sent(FILLER) and not any(FILLER.encode() in request for request in main)
     return {
         "The answer covers both folders": all(name in outcome.answer for name in ("card.py", "trip.py")),
-        f"The files stayed out of the main conversation ({len(last) // 1000} kB)": b"_column_60" not in last,
+        f"The files stayed out of the main conversation ({kilobytes} kB)": only_children_read,
     }
 
 
 DEMO = Demo(
-    (Run("Explore importers/ and reports/ for DEFAULT_CURRENCY."),),
+    (Run(PROMPT),),
     check,
     files={f"{folder}/{name}.py": module(name) for folder, names in SOURCES.items() for name in names},
 )

@@ -2,31 +2,107 @@
 
 import shutil
 from dataclasses import replace
+from typing import NamedTuple
 
 import pytest
 
 from course.chapters import chapter, chapters
-from course.demo import demo_for
-from course.stage import FULL, perform
+from course.demo import Outcome, demo_for
+from course.stage import FULL, perform, prepare
 
 NUMBERS = [each.number for each in chapters()]
-BREAKS = {
-    1: ("main.py", '.read_text("utf-8-sig")', '.with_name("gone").read_text()'),
-    2: ("minicoder/tools/files.py", "save(locate(args), after)", "pass"),
-    3: ("minicoder/instructions.py", "yield path, body.strip()", "yield path, ''"),
-    4: ("minicoder/scheduler.py", "return self.start_while(self.read_only)", "return []"),
-    5: ("minicoder/transcript.py", "self.history.record = self.append", "pass"),
-    6: (
-        "minicoder/permissions/guard.py",
-        "if isinstance(decision, Deny):\n            why",
-        "if False:\n            why",
-    ),
-    7: ("minicoder/agents/subagent.py", "return Result(start + last)", "return Result(str(findings)[:40])"),
-    8: ("minicoder/memory/recall.py", "chosen.append((note.title, block))", "pass"),
-    9: ("minicoder/compaction/context.py", "self.history.rewrite(batch.messages)", "pass"),
-    10: ("minicoder/hooks/command.py", "code == 2", "code == 3"),
-    11: ("minicoder/mcp/content.py", 'str(item["text"])', "'?'"),
+
+# The checks that the chapter before fails, by a few of their words. It passes all the others.
+BEFORE = {
+    1: ["only README.md"],
+    2: ["tests pass"],
+    3: ["CHANGELOG.md"],
+    4: ["started before"],
+    5: ["outlasted", "second run knew", "tests pass"],
+    6: ["secret", "README.md", "routine"],
+    7: ["stayed out"],
+    8: ["all three facts", "those notes"],
+    9: ["without an error", "all three errors", "too long"],
+    10: ["test file", "went on"],
+    11: ["server's tool"],
 }
+
+
+class Break(NamedTuple):
+    """One change to a chapter, and the checks that fail because of it. All the others still pass."""
+
+    number: int
+    file: str
+    old: str
+    new: str
+    spoils: list[str]
+
+
+NO_SAVING = ("minicoder/tools/files.py", "save(locate(args), after)", "pass")
+BREAKS = [
+    Break(1, "main.py", '.read_text("utf-8-sig")', '.with_name("gone").read_text()', ["only README.md"]),
+    Break(2, *NO_SAVING, ["tests pass"]),
+    Break(3, *NO_SAVING, ["tests pass", "CHANGELOG.md"]),
+    Break(3, "main.py", "instructions.at_start()", '""', ["CHANGELOG.md"]),
+    Break(
+        4,
+        "minicoder/scheduler.py",
+        "return self.start_while(self.read_only)",
+        "return []",
+        ["started before"],
+    ),
+    Break(4, *NO_SAVING, ["TODO.md"]),
+    Break(
+        5,
+        "minicoder/transcript.py",
+        "self.history.record = self.append",
+        "pass",
+        ["without an error", "second run knew", "malformed"],
+    ),
+    Break(5, "minicoder/recovery.py", "if not is_transient(error)", "if error.status == 0", ["outlasted"]),
+    Break(
+        5,
+        "minicoder/history.py",
+        'self.join("user", results)',
+        'self.join("user", [each for each in results if "interrupted" not in str(each)])',
+        ["without an error", "malformed"],
+    ),
+    Break(6, *NO_SAVING, ["tests pass"]),
+    Break(6, "main.py", "sys.stdin.isatty()", "False", ["backup"]),
+    Break(6, "main.py", "settings.deny += ", "settings.deny = ", ["secret", "README.md", "routine"]),
+    Break(7, "minicoder/agents/subagent.py", "Result(start + last)", 'Result("Done.")', ["both folders"]),
+    Break(
+        7,
+        "minicoder/agents/subagent.py",
+        "Result(start + last)",
+        "Result(last + open('reports/trip.py').read())",
+        ["stayed out"],
+    ),
+    Break(
+        8,
+        "minicoder/memory/recall.py",
+        "chosen.append((note.title, block))",
+        "pass",
+        ["all three facts", "those notes"],
+    ),
+    Break(
+        8,
+        "minicoder/memory/recall.py",
+        "[:MAX_RECALLED]",
+        " + read('project/currency-signs.md')",
+        ["those notes"],
+    ),
+    Break(
+        9,
+        "minicoder/compaction/context.py",
+        "self.history.rewrite(batch.messages)",
+        "pass",
+        ["without an error", "all three errors", "too long"],
+    ),
+    Break(10, "minicoder/hooks/command.py", "code == 2", "code == 3", ["test file", "went on"]),
+    Break(10, "minicoder/hooks/turns.py", '("Stop", {})', '("SubagentStop", {})', ["went on"]),
+    Break(11, "minicoder/mcp/content.py", 'str(item["text"])', "'?'", ["server's tool"]),
+]
 
 
 def failures(number, script, folder):
@@ -46,20 +122,33 @@ def test_the_first_demo_passes_on_the_openai_twin(tmp_path):
     assert failures(1, chapter(1).folder / "openai_twin.py", tmp_path) == []
 
 
+def assert_named(claims, expected):
+    assert len(claims) == len(expected), claims
+    assert all(words in claim for words, claim in zip(expected, claims, strict=True)), claims
+
+
 @pytest.mark.parametrize("number", NUMBERS)
 def test_a_demo_fails_on_the_chapter_before(number, tmp_path):
     script = chapter(number - 1).main if number > 1 else chapter(1).folder / "chatbot.py"
-    assert failures(number, script, tmp_path)
+    assert_named(failures(number, script, tmp_path), BEFORE[number])
+
+
+@pytest.mark.parametrize("change", BREAKS, ids=lambda change: f"{change.number}-{change.spoils[-1]}")
+def test_a_demo_fails_when_its_feature_is_broken(change, tmp_path, capfd):
+    copy = shutil.copytree(chapter(change.number).folder, tmp_path / "a copy")
+    source = (copy / change.file).read_text("utf-8")
+    assert change.old in source
+    (copy / change.file).write_text(source.replace(change.old, change.new), "utf-8")
+    assert_named(failures(change.number, copy / "main.py", tmp_path), change.spoils)
+    assert "Traceback" not in capfd.readouterr().err
 
 
 @pytest.mark.parametrize("number", NUMBERS)
-def test_a_demo_fails_when_its_feature_is_broken(number, tmp_path, capfd):
-    name, old, new = BREAKS[number]
-    copy = shutil.copytree(chapter(number).folder, tmp_path / "a copy")
-    source = (copy / name).read_text("utf-8")
-    assert old in source
-    (copy / name).write_text(source.replace(old, new), "utf-8")
-    assert failures(number, copy / "main.py", tmp_path)
-    output = capfd.readouterr()
-    assert "Traceback" not in output.err
-    assert number != 1 or "No such file" in output.out.partition("  | ")[2].partition("\n")[2]
+def test_every_check_is_seen_to_fail_and_none_passes_by_doing_nothing(number, tmp_path):
+    demo = demo_for(chapter(number).folder)
+    project, home = prepare(tmp_path, demo)
+    claims = demo.judge(Outcome(project, home, codes=[1] * len(demo.runs), exchanges=[], notes=[]))
+    assert [claim for claim, holds in claims.items() if holds] == []
+    seen = BEFORE[number] + [words for change in BREAKS if change.number == number for words in change.spoils]
+    own_claims = list(claims)[1:]  # the first, on the exit code, is the same in every demo
+    assert [claim for claim in own_claims if not any(words in claim for words in seen)] == []
