@@ -146,7 +146,7 @@ async def test_a_rule_added_mid_session_applies_to_the_next_call(agent, managed,
     put(folder, {name: rules(deny=["Edit(a.txt)"], ask=["Edit(b.txt)"], allow=["Bash"])})
     assert "deny rule" in (await write(chat)).text
     assert "ask rule" in (await write(chat, "b.txt")).text
-    assert (await chat.conversation.use("Bash", command="touch c.txt")).refused
+    assert (await chat.conversation.use("Bash", command="python -c pass")).refused
 
 
 @pytest.mark.parametrize("later", ["{ broken", "", "{}"])
