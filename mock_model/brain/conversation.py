@@ -58,6 +58,8 @@ class Conversation:
     said: list[str] = field(default_factory=list)  # replies given to that request
     context: list[str] = field(default_factory=list)  # reminders, oldest first
     earlier: list[str] = field(default_factory=list)  # what both sides said before that request
+    requests: list[str] = field(default_factory=list)  # the user's side of that
+    touched: set[str] = field(default_factory=set)  # paths in the calls made for those
     carrying_on: bool = False
     stale: set[str] = field(default_factory=set)  # files last seen before the user said "carry on"
 
@@ -117,6 +119,8 @@ def _hear(talk: Conversation, text: str) -> None:
     words = own_words(text) or next((c.strip() for c in context if c.strip().startswith(STOP_FEEDBACK)), "")
     if words and not CARRY_ON.fullmatch(words):
         talk.earlier += filter(None, [talk.request, *talk.said])
+        talk.requests += filter(None, [talk.request])
+        talk.touched |= {call.path for call, _ in talk.past}
         talk.request, talk.past, talk.said, talk.carrying_on = words, [], [], False
         talk.stale = set()
     elif words:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count, pairwise
 
+from mock_model.brain import code
 from mock_model.brain.job import DEFAULT_TEST_COMMAND, Job
 from mock_model.brain.outcome import Outcome, test_name
 from mock_model.brain.repairs import Repair, repairs, smallest_edit
@@ -15,7 +16,7 @@ from mock_model.brain.replay import Procedure, Step, Stuck, attempt, together
 from mock_model.brain.suspects import Place, imported, is_test, suspects
 from mock_model.brain.toolbox import do, listed_paths
 from mock_model.brain.trial import Bench, Edit
-from mock_model.brain.wording import counted, quotation
+from mock_model.brain.wording import counted, quotation, unquoted
 
 FIRST_WORDS = "I'll run the tests first."
 MAX_TRIES = 80
@@ -25,7 +26,12 @@ SPARE_MS = 5_000  # a try may loop for ever, so it gets this plus ten times what
 OTHER_COMMANDS = ("python -B -m pytest -q", "python -B -m unittest discover -s tests")
 
 
-def fix_tests(job: Job) -> Procedure[str]:
+def fix_tests(job: Job, path: str = "", name: str = "") -> Procedure[str]:
+    """A request that says where the bug is lets only that file be changed."""
+    if name:
+        path = (yield from code.the_definition(job, code.bare(name))).path
+    if path and not is_test(unquoted(path)):
+        job = replace(job, only=unquoted(path).removeprefix("./"))
     if report := (yield from _after_compaction(job)):
         return report
     command, outcome = yield from first_run(job, FIRST_WORDS)
@@ -38,7 +44,7 @@ def fix_tests(job: Job) -> Procedure[str]:
     if isinstance(ending, Stuck):
         if "Changed: " in job.talk.summary:
             kept.append("I made edits before the history was compacted, and they may still be there.")
-        return "\n".join(filter(None, [*kept, str(ending), (yield from bench.undo())]))
+        raise Stuck("\n".join(filter(None, [*kept, str(ending), (yield from bench.undo())])))
     return "\n".join([*kept, f"The tests pass now ({ending.verdict or 'exit code 0'})."])
 
 
@@ -192,4 +198,4 @@ def _after_compaction(job: Job) -> Procedure[str]:
         return f"I changed {change}.\nThe tests pass now ({Outcome.of(result).verdict or 'exit code 0'})."
     warning = yield from Bench(job, past[-1][0], [edit]).undo()
     reason = "I could not fix the tests: compaction removed results that I need, so I stopped."
-    return f"{reason}\n{warning}".strip()
+    raise Stuck(f"{reason}\n{warning}".strip())

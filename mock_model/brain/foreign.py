@@ -8,9 +8,10 @@ from mock_model.brain.conversation import Call
 from mock_model.brain.job import Job
 from mock_model.brain.replay import Procedure, Stuck
 from mock_model.brain.toolbox import NAMES, do, parameters
-from mock_model.brain.wording import QUOTE, keywords, quotation, split, unquoted
+from mock_model.brain.wording import keywords, masked, quotation, split, unquoted
 
-NAME_WEIGHT = 2  # a word of a tool's name counts as two of its description
+FILLER = keywords("get current show list much many now")  # in a tool's name or a request, these say little
+LIMITING = re.compile(r"\b(if|unless|not|never|only|except|without|but|until|before|after)\b|n't\b", re.I)
 THOUSANDS = re.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?")
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
@@ -26,23 +27,35 @@ def use(job: Job, name: str, arguments: str = "") -> Procedure[str]:
     return (yield from _report(Call(named[0]["name"], _spelled_out(arguments, named[0]))))
 
 
-def best_tool(job: Job, clause: str) -> tuple[int, Json]:
-    """The unfamiliar tool that shares most words with the clause, and its score."""
-    words = keywords(QUOTE.sub("", clause))
+def fitting_call(job: Job, clause: str) -> Call | None:
+    """A call to the one unfamiliar tool that accounts for every word of the clause."""
+    if LIMITING.search(masked(clause)):
+        return None
     familiar = {name for names in NAMES.values() for name in names}
+    words = keywords(masked(clause))
+    calls = []
+    for tool in job.tools.tools:
+        named = keywords(tool["name"].rpartition("__")[2]) - FILLER
+        if tool["name"].lower() in familiar or not named or not named <= words:
+            continue
+        arguments = _filled(tool, clause)
+        if arguments is not None:
+            calls.append(Call(tool["name"], arguments))
+    return calls[0] if len(calls) == 1 else None
 
-    def score(tool: Json) -> int:
-        name = keywords(tool["name"].removeprefix("mcp__"))
-        described = keywords(tool.get("description", "").partition(". ")[0]) - name
-        return NAME_WEIGHT * len(words & name) + min(len(words & described), 3)
 
-    scored = [(score(tool), tool) for tool in job.tools.tools if tool["name"].lower() not in familiar]
-    # Of two tools that fit equally, the one that needs less is the likelier.
-    return max(scored, key=lambda pair: (pair[0], -len(_required(pair[1]))), default=(0, {}))
+def improvise(job: Job, clause: str) -> Procedure[str]:
+    call = fitting_call(job, clause)
+    assert call is not None
+    tool = next(tool for tool in job.tools.tools if tool["name"] == call.name)
+    missing = [key for key in _required(tool) if key not in call.input]
+    if missing:
+        raise Stuck(f"{call.name} seems to fit, but I found no value for its {', '.join(missing)}.")
+    return (yield from _report(call))
 
 
-def improvise(tool: Json, clause: str) -> Procedure[str]:
-    """Fill the tool's parameters, in the schema's order, from the clause's values, in theirs."""
+def _filled(tool: Json, clause: str) -> Json | None:
+    """The clause's values as the tool's parameters, both in order. None if a word is left over."""
     tokens = [token.rstrip(",?") for token in split(clause, r"\s+")[1:]]
     tokens = [each.replace(",", "") if THOUSANDS.fullmatch(each) else each for each in tokens]
     known = keywords(f"{tool['name']} {tool.get('description', '')} {' '.join(parameters(tool))}")
@@ -65,9 +78,9 @@ def improvise(tool: Json, clause: str) -> Procedure[str]:
             values = []
         if values:
             arguments[key] = _typed(values.pop(0), schema)
-    if missing := [key for key in _required(tool) if key not in arguments]:
-        raise Stuck(f"{tool['name']} seems to fit, but I found no value for its {', '.join(missing)}.")
-    return (yield from _report(Call(tool["name"], arguments)))
+    unused = keywords(" ".join([clause.split()[0], *names, *others])) - known - FILLER
+    unused -= keywords(" ".join(map(str, arguments.values())))
+    return None if unused or numbers else arguments
 
 
 def _report(call: Call) -> Procedure[str]:

@@ -4,8 +4,8 @@ import re
 
 from mock_model.brain.job import Job
 from mock_model.brain.plain import place
-from mock_model.brain.replay import Procedure, Stuck, together
-from mock_model.brain.toolbox import do
+from mock_model.brain.replay import Procedure, Stuck, joined, together
+from mock_model.brain.toolbox import do, matching_paths
 from mock_model.brain.wording import QUOTE, counted, items, keywords, shortened, unquoted
 
 MAX_FILES = 12
@@ -19,9 +19,12 @@ FILLER = keywords("defined used called set works computed calculated handled fil
 def find_out(job: Job, question: str, folder: str = ".") -> Procedure[str]:
     names = [unquoted(quote) for quote in QUOTE.findall(question)] or re.findall(r"\w*_\w+", question)
     words = [word for word in re.findall(r"\w+", question) if keywords(word) - FILLER]
-    if not names and not words:
-        raise Stuck("I need a name to look for. Put it in backticks.")
-    return (yield from _investigate(job, names or [max(words, key=len)], items(folder)))
+    if not names and len(items(question)) == len(question.replace(" and ", " ").split()):
+        names = items(question)  # nothing but names
+    if not names and len(words) != 1:
+        raise Stuck(f"I cannot tell what to search for in “{question}”. Put a name in backticks.")
+    names = [name.removesuffix("()") for name in names or words]
+    return (yield from _investigate(job, names, items(folder)))
 
 
 def explore(job: Job, folder: str, text: str) -> Procedure[str]:
@@ -44,7 +47,7 @@ def _investigate(job: Job, topics: list[str], folders: list[str]) -> Procedure[s
     else:
         say = f"I'll share this out among {len(pairs)} sub-agents." if len(pairs) > 1 else ""
         reports = yield from together([_send(job, topic, folder) for topic, folder in pairs], say)
-    return "\n\n".join(map(str, reports))
+    return joined(reports)
 
 
 def _send(job: Job, topic: str, folder: str) -> Procedure[str]:
@@ -54,9 +57,8 @@ def _send(job: Job, topic: str, folder: str) -> Procedure[str]:
 
 def _look(job: Job, topic: str, folder: str) -> Procedure[str]:
     output = yield from job.tools.search(topic, folder, any_case=True)
-    found = re.findall(r"^(?:\./)?((?:[A-Z]:)?[^:\n]+):\d+:", output, re.M)
-    paths = sorted(set(found))
-    if not paths and re.match(r"\d+:", output):  # a search of one file does not name it
+    paths = matching_paths(output)
+    if re.match(r"\d+:", output):  # a search of one file does not name it
         paths = [folder]
     if not paths:
         return f"I found no mention of `{topic}` in {'the project' if folder == '.' else folder}."

@@ -9,6 +9,7 @@ from fnmatch import fnmatch
 
 from mock_model.brain.conversation import SUMMARY, Conversation
 from mock_model.brain.replay import Stuck
+from mock_model.brain.slots import TESTS
 from mock_model.brain.toolbox import Toolbox
 from mock_model.brain.wording import masked
 
@@ -27,6 +28,7 @@ class Job:
     talk: Conversation
     tools: Toolbox
     changes: list[str] = field(default_factory=list)  # each change to code that really went through
+    only: str = ""  # if set, the one file that may be changed
 
     def rules(self, form: str) -> list[str]:
         text = SUMMARY.sub("", "\n".join([self.talk.system, *self.talk.context]))
@@ -45,6 +47,8 @@ class Job:
 
     def may_edit(self, path: str) -> bool:
         path = "/" + path.replace("\\", "/")
+        if self.only and not path.endswith(f"/{self.only}"):
+            return False
         names = [
             name.removeprefix("./").strip("/") for name in self.rules(PROTECTED) + spared(self.talk.request)
         ]
@@ -64,7 +68,10 @@ class Job:
 def spared(request: str) -> list[str]:
     """The paths that the request itself says not to edit. Words that it only quotes do not count."""
     starts = [found.start() for found in re.finditer(PROTECTED, masked(request), re.I)]
-    return [name for start in starts for name in _values(f"^{PROTECTED}", request[start:])]
+    names = [name for start in starts for name in _values(f"^{PROTECTED}", request[start:])]
+    if re.search(f"{PROTECTED} {TESTS}(?![\\w/])", masked(request), re.I):
+        names += ["tests", "test_*.py", "*_test.py"]
+    return names
 
 
 def _values(form: str, text: str) -> list[str]:

@@ -3,36 +3,94 @@
 Each takes the parts of its clause as they were typed, and reports only what the results show.
 """
 
+import posixpath
 import re
+from itertools import takewhile
 
 from mock_model.brain.conversation import Call
 from mock_model.brain.job import HEADER, Job
-from mock_model.brain.replay import Procedure, Step, Stuck, attempt, together
+from mock_model.brain.replay import Procedure, Step, Stuck, attempt, joined, together
+from mock_model.brain.slots import PROJECT
+from mock_model.brain.suspects import parsed
 from mock_model.brain.toolbox import EXIT_CODE, checked, do, file_lines, listed_paths, shell_word, unwrapped
-from mock_model.brain.wording import counted, items, keywords, listed, quotation, unquoted
+from mock_model.brain.wording import LIST_JOINT, counted, items, keywords, listed, quotation, split, unquoted
 
 MAX_BEST_LINES = 5
 UNREAD = re.compile(r"\bread\b.*\b(first|before|again)\b|not been read", re.I | re.S)
 MISSING = re.compile(r"not exist|no such|not found|no file", re.I)
 
 
-def read(job: Job, paths: str, question: str = "") -> Procedure[str]:
-    def one(path: str) -> Procedure[str]:
-        page, more = file_lines((yield from do(job.tools.reading(path), f"read {path}")))
-        text = "\n".join(page)
-        wanted = keywords(question.replace(path, ""))
-        lines = dict(enumerate(text.split("\n"), 1))
-        scores = {number: len(wanted & keywords(line)) for number, line in lines.items()}
-        if best := [number for number, score in scores.items() if score == max(1, *scores.values())]:
-            quotes = "\n".join(f"{path}:{number}: {lines[number]}" for number in best[:MAX_BEST_LINES])
-            return f"These lines of {path} match your question best:\n{quotation(quotes)}"
-        if more:
-            return f"{path} is long. Its first {counted(len(page), 'line')}:\n{quotation(text)}"
-        return f"{path} says:\n{quotation(text)}" if text.strip() else f"{path} is empty."
+def read(job: Job, paths: str) -> Procedure[str]:
+    def one(name: str) -> Procedure[str]:
+        path, output = yield from _first_page(job, name)
+        return quoted_page(path, output)
 
-    names = ["README.md" if name.lower() == "readme" else name for name in items(paths)]
-    reports = yield from together([one(path) for path in names])
-    return "\n\n".join(map(str, reports))
+    return joined((yield from together([one(name) for name in split(paths, LIST_JOINT)])))
+
+
+def quoted_page(path: str, output: str) -> str:
+    page, more = file_lines(output)
+    text = "\n".join(page)
+    if more:
+        return f"{path} is long. Its first {counted(len(page), 'line')}:\n{quotation(text)}"
+    return f"{path} says:\n{quotation(text)}" if text.strip() else f"{path} is empty."
+
+
+def read_part(job: Job, path: str, end: str, count: str) -> Procedure[str]:
+    path, text = yield from open_file(job, path)
+    lines = text.split("\n")
+    part = lines[: int(count)] if end.lower() == "first" else lines[-int(count) :]
+    return f"The {end.lower()} {counted(len(part), 'line')} of {path}:\n" + quotation("\n".join(part))
+
+
+def look_up(job: Job, path: str, question: str) -> Procedure[str]:
+    """Quote the lines of a file that hold all the other words of a question about it."""
+    wanted = keywords(question.replace(path, ""))
+    path, text = yield from open_file(job, path)
+    lines = enumerate(text.split("\n"), 1)
+    quotes = [f"{path}:{number}: {line}" for number, line in lines if wanted and wanted <= keywords(line)]
+    if not quotes:
+        raise Stuck(f"I cannot answer “{question}”: I can only quote, and no line of {path} has those words.")
+    return f"These lines of {path} match your question best:\n" + quotation(
+        "\n".join(quotes[:MAX_BEST_LINES])
+    )
+
+
+def open_file(job: Job, name: str, say: str = "") -> Procedure[tuple[str, str]]:
+    """The path and the whole text of a file, which may have been named without its folder."""
+    path, output = yield from _first_page(job, name, say)
+    return path, (yield from job.tools.read_on(path, output))
+
+
+def _first_page(job: Job, name: str, say: str = "") -> Procedure[tuple[str, str]]:
+    path = file_name(name)
+    output = yield from attempt(do(job.tools.reading(path), f"read {path}", say))
+    if not isinstance(output, Stuck):
+        return path, output
+    if "/" in path or not MISSING.search(str(output)) or not job.tools.find("lists files"):
+        raise output
+    elsewhere = yield from attempt(_named(job, path))
+    if isinstance(elsewhere, Stuck) or not elsewhere:
+        raise output
+    if len(elsewhere) > 1:
+        raise Stuck(f"{path} could mean {listed(elsewhere, 'or')}. Say which.")
+    return elsewhere[0], (yield from do(job.tools.reading(elsewhere[0]), f"read {elsewhere[0]}"))
+
+
+def _named(job: Job, name: str) -> Procedure[list[str]]:
+    output = yield from do(job.tools.listing(".", f"**/{name}"), f"look for {name} in every folder")
+    return sorted(listed_paths(output)[0])
+
+
+def find_file(job: Job, path: str) -> Procedure[str]:
+    name = file_name(path)
+    paths = yield from _named(job, name)
+    return f"I found {listed(paths)}." if paths else f"I found no file called {name}."
+
+
+def file_name(words: str) -> str:
+    name = words.removeprefix("the ")
+    return {"readme": "README.md", "changelog": "CHANGELOG.md"}.get(name.lower(), unquoted(name))
 
 
 def list_files(job: Job, folder: str = ".", kind: str = "", pattern: str = "") -> Procedure[str]:
@@ -55,45 +113,131 @@ def search(job: Job, text: str, folder: str = ".") -> Procedure[str]:
             return f"I found no match for `{text}`."
         return f"The search for `{text}` found:\n{quotation(output)}"
 
-    return "\n\n".join(map(str, (yield from together([one(each) for each in items(text)]))))
+    return joined((yield from together([one(each) for each in items(text)])))
 
 
 def create(job: Job, path: str, text: str = "", overwrite: str = "") -> Procedure[str]:
-    path, content = unquoted(path), _as_lines(text)
+    path, content = file_name(path), _as_lines(text)
     job.check_editable(path)
     header = job.rule(HEADER)
     if header and path.endswith(".py") and not overwrite and not content.startswith(header):
         content = f"{header}\n{content}"
+    call = job.tools.call("writes files", file_path=path, content=content)
     if overwrite:
         yield from attempt(job.tools.read(path))
-    yield from do(job.tools.call("writes files", file_path=path, content=content), f"write {path}")
+    elif _was_opened(job, path, call):
+        yield from _check_absent(job, path)
+    yield from do(call, f"write {path}")
     job.changed(path, f"Rewrite {path}." if overwrite else f"Add {path}.")
     return f"Rewrote {path}." if overwrite else f"Created {path}."
 
 
-def replace(job: Job, path: str, old: str, new: str, every: str = "") -> Procedure[str]:
-    path, old, new = unquoted(path), unquoted(old), unquoted(new)
+def _was_opened(job: Job, path: str, write: Call) -> bool:
+    """A Write tool refuses to replace a file that has not been read. After a read, nothing would stop it."""
+    before = takewhile(lambda call: call != write, (call for call, _ in job.talk.past))
+    return path in job.talk.touched or any(call.path == path for call in before)
+
+
+def _check_absent(job: Job, path: str) -> Procedure[None]:
+    text = yield from attempt(job.tools.read(path, f"I'll check that there is no {path} yet."))
+    if not isinstance(text, Stuck):
+        raise Stuck(f"{path} is already there, so I left it alone. To replace a file, say “overwrite”.")
+    if not MISSING.search(str(text)):
+        raise text
+
+
+def create_script(job: Job, path: str = "hello.py", text: str = "Hello, world!") -> Procedure[str]:
+    if not file_name(path).endswith(".py"):
+        raise Stuck(f"I can only write that in Python, so I did not create {path}.")
+    program = f"print({unquoted(text)!r})".replace("`", "\\x60")
+    return (yield from create(job, path, f"`{program}`"))
+
+
+def make_folder(job: Job, path: str) -> Procedure[str]:
+    path = unquoted(path)
     job.check_editable(path)
-    call = job.tools.edit(path, old, new, everywhere=bool(every))
-    yield from job.tools.read(path, f"I'll read {path} before I edit it.")
-    yield from change(job, path, call, f"replace `{old}` with `{new}` in {path}")
+    yield from do(job.tools.shell(f"mkdir {shell_word(path)}"), f"create the folder {path}")
+    return f"Created the folder {path}."
+
+
+def move(job: Job, verb: str, path: str, target: str) -> Procedure[str]:
+    verb, path, target = verb.lower(), file_name(path), file_name(target)
+    if verb != "copy":
+        job.check_editable(path)
+    if verb == "rename" and "/" not in target:
+        target = posixpath.join(posixpath.dirname(path), target)
+    job.check_editable(target)
+    program, done = ("cp", "Copied") if verb == "copy" else ("mv", "Moved")
+    call = job.tools.shell(f"{program} {shell_word(path)} {shell_word(target)}")
+    yield from _check_absent(job, target)
+    yield from do(call, f"{verb} {path} to {target}")
+    job.changed(target, f"{verb.title()} {path} to {target}.")
+    warning = " I did not update any imports." if program == "mv" and path.endswith(".py") else ""
+    return f"{done} {path} to {target}.{warning}"
+
+
+def replace(job: Job, path: str, old: str, new: str, every: str = "") -> Procedure[str]:
+    is_bare = unquoted(old) == old
+    name, old, new = path, unquoted(old), unquoted(new)
+    job.check_editable(file_name(name))
+    job.tools.require("edits files")
+    path, text = yield from open_file(job, name, f"I'll read {file_name(name)} before I edit it.")
+    job.check_editable(path)
+    what = f"replace `{old}` with `{new}` in {path}"
+    if is_bare and len(re.findall(rf"(?<!\w){re.escape(old)}(?!\w)", text)) != text.count(old):
+        raise Stuck(f"I did not {what}: it is part of a longer word there. Quote the exact text.")
+    if every and old in text and not job.tools.takes("edits files", "replace_all"):
+        yield from rewrite(job, path, text, text.replace(old, new), what)
+    else:
+        yield from change(job, path, job.tools.edit(path, old, new, everywhere=bool(every)), what)
     job.changed(path, f"Change `{old}` to `{new}` in {path}.")
     return f"Replaced `{old}` with `{new}` in {path}."
 
 
+def rewrite(job: Job, path: str, before: str, after: str, what: str) -> Procedure[None]:
+    """Turn one text into another with a single edit, which takes in just enough lines to be unique."""
+    job.check_editable(path)
+    _check_still_python(path, before, after)
+    old, new = before.split("\n"), after.split("\n")
+    head = _lines_in_common(old, new)
+    tail = _lines_in_common(old[head:][::-1], new[head:][::-1])
+    for margin in range(len(old) + 1):
+        start, kept = max(head - margin, 0), max(tail - margin, 0)
+        old_text = "\n".join(old[start : len(old) - kept])
+        new_text = "\n".join(new[start : len(new) - kept])
+        if old_text.strip() and before.count(old_text) == 1:
+            break
+    yield from change(job, path, job.tools.edit(path, old_text, new_text), what)
+
+
+def _lines_in_common(one: list[str], other: list[str]) -> int:
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))))
+
+
+def _check_still_python(path: str, before: str, after: str) -> None:
+    if path.endswith(".py") and parsed(before).body and not parsed(after).body:
+        raise Stuck(f"I left {path} alone: with that change it would not be valid Python.")
+
+
 def append(job: Job, path: str, text: str) -> Procedure[str]:
-    path, line = unquoted(path), _as_lines(text).removesuffix("\n")
-    yield from add_line(job, path, line)
+    line = _as_lines(text).removesuffix("\n")
+    path = yield from add_line(job, path, line)
     job.changed(path, f"Add `{line}` to {path}.")
     return f"Added `{line}` to {path}."
 
 
-def add_line(job: Job, path: str, line: str) -> Procedure[None]:
+def add_line(job: Job, name: str, line: str) -> Procedure[str]:
+    """Returns the path of the file, which is created if no folder has it."""
+    path, text = file_name(name), ""
     job.check_editable(path)
-    text = yield from attempt(job.tools.read(path, f"I'll read {path} before I add to it."))
-    if isinstance(text, Stuck) and not MISSING.search(str(text)):
-        raise text
-    if isinstance(text, Stuck) or not text.strip():
+    opened = yield from attempt(open_file(job, name, f"I'll read {path} before I add to it."))
+    if not isinstance(opened, Stuck):
+        path, text = opened
+    elif not MISSING.search(str(opened)):
+        raise opened
+    job.check_editable(path)
+    _check_still_python(path, text, f"{text}\n{line}")
+    if not text.strip():
         call = job.tools.call("writes files", file_path=path, content=line + "\n")
     else:
         lines = text.rstrip("\n").split("\n")
@@ -101,6 +245,7 @@ def add_line(job: Job, path: str, line: str) -> Procedure[None]:
         tail = next(tail for tail in tails if text.count(tail) == 1)
         call = job.tools.edit(path, tail, f"{tail}\n{line}")
     yield from change(job, path, call, f"add a line to {path}")
+    return path
 
 
 def change(job: Job, path: str, call: Call, what: str) -> Procedure[None]:
@@ -113,8 +258,10 @@ def change(job: Job, path: str, call: Call, what: str) -> Procedure[None]:
 
 
 def delete(job: Job, paths: str, folder: str = "") -> Procedure[str]:
-    names = items(paths)
+    names = [file_name(name) for name in split(paths, LIST_JOINT)]
     for path in names:
+        if not path.strip("./~"):
+            raise Stuck(f"I did not delete {path}: that holds the whole project, or more.")
         job.check_editable(path)
     recursive = "-r " if folder or any(path.endswith("/") for path in names) else ""
     yield from do(job.tools.shell(f"rm {recursive}{' '.join(map(shell_word, names))}"), f"delete {paths}")
@@ -135,7 +282,14 @@ def run(job: Job, commands: str) -> Procedure[str]:
         return f"I ran `{command}`:\n{quotation(output)}" if output.strip() else f"I ran `{command}`."
 
     each = items(commands) if commands[0] in "`\"'“" else [commands]
-    return "\n\n".join(map(str, (yield from together([one(command) for command in each]))))
+    return joined((yield from together([one(command) for command in each])))
+
+
+def inspect(job: Job, command: str) -> Procedure[str]:
+    """Run a command that only reports, typed as it would be in a shell."""
+    if command == "ls" and not job.tools.find("runs commands"):
+        return (yield from list_files(job))
+    return (yield from run(job, command))
 
 
 def run_tests(job: Job) -> Procedure[str]:
@@ -143,10 +297,9 @@ def run_tests(job: Job) -> Procedure[str]:
 
 
 def place(folder: str) -> str:
-    here = r"(the |this |my )?(current )?(project|folder|directory|repo|repository|code|codebase|files)|here"
-    if re.fullmatch(here, folder, re.I):
+    if re.fullmatch(rf"{PROJECT}|here|everywhere", folder, re.I):
         return "."
-    return unquoted(re.sub(r"^the | (folder|directory)$", "", folder))
+    return unquoted(re.sub(r"^the | (folder|directory|package)$", "", folder))
 
 
 def _as_lines(text: str) -> str:

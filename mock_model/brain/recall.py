@@ -1,12 +1,14 @@
 """Saving notes, and answering a question from what the request itself holds. The brain knows nothing else."""
 
 import re
+import zlib
+from dataclasses import dataclass
 
 from mock_model.brain.conversation import SUMMARY
 from mock_model.brain.job import Job
 from mock_model.brain.replay import Procedure, Stuck
 from mock_model.brain.toolbox import do
-from mock_model.brain.wording import HINT, is_question, keywords, shortened, unquoted
+from mock_model.brain.wording import is_question, is_statement, keywords, listed, shortened, unquoted
 
 MAX_QUOTES = 3
 MAX_QUOTE_WIDTH = 400
@@ -14,13 +16,22 @@ NAME_WORDS = 5
 
 NOTE = re.compile(r'<note name="([^"]*)"[^>]*>(.*?)</note>', re.S)
 DONT_KNOW = "I don't know: nothing in this conversation answers that."
+NO_FACTS = re.compile(r"^(Hello\. |I am a mock|I cannot|I don't know|I skipped|Not done:|Noted\.).*", re.M)
+PERSONAL = re.compile(r"(I|my)\b", re.I)
+
+
+@dataclass(frozen=True)
+class Note:
+    name: str
+    scope: str
+    text: str
 
 
 def remember(job: Job, text: str, scope: str = "") -> Procedure[str]:
     text = unquoted(text)
     if not job.tools.find("keeps notes"):
         raise Stuck("I have no memory tool, so I cannot keep that beyond this conversation.")
-    personal = re.search(r"\b(me|everywhere|all)\b", scope) or re.match(r"(I|my)\b", text, re.I)
+    personal = re.search(r"\b(me|everywhere|all)\b", scope) or PERSONAL.match(text)
     scope = "team" if "team" in scope else "user" if personal and "this" not in scope else "project"
     call = job.tools.call("keeps notes", action="save", name=_name(text), text=text, scope=scope)
     yield from do(call, f"save the note `{_name(text)}`")
@@ -28,27 +39,64 @@ def remember(job: Job, text: str, scope: str = "") -> Procedure[str]:
 
 
 def forget(job: Job, text: str) -> Procedure[str]:
+    """Delete a note only if the words are its own, or its subject, as "my name" is of "My name is Ada"."""
     if not job.tools.find("keeps notes"):
         raise Stuck("I have no memory tool, so I have no notes to forget.")
     text = unquoted(text)
-    notes = list(NOTE.finditer("\n".join(job.talk.context)))
-    best = max(notes, key=lambda note: _overlap(text, f"{note[1]} {note[2]}"), default=None)
-    name, scope = _name(text), "user" if re.match(r"(I|my)\b", text, re.I) else "project"
-    # Deleting the wrong note loses data, so a recalled note must hold most of the user's words.
-    if best and _overlap(text, f"{best[1]} {best[2]}") > len(keywords(text)) / 2:
-        name, scope = best[1], "".join(re.findall(r'^<[^>]* scope="(\w+)"', best[0])) or scope
+    notes = _recalled(job)
+    statement = re.compile(rf"{re.escape(text)}(\.?| (is|are) [^.\n]*\.?)", re.I)
+    meant = [note for note in notes if statement.fullmatch(note.text)]
+    if len(meant) == 1:
+        return (yield from _delete(job, meant[0].name, meant[0].scope))
+    # A note that was not recalled is found by the name that these same words would have saved it under.
+    unseen = all(note.name != _name(text) for note in notes)
+    if not meant and unseen and len(keywords(text)) > 1 and is_statement(text):
+        return (yield from _delete(job, _name(text), "user" if PERSONAL.match(text) else "project"))
+    near = [f"“Forget the note `{note.name}`”" for note in notes if _overlap(text, note.text)]
+    advice = f" To delete one that mentions it, say {listed(near, 'or')}." if near else ""
+    raise Stuck(f"I forgot nothing: I see no one note that is clearly “{text}”.{advice}")
+
+
+def forget_named(job: Job, name: str) -> Procedure[str]:
+    name = unquoted(name)
+    scopes = {note.scope for note in _recalled(job) if note.name == name} or {"project"}
+    if len(scopes) > 1:
+        raise Stuck(f"I forgot nothing: more than one scope has a note called `{name}`.")
+    return (yield from _delete(job, name, scopes.pop()))
+
+
+def _delete(job: Job, name: str, scope: str) -> Procedure[str]:
     call = job.tools.call("keeps notes", action="forget", name=name, scope=scope)
     yield from do(call, f"forget the note `{name}`")
     return f"I forgot the note `{name}`."
 
 
+def _recalled(job: Job) -> list[Note]:
+    notes = []
+    for found in NOTE.finditer("\n".join(job.talk.context)):
+        scope = re.match(r'<[^>]* scope="(\w+)"', found[0])
+        notes.append(Note(found[1], scope[1] if scope else "project", found[2].strip()))
+    return list(dict.fromkeys(notes))
+
+
+def reply(job: Job, question: str) -> Procedure[str]:
+    yield from ()
+    text = answer(job, question)
+    if text == DONT_KNOW:
+        raise Stuck(text)
+    return text
+
+
 def answer(job: Job, question: str) -> str:
-    needed = 1 if len(keywords(question)) < 3 else 2  # one shared word in a long question is chance
+    wanted = len(keywords(question))
+    needed = 1 if wanted < 3 else 2  # one shared word in a long question is chance
     scored = []
     for source, title, line in _held(job):
         score = _overlap(question, f"{title} {line}")
         if score and source.startswith("My note"):  # the agent has already judged it to be relevant
             score += 1
+        elif score < wanted or (wanted == 1 and source.startswith("My instructions")):
+            score = 0  # any other line must hold every word, and in long instructions one word proves nothing
         scored.append((score, source, line))
     top = max([needed, *(score for score, _, _ in scored)])
     quotes = {line: source for score, source, line in reversed(scored) if score == top}
@@ -67,8 +115,8 @@ def _held(job: Job) -> list[tuple[str, str, str]]:
     return [
         (source, title, line.strip())
         for source, title, text in texts
-        for line in re.split(r"\n|(?<=[.?!]) (?=[A-Z])", text.replace(HINT, ""))
-        if line.strip() and line != DONT_KNOW and not line.startswith(("#", "I cannot follow"))  # no facts
+        for line in re.split(r"\n|(?<=[.?!]) (?=[A-Z])", NO_FACTS.sub("", text))
+        if line.strip() and not line.startswith("#")
         if not is_question(line.strip().removeprefix("Request: "))
     ]
 
@@ -79,4 +127,6 @@ def _overlap(question: str, text: str) -> int:
 
 def _name(text: str) -> str:
     words = [word for word in re.findall(r"[^\W_]+", text.lower()) if keywords(word)]
-    return "-".join(words[:NAME_WORDS]) or "note"
+    if len(words) > NAME_WORDS:  # saving a name again replaces it, so notes that begin alike must differ
+        words[NAME_WORDS:] = [f"{zlib.crc32(' '.join(words).encode()):08x}"[:4]]
+    return "-".join(words) or "note"

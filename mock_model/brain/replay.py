@@ -96,6 +96,14 @@ def together(procedures: list[Procedure[T]], say: str = "") -> Procedure[list[T 
         answers = {index: [next(results) for _ in step.calls] for index, step in steps.items()}
 
 
+def joined(reports: list[str | Stuck]) -> str:
+    """Several reports as one. If any part got stuck, so has the whole."""
+    text = "\n\n".join(map(str, reports))
+    if any(isinstance(report, Stuck) for report in reports):
+        raise Stuck(text)
+    return text
+
+
 def _in_one_sentence(intentions: list[str]) -> str:
     """Joins "I'll read a." and "I'll read b." as "I'll read a and b."."""
     phrases = [text.removeprefix("I'll ").removesuffix(".").split(" ") for text in dict.fromkeys(intentions)]

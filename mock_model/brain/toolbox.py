@@ -47,13 +47,23 @@ class Toolbox:
     def find(self, job: str) -> Json | None:
         return next((tool for tool in self.tools if tool["name"].lower() in NAMES[job]), None)
 
+    def require(self, job: str) -> Json:
+        tool = self.find(job)
+        if not tool:
+            raise Stuck(f"I have no tool that {job}.")
+        return tool
+
+    def can(self, job: str) -> bool:
+        """Whether there is a tool for the job, or a shell that can stand in for one."""
+        through_shell = job in ("reads files", "lists files", "searches files")
+        return bool(self.find(job) or (through_shell and self.find("runs commands")))
+
     def takes(self, job: str, parameter: str) -> bool:
         return parameter in parameters(self.find(job) or {})
 
     def call(self, job: str, **arguments: object) -> Call:
         """A call in the tool's own terms. Arguments that it does not take are left out."""
-        if not (tool := self.find(job)):
-            raise Stuck(f"I have no tool that {job}.")
+        tool = self.require(job)
         return Call(tool["name"], _fitted(arguments, parameters(tool)))
 
     def shell(self, command: str, timeout_ms: int | None = None) -> Call:
@@ -81,6 +91,8 @@ class Toolbox:
     def listing(self, folder: str, pattern: str) -> Call:
         name = shlex.quote(pattern.rpartition("/")[2])
         command = f"find {shell_word(folder)} -type f -name {name} -not -path '*/.*'"
+        if folder != "." and not self.takes("lists files", "path"):
+            pattern = f"{folder.rstrip('/')}/{pattern}"
         return self.or_shell("lists files", command, pattern=pattern, path=None if folder == "." else folder)
 
     def searching(self, text: str, folder: str, any_case: bool = False) -> Call:
@@ -92,15 +104,20 @@ class Toolbox:
 
     def read(self, path: str, say: str = "") -> Procedure[str]:
         """A file's whole text, without line numbers, fetched page by page if need be."""
+        first_page = yield from do(self.reading(path), f"read {path}", say)
+        return (yield from self.read_on(path, first_page, say))
+
+    def read_on(self, path: str, output: str, say: str = "") -> Procedure[str]:
+        """The same, when the first page has been fetched."""
         lines: list[str] = []
         for _ in range(MAX_PAGES):
-            call = self.reading(path, len(lines) + 1 if lines else None)
-            page, more = file_lines((yield from do(call, f"read {path}", say)))
+            page, more = file_lines(output)
             lines += page
             if not more:
                 return "\n".join(lines)
             if not (page and self.takes("reads files", "offset")):
                 break
+            output = yield from do(self.reading(path, len(lines) + 1), f"read {path}", say)
         raise Stuck(f"I could not read all of {path}: it is too long.")
 
     def search(self, text: str, folder: str, any_case: bool = False) -> Procedure[str]:
@@ -171,3 +188,9 @@ def listed_paths(output: str) -> tuple[list[str], bool]:
     remarks = [line for line in lines if re.match(r"\[.*\]$|\(.*\)$|No (files|match)|Found \d", line)]
     more = any(re.search(r"more|truncated|offset|showing|not shown", remark, re.I) for remark in remarks)
     return [line.removeprefix("./") for line in lines if line not in remarks], more
+
+
+def matching_paths(output: str) -> list[str]:
+    """The files in a search's result, whether it shows their lines or only their names."""
+    lines, _ = listed_paths(output)
+    return sorted({re.split(r":\d+:", line)[0].replace("\\", "/") for line in lines})

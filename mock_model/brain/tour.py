@@ -3,9 +3,12 @@
 The brain understands none of that. It fetches the text that holds the answer, and quotes it.
 """
 
-from mock_model.brain import plain
+from collections import Counter
+from pathlib import PurePosixPath
+
+from mock_model.brain import chat, plain
 from mock_model.brain.fix import first_run
-from mock_model.brain.job import Job
+from mock_model.brain.job import TEST_COMMAND, Job
 from mock_model.brain.outcome import test_name
 from mock_model.brain.replay import Procedure, Stuck, attempt, together
 from mock_model.brain.suspects import is_test
@@ -14,14 +17,20 @@ from mock_model.brain.wording import listed, quotation
 
 MAX_TEST_FILES = 5
 MAX_LAYOUT_ENTRIES = 40
+LANGUAGES = {".py": "Python", ".md": "Markdown", ".csv": "CSV", ".js": "JavaScript", ".ts": "TypeScript"}
 INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md")
 
 
 def describe(job: Job) -> Procedure[str]:
-    readme = plain.read(job, "README.md")
+    readme = _readme(job)
     if not job.tools.find("lists files"):
         return (yield from readme)
     return "\n\n".join(map(str, (yield from together([readme, plain.list_files(job)]))))
+
+
+def _readme(job: Job) -> Procedure[str]:
+    output = yield from do(job.tools.reading("README.md"), "read README.md")
+    return plain.quoted_page("README.md", output)
 
 
 def show_tests(job: Job) -> Procedure[str]:
@@ -40,20 +49,26 @@ def diagnose(job: Job) -> Procedure[str]:
     if outcome.passed:
         return f"The tests pass, and they are my only way to find a bug:\n{quotation(outcome.output)}"
     failing = listed(list(dict.fromkeys(map(test_name, outcome.failures)))[:3]) or "the test run"
-    return (
-        f"There is a failure in {failing}:\n{quotation(outcome.output)}\n"
-        "I have changed nothing. Say “Fix the failing tests” and I will look for the line at fault."
-    )
-
-
-def look_up(job: Job, name: str, question: str) -> Procedure[str]:
-    """Read a file that was mentioned in passing, and so perhaps without its folder."""
-    report = yield from plain.read(job, f"`{name}`", question)
-    if report.startswith("I could not") and plain.MISSING.search(report) and "/" not in name:
-        found = yield from attempt(_paths(job, f"**/{name}", f"look for {name} in other folders"))
-        if found and not isinstance(found, Stuck):
-            return (yield from plain.read(job, f"`{found[0]}`", question.replace(name, "")))
+    report = f"There is a failure in {failing}:\n{quotation(outcome.output)}\nI have changed nothing."
+    if chat.FIX in chat.suggestions(job.tools):
+        report += f" Say “{chat.FIX}” and I will look for the line at fault."
     return report
+
+
+def how_to_test(job: Job) -> Procedure[str]:
+    if job.rule(TEST_COMMAND):
+        return f"The project's instructions say to run `{job.rule(TEST_COMMAND)}`."
+    if not job.tools.find("runs commands"):
+        return (yield from plain.look_up(job, "AGENTS.md", "run tests"))
+    command, outcome = yield from first_run(job, "I'll try the usual command.")
+    return f"`{command}` runs them. Just now it gave: {outcome.verdict or 'no verdict'}."
+
+
+def file_types(job: Job) -> Procedure[str]:
+    paths = yield from _paths(job, "**/*", "list the files")
+    endings = Counter(PurePosixPath(path).suffix or "no ending" for path in paths)
+    counts = [f"{count} {LANGUAGES.get(ending, ending)}" for ending, count in endings.most_common()]
+    return f"Going by their names, the files that I listed are {listed(counts) or 'none'}."
 
 
 def write_instructions(job: Job) -> Procedure[str]:
@@ -71,12 +86,6 @@ def write_instructions(job: Job) -> Procedure[str]:
     content = "\n".join([*lines, "## Layout", "", *(f"- `{entry}`" for entry in entries)]) + "\n"
     yield from do(job.tools.call("writes files", file_path="AGENTS.md", content=content), "write AGENTS.md")
     return f"I wrote an outline of AGENTS.md. The conventions are for you to add:\n{quotation(content)}"
-
-
-def name_tools(job: Job) -> Procedure[str]:
-    yield from ()
-    names = [tool["name"] for tool in job.tools.tools]
-    return f"This request offers me {listed(names) or 'no tools'}."
 
 
 def _paths(job: Job, pattern: str, what: str) -> Procedure[list[str]]:

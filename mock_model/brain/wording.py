@@ -4,34 +4,36 @@ import re
 
 MAX_QUOTED_LINES = 60
 MAX_QUOTED_WIDTH = 400
-HINT = (
-    "I am a mock model with a few fixed rules, so try “What does this project do?”, “Search for `TODO`” "
-    "or “Fix the failing tests”."
-)
 
 QUOTE = re.compile(
     r"""`[^`]*`|(?<![^\s(=\[:,])(?:"(?:\\.|[^"\\])*"|'[^\n]*?'(?!\w))|“[^”]*”|(?<=\s)\{\s*".*\}""", re.S
 )
 VERBS = (
     "read|show|open|print|list|search|grep|find|look|create|write|make|overwrite|replace|change|append|add|"
-    "delete|remove|run|execute|use|call|fix|explore|remember|forget|convert|tell|what|ask|summari[sz]e"
+    "delete|remove|run|execute|use|call|fix|explore|remember|forget|convert|tell|what|ask|summari[sz]e|"
+    "commit|push|rename|move|copy|explain|describe|count|how|why|where|which|give|update|install|put|rerun"
 )
+LIST_JOINT = r",? and |, "
 FULL_STOP = re.compile(r"(?<=[^\s.=])(,? please)?[.!]$")  # not the dot in `ls .` or `path=.`
 SENTENCE_END = re.compile(r"(?<=[.?!])(?<!\s\.)(?<!\.\.)\s+|\n")
 CLAUSE_END = re.compile(
     r"(?:[,;]|,? and|,? but|,? then|,? and then|,? and also)\s+"
-    rf"(?=(?:(?:then|also|finally|please|can you|could you) )*(?:{VERBS}|never|do not|don't)\s)",
+    rf"(?=(?:(?:then|also|finally|please|can you|could you) )*(?:{VERBS}|never|do not|don't)(?:\s|[.!?]*$))",
     re.I,
 )
 # In such a sentence a later verb is no order of its own: "Remember that we lint and run the tests".
 ONE_PIECE = re.compile(
-    r"(remember|forget|never|always|do not|don't|if|unless|we|i|\w+ an? (sub-?)?agent)\b"
+    r"(remember|forget|never|always|do not|don't|if|unless|when|once|\w+ an? (sub-?)?agent)\b"
     r"|in \S+ (replace|change) ",
     re.I,
 )
+# "We lint and run the tests" is one remark, but "I am new, list the files" is a remark and an order.
+ABOUT_US = re.compile(r"(we|i)\b", re.I)
+AFTER_A_REMARK = re.compile(rf"(?=[,;]| and (?:please )?remember){CLAUSE_END.pattern}", re.I)
 POLITE = re.compile(
     r"(?:(?:please|now|then|also|first|next|finally|and|just|(?:can|could|would) you"
-    r"|I(?: want| need|'d like) you to|-|\d+\)),? )*",
+    r"|I(?: want| need|'d like| would like) you to|go ahead and|let's|pls|-|\d+\)"
+    rf"|(?:hi|hey|hello|ok|okay|so|yes|thanks|great|cool)(?=,| (?:can|could|please|now|{VERBS})\b)),? )*",
     re.I,
 )
 FILE_NAME = re.compile(r"(?<![\w./\\-])(?:[A-Z]:)?[\w./\\~-]*\.[A-Za-z]\w*(?![\w(/])")
@@ -62,22 +64,29 @@ def split(text: str, separator: re.Pattern[str] | str) -> list[str]:
 
 
 def clauses(text: str) -> list[str]:
-    parts = []
+    parts: list[str] = []
     for sentence in split(text, SENTENCE_END):
-        whole = ONE_PIECE.match(POLITE.sub("", sentence, count=1))
-        pieces = [sentence] if whole else split(sentence, CLAUSE_END)
-        parts += [POLITE.sub("", piece, count=1) for piece in pieces]
+        opening = POLITE.sub("", sentence, count=1)
+        if ONE_PIECE.match(opening) or opening.lower().startswith("find and fix"):
+            pieces = [sentence]
+        else:
+            pieces = split(sentence, AFTER_A_REMARK if ABOUT_US.match(opening) else CLAUSE_END)
+        for piece in pieces:
+            bare = POLITE.sub("", piece, count=1)
+            # After another clause, "first" changes the order, so it is more than politeness.
+            reorders = parts and "first" in piece.removesuffix(bare).lower()
+            parts.append(piece if reorders else bare)
     return [FULL_STOP.sub("", part) for part in parts if re.search(r"[^\d.]", part)]
 
 
 def items(text: str) -> list[str]:
     """The members of "a, b and c"."""
-    return [unquoted(part) for part in split(text, r",? and |, ")]
+    return [unquoted(part) for part in split(text, LIST_JOINT)]
 
 
 def match(pattern: str, clause: str) -> dict[str, str] | None:
     """The named parts of a clause that fits the pattern, with their quotation marks still on."""
-    found = re.fullmatch(rf"(?:{pattern})\??", masked(clause), re.I | re.S)
+    found = re.fullmatch(rf"(?:{pattern})[?!]*", masked(clause).replace("’", "'"), re.I | re.S)
     if not found:
         return None
     return {name: clause[slice(*found.span(name))] for name, part in found.groupdict().items() if part}
@@ -119,9 +128,9 @@ def shortened(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
-def listed(parts: list[str]) -> str:
+def listed(parts: list[str], joint: str = "and") -> str:
     """The parts as "a, b and c"."""
-    return f"{', '.join(parts[:-1])} and {parts[-1]}" if len(parts) > 1 else "".join(parts)
+    return f"{', '.join(parts[:-1])} {joint} {parts[-1]}" if len(parts) > 1 else "".join(parts)
 
 
 def counted(number: int, noun: str) -> str:

@@ -36,10 +36,10 @@ def test_each_documented_request(agent, request_, calls, shown):
         ),
         ("Write 'it's done' to \"my notes.txt\".", "my notes.txt", "it's done\n"),
         ('Create x.txt with "one\\ntwo"', "x.txt", "one\ntwo\n"),
-        ("In notes.txt, change milk to tea.", "notes.txt", "Buy tea\nThe launch is on Friday\n"),
+        ("In notes.txt, change `milk` to `tea`.", "notes.txt", "Buy tea\nThe launch is on Friday\n"),
         ("Add the line `ERROR` to logs/b.log", "logs/b.log", "INFO stopped\nERROR\n"),
-        ("Append 你好 to new.txt", "new.txt", "你好\n"),
-        ("Append x to n.txt. Append x to n.txt. Append x to n.txt.", "n.txt", "x\nx\nx\n"),
+        ("Append “你好” to new.txt", "new.txt", "你好\n"),
+        ("Append `x` to n.txt. Append `x` to n.txt. Append `x` to n.txt.", "n.txt", "x\nx\nx\n"),
         ('Use Write with file_path=7 and content="a=1, b=2"', "7", "a=1, b=2"),
     ],
 )
@@ -50,7 +50,7 @@ def test_a_change_lands_exactly(agent, request_, path, content):
 
 def test_a_line_goes_at_the_end_of_a_file_too_long_for_one_read(agent):
     agent.write("long.txt", lines := "".join(f"line {number}\n" for number in range(4500)))
-    agent.ask("Append END to long.txt")
+    agent.ask("Append `END` to long.txt")
     assert agent.read("long.txt") == lines + "END\n"
 
 
