@@ -80,7 +80,7 @@ def explain(job: Job, name: str, path: str = "") -> Procedure[str]:
     found = yield from definitions(job, name, path)
     if not found:
         mentions = yield from investigate.find_out(job, f"`{name}`")
-        return f"I found no Python function or class called `{name}` in {path or 'the project'}. {mentions}"
+        return f"I found no Python function or class called `{name}` in {path or 'the project'}.\n{mentions}"
     return "\n\n".join(map(_described, found))
 
 
@@ -99,8 +99,6 @@ def _described(definition: Definition) -> str:
 
 
 def explain_file(job: Job, path: str) -> Procedure[str]:
-    if bare(path).isidentifier() and unquoted(path) != path:  # a name in backticks looks like a quoted path
-        return (yield from explain(job, path))
     path, source = yield from plain.open_file(job, path)
     names = [f"`{node.name}`" for node in functions(source)] if path.endswith(".py") else []
     if not names:
@@ -141,6 +139,15 @@ def count_lines(job: Job, path: str = "") -> Procedure[str]:
         return lines[0]
     total = f"The Python files have {counted(sum(counts.values()), 'line')}, blank ones included."
     return "\n- ".join([total, *lines])
+
+
+def longest_file(job: Job) -> Procedure[str]:
+    sources = yield from _sources(job, "")
+    if not sources:
+        return "I found no Python files to compare."
+    path = max(sources, key=lambda each: sources[each].count("\n"))
+    length = counted(len(sources[path].split("\n")), "line")
+    return f"No Python file is longer than {path}, which has {length}."
 
 
 def list_imports(job: Job, path: str = "") -> Procedure[str]:

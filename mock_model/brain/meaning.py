@@ -30,6 +30,7 @@ TESTS_FAIL = re.compile(r"^(?=.*test)(?=.*(fail|not pass|must pass))", re.I | re
 MENTION = re.compile(r"(?<!\S)@(?=[\w./-]*\.\w)")  # "@a.py" means a.py
 COURTESY = re.compile(r"(?:,? (?:for me|please|thanks|thank you))+(?=\??$)", re.I)
 PRONOUN = re.compile(r"\b(?:(?:that|this|the) (?:file|function)|it|them|they|that(?=\??$))\b", re.I)
+QUOTED_NAME = re.compile(r"`[a-z_]\w*(\(\))?`")
 WISH = re.compile(r"\b(want|need|like you|'d like|would like|should)\b", re.I)
 # The job looks these up for itself, whichever clause they are in.
 SETTING = rf"{PROTECTED} (?:{QUOTED}|\S*[./]\S*|{TESTS})|{TEST_COMMAND} {QUOTED}"
@@ -57,11 +58,13 @@ class Meaning:
             return THE_TESTS
         if self.action in (code.explain, refactor.add_docstring):
             return self.parts["name"]
+        if self.action is plain.create_script:
+            return self.parts.get("path", plain.SCRIPT_NAME)
         if self.action is refactor.rename:
             return self.parts["new"]
         if self.action is investigate.find_out and len(items(self.parts["question"])) == 1:
             return self.parts["question"]
-        if self.action in (plain.read, code.explain_file, plain.create, plain.create_script, *EDITS):
+        if self.action in (plain.read, code.explain_file, plain.create, *EDITS):
             path = self.parts.get("path") or self.parts.get("paths", "")
             return path if len(items(path)) == 1 else ""
         return ""
@@ -129,8 +132,13 @@ def _by_rule(clause: str) -> Meaning | None:
         return Meaning(clause, tour.diagnose)
     for pattern, action in RULES:
         parts = match(pattern, clause)
-        if parts is not None:
-            return Meaning(clause, action, parts)
+        if parts is None:
+            continue
+        # A name in backticks looks like a quoted path.
+        quoted = parts.get("paths") or parts.get("path", "")
+        if action in (plain.read, code.explain_file) and QUOTED_NAME.fullmatch(quoted):
+            return Meaning(clause, code.explain, {"name": quoted})
+        return Meaning(clause, action, parts)
     return None
 
 

@@ -10,12 +10,13 @@ from itertools import takewhile
 from mock_model.brain.conversation import Call
 from mock_model.brain.job import HEADER, Job
 from mock_model.brain.replay import Procedure, Step, Stuck, attempt, joined, together
-from mock_model.brain.slots import PROJECT
+from mock_model.brain.slots import PROJECT, SCRIPT
 from mock_model.brain.suspects import parsed
 from mock_model.brain.toolbox import EXIT_CODE, checked, do, file_lines, listed_paths, shell_word, unwrapped
 from mock_model.brain.wording import LIST_JOINT, counted, items, keywords, listed, quotation, split, unquoted
 
 MAX_BEST_LINES = 5
+SCRIPT_NAME = "hello.py"
 UNREAD = re.compile(r"\bread\b.*\b(first|before|again)\b|not been read", re.I | re.S)
 MISSING = re.compile(r"not exist|no such|not found|no file", re.I)
 
@@ -129,7 +130,8 @@ def create(job: Job, path: str, text: str = "", overwrite: str = "") -> Procedur
         yield from _check_absent(job, path)
     yield from do(call, f"write {path}")
     job.changed(path, f"Rewrite {path}." if overwrite else f"Add {path}.")
-    return f"Rewrote {path}." if overwrite else f"Created {path}."
+    report = f"Rewrote {path}." if overwrite else f"Created {path}."
+    return report if content else f"{report} It is empty."
 
 
 def _was_opened(job: Job, path: str, write: Call) -> bool:
@@ -146,7 +148,7 @@ def _check_absent(job: Job, path: str) -> Procedure[None]:
         raise text
 
 
-def create_script(job: Job, path: str = "hello.py", text: str = "Hello, world!") -> Procedure[str]:
+def create_script(job: Job, path: str = SCRIPT_NAME, text: str = "Hello, world!") -> Procedure[str]:
     if not file_name(path).endswith(".py"):
         raise Stuck(f"I can only write that in Python, so I did not create {path}.")
     program = f"print({unquoted(text)!r})".replace("`", "\\x60")
@@ -271,18 +273,22 @@ def delete(job: Job, paths: str, folder: str = "") -> Procedure[str]:
 
 
 def run(job: Job, commands: str) -> Procedure[str]:
-    def one(command: str) -> Procedure[str]:
-        if re.fullmatch(r"[\w/.-]+\.py", command):
-            command = f"python {command}"
-        [result] = yield Step(f"I'll run `{command}`.", (job.tools.shell(command),))
-        result = unwrapped(result)
-        if result.failed and EXIT_CODE.search(result.text):
-            return f"`{command}` failed:\n{quotation(result.text)}"
-        output = checked(result, f"run `{command}`")
-        return f"I ran `{command}`:\n{quotation(output)}" if output.strip() else f"I ran `{command}`."
-
     each = items(commands) if commands[0] in "`\"'“" else [commands]
-    return joined((yield from together([one(command) for command in each])))
+    return joined((yield from together([_run_one(job, command) for command in each])))
+
+
+def _run_one(job: Job, command: str, may_fail: bool = False) -> Procedure[str]:
+    if re.fullmatch(SCRIPT, command):
+        command = f"python {command}"
+    [result] = yield Step(f"I'll run `{command}`.", (job.tools.shell(command),))
+    result = unwrapped(result)
+    if result.failed and EXIT_CODE.search(result.text):
+        report = f"`{command}` failed:\n{quotation(result.text)}"
+        if may_fail:
+            return report
+        raise Stuck(report)
+    output = checked(result, f"run `{command}`")
+    return f"I ran `{command}`:\n{quotation(output)}" if output.strip() else f"I ran `{command}`."
 
 
 def inspect(job: Job, command: str) -> Procedure[str]:
@@ -293,7 +299,7 @@ def inspect(job: Job, command: str) -> Procedure[str]:
 
 
 def run_tests(job: Job) -> Procedure[str]:
-    return (yield from run(job, f"`{job.test_command()}`"))
+    return (yield from _run_one(job, job.test_command(), may_fail=True))
 
 
 def place(folder: str) -> str:

@@ -69,7 +69,7 @@ def _obstacle(meaning: Meaning, doubts: list[str], failed: list[Meaning]) -> str
     if meaning.action not in (*CHANGING, foreign.improvise) or meaning.action is survey.survey:
         return ""
     if doubts:
-        return f"it may depend on “{_short(doubts[0])}”. Ask for it by itself, and I will do it"
+        return f"it may depend on “{_short(doubts[0])}”. If it does not, ask for it by itself"
     for earlier in failed:
         path = unquoted(earlier.parts.get("path", ""))
         needs_the_file = path and any(path in part for part in meaning.parts.values())
@@ -89,8 +89,10 @@ def _update_changelog(job: Job) -> Procedure[list[str | Stuck]]:
         return []
     entry = " ".join(job.changes).replace("\n", " ")
     job.changes.clear()
-    stuck = yield from attempt(plain.add_line(job, changelog, f"- {entry}"))
-    return [stuck or f"I added a line to {changelog}, as the project's instructions ask."]
+    outcome = yield from attempt(plain.add_line(job, changelog, f"- {entry}"))
+    if isinstance(outcome, Stuck):
+        return [outcome]
+    return [f"I added a line to {changelog}, as the project's instructions ask."]
 
 
 def _short(clause: str) -> str:

@@ -57,6 +57,7 @@ ALL_THE = r"(?:all )?(?:of )?(?:the )?"
 ARE_THERE = r"(?: are(?: there| defined)?| exist| do (?:I|we) have)?"
 HAVE = rf"(?:{ARE_THERE}| does {PROJECT} (?:have|contain))"
 IN_PROJECT = rf"(?: here| (?:in|of|for|with) {PROJECT})?"
+LONGEST = r"(?:longest|largest|biggest)"
 BUG = r"(?:the |a |any |that |this )?(?:bugs?|failures?|test failures?)"
 FAILS = r"(?:fails?|failing|failed|broken|red|not pass(?:ing)?)"
 WITH_RUNNER = rf"(?: (?:with|using) (?:{QUOTED}|pytest|unittest)| \({QUOTED}\))?"
@@ -83,7 +84,8 @@ TALK: dict[Action, list[str]] = {
     ],
     chat.acknowledge: [
         r"(?:thanks?|thank you|thx|cheers)(?: a lot| (?:so|very) much| for (?:the|your) help)?",
-        r"ok(?:ay)?|great|nice|cool|perfect|good job|bye|goodbye|that(?:'s| is) all|that (?:helped|worked)",
+        r"ok(?:ay)?|great|nice|cool|perfect|good job|bye|goodbye|that"
+        r"(?:'s| is) all|that (?:helped|worked|was helpful)",
         r"I(?:'m| am) new(?: here| to (?:this|this \w+|Python))",
     ],
     chat.name_tools: [
@@ -103,6 +105,7 @@ CHECKS: dict[Action, list[str]] = {
         rf"(?:{WHAT_IS}|what tests?|which tests?) (?:is |are )?"
         rf"(?:{FAILS}|wrong)(?: with {TESTS})?{IN_PROJECT}",
         rf"(?:{TESTS}|a test|one of the tests) (?:is |are )?{FAILS}|there(?: is|'s) a (?:bug|failing test)",
+        rf"(?:{WHAT_IS} causing|what causes|explain) (?:the (?:test )?failure|{TESTS} to fail)",
         r"explain the failing tests?|(?:are there|is there) (?:any|a) failing tests?",
     ],
     plain.run_tests: [rf"(?:re-?)?run {TESTS}(?: again)?{WITH_RUNNER}{IN_PROJECT}", rf"test {PROJECT}"],
@@ -131,10 +134,13 @@ LOOKS: dict[Action, list[str]] = {
     tour.describe: [
         rf"(?:what does|{WHAT_IS}) (?:{PROJECT}|this)(?: do| for| about| all about)?",
         rf"{EXPLAIN} (?:{PROJECT}|what {PROJECT} (?:does|is)(?: about| for)?){SIMPLY}",
+        rf"(?:tell me|I want to know) what (?:{PROJECT}|this) (?:does|is)(?: about| for)?",
+        rf"{WHAT_IS} the (?:purpose|point) of {PROJECT}",
         rf"give me an overview|what am I looking at|(?:how does|explain how) {PROJECT} works?",
     ],
     tour.show_tests: [
-        rf"(?:{READ}|what are|where are) {TESTS}|what tests{HAVE}|what do the tests (?:check|cover|test)"
+        rf"(?:{READ}|what are|where are) {TESTS}|what tests{HAVE}|what"
+        rf" (?:do|does) {TESTS} (?:check|cover|test|do)"
     ],
     tour.how_to_test: [rf"how (?:do|can|should) (?:I|we|you) (?:run {TESTS}|test (?:{PROJECT}|this))"],
     tour.file_types: [
@@ -146,6 +152,10 @@ LOOKS: dict[Action, list[str]] = {
         rf"(?: (?:are|is)(?: there)?)?(?:{IN_PROJECT}| (?:in |of )?{PATH})",
         rf"how many lines(?: of code)? does (?:{PROJECT}|{PATH}) have",
         rf"how (?:long|big) is (?:{PROJECT}|{PATH})",
+    ],
+    code.longest_file: [
+        rf"(?:what|which) (?:python )?file is (?:the )?{LONGEST}{IN_PROJECT}",
+        rf"(?:{WHAT_IS}|which is|find) the {LONGEST} (?:python )?file{IN_PROJECT}",
     ],
     code.list_functions: [
         rf"(?:{SHOW}|what|which|what are|how many|count) {ALL_THE}functions"
@@ -184,8 +194,9 @@ LOOKS: dict[Action, list[str]] = {
     plain.search: [
         rf"(?:search|grep|look) (?:in |through )?{FOLDER} for {SOUGHT}",
         rf"(?:search for|grep for|grep|look for)(?: every| all)? {SOUGHT}{IN_FOLDER}",
-        r"(?:find|are there|is there|list)(?: every| all| any| all the)?"
+        r"(?:find|search for|are there|is there|list)(?: every| all| any| all the)?"
         rf" (?P<text>TODO|FIXME)s?(?: comments)?{IN_FOLDER}",
+        rf"find the (?:word|text|string) {SOUGHT}{IN_FOLDER}",
         rf"find(?: every| all)? (?P<text>{several(CODE_WORD)}){IN_FOLDER}",
     ],
     plain.read_part: [rf"{READ} the (?P<end>first|last) (?P<count>[1-9]\d*) lines of {PATH}"],
@@ -252,12 +263,13 @@ CHANGING: dict[Action, list[str]] = {
         rf"(?P<overwrite>overwrite) {PATH} with {LITERAL}",
         rf"(?:write|save) {LITERAL} (?:to|into|in) {PATH}",
         r"(?:create|touch|(?:make|add)(?= an? (?:new |empty )*file)) "
-        rf"(?!an? (?:readme|changelog|license|\w+file)\b){PATH}",
+        rf"(?!an? {A_FILE}){PATH}",
     ],
     plain.replace: [
         rf"{SWAP} in {PATH}",
         rf"in {PATH},? {SWAP}",
-        rf"{SWAP_WORDS} in (?=\S*(?:\.txt|\.md|\.csv|\.log|readme)|the readme){PATH}",  # in code, words describe
+        # In code, a bare word may describe what is wanted: "Replace print with logging".
+        rf"{SWAP_WORDS} in (?=\S*(?:\.txt|\.md|\.csv|\.log|readme)|the readme){PATH}",
     ],
     refactor.add_docstring: [
         r"(?:add|write) a docstring(?: saying| that says)?"
