@@ -38,7 +38,7 @@ def hint(tools: Toolbox) -> str:
 
 def tip(clause: str) -> str:
     """What would make a declined clause clear, where its wording shows that."""
-    if re.search(r"\b(it|them|that|this)\??$", clause, re.I):
+    if re.search(r"\b(it|them|that|this)\??$", clause, re.I) and not clause.lower().startswith("undo"):
         return " If you mean a file, a function or the tests, name it."
     if re.match(r"(add|append|write|create|replace|change|insert|put)\b", clause, re.I):
         return " I can only write text that you give me, in backticks or quotation marks."

@@ -76,6 +76,8 @@ def _look(job: Job, topic: str, folder: str) -> Procedure[str]:
     hits.sort(key=lambda hit: not definition.match(hit[2]))
     report = [f"`{topic}` is on {counted(len(hits), 'line')} of the {counted(len(chosen), 'file')} I opened:"]
     report += [f"- {path}:{n}: {shortened(line, MAX_QUOTE_WIDTH)}" for path, n, line in hits[:MAX_QUOTES]]
+    if hits and not any(re.search(rf"(?<!\w){name}(?!\w)", line, re.I) for _, _, line in hits):
+        report.append("Each time it is only part of a longer word.")
     if len(hits) > MAX_QUOTES:
         report.append(f"I left out {len(hits) - MAX_QUOTES} of them.")
     if len(paths) > MAX_FILES:

@@ -37,6 +37,14 @@ def quoted_page(path: str, output: str) -> str:
     return f"{path} says:\n{quotation(text)}" if text.strip() else f"{path} is empty."
 
 
+def read_kind(job: Job, ending: str) -> Procedure[str]:
+    """Read "the csv file", if there is exactly one."""
+    paths = yield from _named(job, f"*.{ending.lower()}")
+    if len(paths) != 1:
+        raise Stuck(f"I cannot tell which {ending} file you mean: I found {listed(paths) or 'none'}.")
+    return (yield from read(job, f"`{paths[0]}`"))
+
+
 def read_part(job: Job, path: str, end: str, count: str) -> Procedure[str]:
     path, text = yield from open_file(job, path)
     lines = text.split("\n")

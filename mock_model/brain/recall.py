@@ -8,7 +8,7 @@ from mock_model.brain.conversation import SUMMARY
 from mock_model.brain.job import Job
 from mock_model.brain.replay import Procedure, Stuck
 from mock_model.brain.toolbox import do
-from mock_model.brain.wording import is_question, is_statement, keywords, listed, shortened, unquoted
+from mock_model.brain.wording import clauses, is_question, is_statement, keywords, listed, shortened, unquoted
 
 MAX_QUOTES = 3
 MAX_QUOTE_WIDTH = 400
@@ -35,7 +35,8 @@ def remember(job: Job, text: str, scope: str = "") -> Procedure[str]:
     scope = "team" if "team" in scope else "user" if personal and "this" not in scope else "project"
     call = job.tools.call("keeps notes", action="save", name=_name(text), text=text, scope=scope)
     yield from do(call, f"save the note `{_name(text)}`")
-    return f"I saved the {scope} note `{_name(text)}`: {text}"
+    kind = f"{scope} note" if "scope" in call.input else "note"
+    return f"I saved the {kind} `{_name(text)}`: {text}"
 
 
 def forget(job: Job, text: str) -> Procedure[str]:
@@ -66,6 +67,8 @@ def forget_named(job: Job, name: str) -> Procedure[str]:
 
 
 def _delete(job: Job, name: str, scope: str) -> Procedure[str]:
+    if not job.tools.takes("keeps notes", "action"):
+        raise Stuck("I have no tool that forgets notes.")
     call = job.tools.call("keeps notes", action="forget", name=name, scope=scope)
     yield from do(call, f"forget the note `{name}`")
     return f"I forgot the note `{name}`."
@@ -108,8 +111,11 @@ def _held(job: Job) -> list[tuple[str, str, str]]:
     """Each sentence that might answer a question, with its source and any title that it stands under."""
     context = "\n".join(job.talk.context)
     texts = [(f"My note `{name}` says", name, text) for name, text in NOTE.findall(context)]
-    texts += [("Earlier in this conversation", "", text) for text in reversed(job.talk.earlier)]
-    texts += [("You said", "", job.talk.request)]
+    for text in reversed(job.talk.earlier):
+        texts.append(
+            ("Earlier in this conversation", "", _stated(text) if text in job.talk.requests else text)
+        )
+    texts += [("You said", "", _stated(job.talk.request))]
     texts += [("The summary of our conversation says", "", text) for text in SUMMARY.findall(context)]
     texts += [("My instructions say", "", NOTE.sub("", SUMMARY.sub("", context)) + "\n" + job.talk.system)]
     return [
@@ -119,6 +125,14 @@ def _held(job: Job) -> list[tuple[str, str, str]]:
         if line.strip() and not line.startswith("#")
         if not is_question(line.strip().removeprefix("Request: "))
     ]
+
+
+def _stated(request: str) -> str:
+    """What a request states. What it asks for is no answer to anything."""
+    facts = [
+        clause for clause in clauses(request) if is_statement(clause) or clause.lower().startswith("remember")
+    ]
+    return "\n".join(facts)
 
 
 def _overlap(question: str, text: str) -> int:

@@ -52,7 +52,8 @@ def follow(job: Job) -> Procedure[str]:
                 reports += yield from _update_changelog(job)  # so that the commit holds that line too
     reports += yield from _update_changelog(job)
     if len(asked) > 1 and failed:
-        reports.append(f"Not done: {listed([f'“{_short(each.clause)}”' for each in failed])}.")
+        undone = [f"“{_short(each.clause)}”" for each in failed]
+        reports.append(f"Not done: {listed(undone)}.")
     if any(str(report).startswith((recall.DONT_KNOW, "I cannot follow")) for report in reports):
         reports.append(chat.hint(job.tools))
     return "\n\n".join(dict.fromkeys(map(str, reports))) or "Noted. I saw nothing in that for me to do."

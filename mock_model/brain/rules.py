@@ -36,6 +36,7 @@ from mock_model.brain.slots import (
     PATHS,
     PROJECT,
     QUOTED,
+    SAYING,
     SOUGHT,
     TESTS,
     THE_FILE,
@@ -123,6 +124,10 @@ CHECKS: dict[Action, list[str]] = {
         rf"(?:(?:{SHOW}|what (?:are|were|is|was)) (?:the )?)?"
         r"(?:git log|(?:git|commit) history|(?:recent|latest|last) commits?)"
     ],
+    tour.python_version: [
+        r"(?:what|which) (?:python version|version of python) "
+        r"(?:am I (?:on|using|running)|do I have|is installed)"
+    ],
     git.branch: [r"(?:what|which) (?:git )?branch (?:am I on|are we on|is this)"],
     plain.inspect: [
         r"(?P<command>ls(?: -\w+)?(?: [\w./]+)?|pwd|pytest|git (?:status|diff|log|branch)(?: -[\w-]+)*)"
@@ -189,6 +194,7 @@ LOOKS: dict[Action, list[str]] = {
         rf" (?:calls?|uses?|imports?|defines?|mentions?) (?P<question>{A_NAME})",
         rf"(?:find|{SHOW}) {ALL_THE}(?:uses|usages?|callers|calls|references)"
         rf" (?:of|to) (?P<question>{A_NAME})",
+        rf"does any(?:thing| file| code) (?:call|use|import) (?P<question>{A_NAME})",
         rf"is (?P<question>{A_NAME}) {USED}(?: anywhere)?",
     ],
     plain.search: [
@@ -200,6 +206,7 @@ LOOKS: dict[Action, list[str]] = {
         rf"find(?: every| all)? (?P<text>{several(CODE_WORD)}){IN_FOLDER}",
     ],
     plain.read_part: [rf"{READ} the (?P<end>first|last) (?P<count>[1-9]\d*) lines of {PATH}"],
+    plain.read_kind: [rf"(?:{READ}|{WHAT_IS} in) the (?P<ending>csv|json|toml|yaml|log) file"],
     plain.read: [
         rf"{READ}(?: the (?:contents?|code) (?:of|in)| {WHAT_IS} in)? {PATHS}(?: again)?",
         rf"(?:tell me )?what (?:does |do )?{PATHS} (?:says?|contains?)",
@@ -260,6 +267,7 @@ CHANGING: dict[Action, list[str]] = {
     plain.create: [
         rf"{CREATE} {PATH},? (?:with|containing|saying|(?:that|which) (?:says|contains)):?"
         rf" {LITERAL}(?: in it)?",
+        rf"{CREATE} (?=.*\.(?:txt|md)\b){PATH},? (?:saying|(?:that|which) says):? (?P<text>{SAYING})",
         rf"(?P<overwrite>overwrite) {PATH} with {LITERAL}",
         rf"(?:write|save) {LITERAL} (?:to|into|in) {PATH}",
         r"(?:create|touch|(?:make|add)(?= an? (?:new |empty )*file)) "

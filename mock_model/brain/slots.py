@@ -51,6 +51,8 @@ TESTS = r"(?:all )?(?:of )?(?:the |my |our |this |that )?(?:failing |broken |uni
 SOUGHT = rf"(?:the (?:word|text|string) )?(?P<text>{several(WORD)})"
 # Text to write is quoted, or is something that no description could be.
 PLAINLY_TEXT = rf"{QUOTED}|(?:hello|hi)(?:,? world)?!?|[\d.]*\d|[\w.]+@[\w.]+"
+# After "says", a few words with no grammar in them are the text itself: "that says buy milk".
+SAYING = rf"{WORD}(?: {WORD}){{0,3}}"
 LABEL = r"(?:(?:the|a|a new) (?:line|text|words?|contents?|note|entry)(?: saying| that says)?:? )?"
 LITERAL = rf"{LABEL}(?P<text>{PLAINLY_TEXT})"
 

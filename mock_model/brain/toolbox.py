@@ -99,7 +99,10 @@ class Toolbox:
         command = f"grep -rnHIF{'i' * any_case} -e {shlex.quote(text)} {shell_word(folder)}"
         pattern = re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
         path = None if folder == "." else folder
-        pattern = "(?i)" * any_case + pattern
+        if any_case:
+            pattern = f"(?i){pattern}"
+        if path and self.find("searches files") and not self.takes("searches files", "path"):
+            raise Stuck(f"I have no tool that searches only {folder}.")
         return self.or_shell("searches files", command, pattern=pattern, path=path, output_mode="content")
 
     def read(self, path: str, say: str = "") -> Procedure[str]:

@@ -64,6 +64,10 @@ def how_to_test(job: Job) -> Procedure[str]:
     return f"`{command}` runs them. Just now it gave: {outcome.verdict or 'no verdict'}."
 
 
+def python_version(job: Job) -> Procedure[str]:
+    return (yield from plain.run(job, "python --version"))
+
+
 def file_types(job: Job) -> Procedure[str]:
     paths = yield from _paths(job, "**/*", "list the files")
     endings = Counter(PurePosixPath(path).suffix or "no ending" for path in paths)

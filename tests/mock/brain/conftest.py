@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+import shutil
+import subprocess
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +17,7 @@ from minicoder.tools.shell import bash_tool
 from mock_model.brain import think
 
 MAX_TURNS = 3000
+SAMPLE = Path(__file__).parents[3] / "course" / "sample"
 
 CART = """\
 FREE_FROM = 50
@@ -85,6 +88,15 @@ class Agent:
     def read(self, path):
         return (self.root / path).read_text(encoding="utf-8")
 
+    def files(self):
+        paths = [path.relative_to(self.root) for path in self.root.rglob("*") if path.is_file()]
+        kept = [path for path in paths if not {".git", "__pycache__"} & set(path.parts)]
+        return {path.as_posix(): self.read(path) for path in kept}
+
+    def git(self, *arguments):
+        done = subprocess.run(["git", *arguments], cwd=self.root, check=True, capture_output=True, text=True)
+        return done.stdout
+
     @property
     def calls(self):
         return [(block["name"], block["input"]) for reply in self.replies for block in reply[1:]]
@@ -130,4 +142,13 @@ def agent(new_agent, tmp_path):
     agent.write("notes.txt", "Buy milk\nThe launch is on Friday\n")
     agent.write("logs/a.log", "INFO started\nERROR disk full\n")
     agent.write("logs/b.log", "INFO stopped\n")
+    return agent
+
+
+@pytest.fixture
+def sample(new_agent, tmp_path):
+    """An agent in the course's sample project, which has one failing test."""
+    root = shutil.copytree(SAMPLE, tmp_path / "sample", ignore=shutil.ignore_patterns("__pycache__"))
+    agent = new_agent(root, (root / "AGENTS.md").read_text(encoding="utf-8"))
+    agent.offer("Memory", lambda **_: "Done.", action="string", name="string", text="string", scope="string")
     return agent

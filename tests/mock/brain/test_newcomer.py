@@ -70,4 +70,4 @@ def test_a_request_can_put_a_file_out_of_bounds(agent, limit):
 
 
 def test_a_limit_that_it_cannot_keep_is_not_passed_over_in_silence(agent):
-    assert "no rule for “don't be slow”" in agent.ask("Read notes.txt, but don't be slow")
+    assert "I cannot follow “don't be slow”" in agent.ask("Read notes.txt, but don't be slow")
