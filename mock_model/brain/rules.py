@@ -74,7 +74,7 @@ CHANGES = (
     r"(?:the |my |your |all |all the |all my |these |this |that )?(?:uncommitted )?(?:changes?|fix|work)"
 )
 SCOPE = r"(?P<scope>,? (?:for|in) (?:me|the team|(?:this|all|every)(?: my)? projects?)|,? everywhere)?"
-FACT = rf"(?P<text>{QUOTED}|(?!(?:it|this|that|they|these|those|for)\b)\S+ .*[^?])"
+FACT = rf"(?P<text>{QUOTED}|(?!(?:it|this(?! project| repo)|that|they|these|those|for)\b)\S+ .*[^?])"
 
 # Talk, which needs no tool.
 TALK: dict[Action, list[str]] = {

@@ -31,7 +31,7 @@ ONE_PIECE = re.compile(
 ABOUT_US = re.compile(r"(we|i)\b", re.I)
 AFTER_A_REMARK = re.compile(rf"(?=[,;]| and (?:please )?remember){CLAUSE_END.pattern}", re.I)
 POLITE = re.compile(
-    r"(?:(?:please|now|then|also|first|next|finally|and|just|(?:can|could|would) you"
+    r"(?:(?:please|now|then|also|first|next|finally|afterwards|after that|and|just|(?:can|could|would) you"
     r"|I(?: want| need|'d like| would like) you to|go ahead and|let's|pls|-|\d+\)"
     rf"|(?:hi|hey|hello|ok|okay|so|yes|thanks|great|cool)(?=,| (?:can|could|please|now|{VERBS})\b)),? )*",
     re.I,

@@ -9,7 +9,6 @@ from mock_model.brain.conversation import own_words, text_of
 from mock_model.brain.wording import FILE_NAME, QUOTE, clauses, is_rule, is_statement, masked, unquoted
 
 LATER = re.compile(r"\b(then|next|finally|afterwards|after that)\b", re.I)
-AFTER_THAT = re.compile(r"^(afterwards|after that)\b,? ?", re.I)
 
 
 def plan(request: Json) -> str | None:
@@ -35,8 +34,7 @@ def plan(request: Json) -> str | None:
 def _tasks(goal: str) -> Iterator[tuple[str, str]]:
     """Each clause that asks for something, after the words that join it to the one before."""
     end = 0
-    for clause in clauses(goal):
-        task = AFTER_THAT.sub("", clause)
+    for task in clauses(goal):
         if task and not is_statement(task) and not is_rule(task):
             start = goal.find(task, end)
             yield goal[end:start], task
