@@ -66,17 +66,22 @@ def split(text: str, separator: re.Pattern[str] | str) -> list[str]:
 def clauses(text: str) -> list[str]:
     parts: list[str] = []
     for sentence in split(text, SENTENCE_END):
-        opening = POLITE.sub("", sentence, count=1)
+        opening = _without_lead_in(sentence, parts)
         if ONE_PIECE.match(opening) or opening.lower().startswith("find and fix"):
-            pieces = [sentence]
+            pieces = [opening]
         else:
-            pieces = split(sentence, AFTER_A_REMARK if ABOUT_US.match(opening) else CLAUSE_END)
+            pieces = split(opening, AFTER_A_REMARK if ABOUT_US.match(opening) else CLAUSE_END)
         for piece in pieces:
-            bare = POLITE.sub("", piece, count=1)
-            # After another clause, "first" changes the order, so it is more than politeness.
-            reorders = parts and "first" in piece.removesuffix(bare).lower()
-            parts.append(piece if reorders else bare)
+            parts.append(_without_lead_in(piece, parts))
     return [FULL_STOP.sub("", part) for part in parts if re.search(r"[^\d.]", part)]
+
+
+def _without_lead_in(text: str, earlier_clauses: list[str]) -> str:
+    """Drop "please", "then" and the like. After another clause "first" changes the order, so it stays."""
+    bare = POLITE.sub("", text, count=1)
+    if earlier_clauses and "first" in text.removesuffix(bare).lower():
+        return text
+    return bare
 
 
 def items(text: str) -> list[str]:

@@ -81,6 +81,11 @@ def test_a_clause_that_is_not_understood_stops_every_change(sample, request_, un
     assert tools_used(sample) <= LOOKING
 
 
+def test_words_that_only_set_the_order_are_no_clauses(sample):
+    sample.ask("First, create a.txt with `1`. After that, append `2` to a.txt. Finally, read it.")
+    assert sample.read("a.txt") == "1\n2\n"
+
+
 def test_a_clause_that_lacks_a_tool_is_named(sample):
     del sample.specs["Bash"]
     assert sample.ask("Read README.md and run the tests").endswith("Not done: “run the tests”.")
