@@ -72,7 +72,8 @@ class Pipe(Child):
 
 @asynccontextmanager
 async def started(server: Server, root: Path, log: Output) -> AsyncIterator[Pipe]:
-    env = environment(server.env)
+    # On Windows, npx.cmd would otherwise look for `node` in the project first.
+    env = environment({"NoDefaultCurrentDirectoryInExePath": "1", **server.env})
     program = locate(server.command, root, env.get("PATH", os.defpath))  # on Windows, "npx" is npx.cmd
     _, pipe = await asyncio.get_running_loop().subprocess_exec(
         lambda: Pipe(log), program, *server.args, cwd=root, env=env, start_new_session=True
