@@ -31,6 +31,7 @@ def command_runner(root: Path, shell: Sequence[str]) -> Runner:
     async def run(action: Action, payload: Json) -> Outcome:
         folder = action.folder or root
         argv, env = command_line(action, folder, shell), {"CLAUDE_PROJECT_DIR": str(folder)}
+        env["NoDefaultCurrentDirectoryInExePath"] = "1"  # or a Windows .cmd file looks there for its programs
         stdout, stderr = process.Output(MAX_OUTPUT_BYTES), process.Output(MAX_OUTPUT_BYTES)
         stdin = json.dumps(payload, ensure_ascii=False).encode(errors="replace") + b"\n"
         code = await process.run(argv, folder, None, stdout, stderr, stdin, env)
