@@ -16,7 +16,7 @@ from typing import Any
 
 from filelock import AsyncFileLock
 
-VERSION = 1  # part of every stamp, so raising it has all files read again
+VERSION = 2  # part of every stamp, so raising it has all files read again
 FILES_PER_BATCH = 200  # between batches, the user may interrupt
 MAX_WAIT_SECONDS = 300  # for another search, which may be building the index
 MAX_QUERY_CHARS = 2000

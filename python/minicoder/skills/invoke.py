@@ -1,7 +1,9 @@
 """Use a skill, for the model (the Skill tool) or the user (`/NAME`). Shell, permissions and sub-agents
 are somebody else's, and arrive as callbacks."""
 
+import re
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from minicoder.frontmatter import read_markdown
@@ -25,12 +27,25 @@ def field(skill: listing.Skill, name: str) -> str:
     return "" if value is None else str(value).strip()
 
 
+def disallowed_tools(skill: listing.Skill) -> str:
+    """An agent's file spells it `disallowedTools`, and the slip must not cost a guard."""
+    names = [name for name in skill.fields if re.fullmatch("(?i)disallowed[-_ ]?tools", str(name))]
+    return " ".join(field(skill, name) for name in names)
+
+
+def unguarded(skill: listing.Skill) -> AbstractContextManager[None]:
+    if skill.fields.get("hooks") or disallowed_tools(skill):
+        raise ValueError("Nothing here can enforce its hooks or disallowed-tools.")
+    return nullcontext()
+
+
 @dataclass(frozen=True)
 class Skills:
     found: Mapping[str, listing.Skill]
     shell: Callable[[str], Awaitable[Result]]
     preapprove: Callable[[listing.Skill, str], None]
     fork: Callable[[str, str, str], Awaitable[Result]]  # agent, prompt, and a model or ""
+    guarded: Callable[[listing.Skill], AbstractContextManager[None]] = unguarded  # puts its limits in force
 
     def tools(self) -> list[Tool]:
         """No tool at all when the model has no skill to use."""
@@ -63,12 +78,13 @@ class Skills:
 
     async def use(self, skill: listing.Skill, arguments: str) -> str | Result:
         try:
-            prompt = await self.load(skill, arguments.strip())
+            with self.guarded(skill):
+                prompt = await self.load(skill, arguments.strip())
+                if field(skill, "context") != "fork":
+                    return prompt
+                return await self.fork(field(skill, "agent") or "general", prompt, field(skill, "model"))
         except ValueError as error:
             return Result.error(f"Cannot use {skill.name}. {error}")
-        if field(skill, "context") != "fork":
-            return prompt
-        return await self.fork(field(skill, "agent") or "general", prompt, field(skill, "model"))
 
     def prose(self, name: str, arguments: str) -> str:
         """The author's words and these arguments, without any command's output."""
