@@ -88,8 +88,8 @@ BREAKS = [
     Break(
         8,
         "minicoder/memory/recall.py",
-        "[:MAX_RECALLED]",
-        " + read('project/currency-signs.md')",
+        "return chosen",
+        "return chosen + [('a stray', open('.minicoder/memory/currency-signs.md').read())]",
         ["those notes"],
     ),
     Break(
