@@ -186,8 +186,15 @@ async def test_what_rewind_cannot_undo_asks(attempt, root, rules):
 async def test_changing_a_file_that_no_checkpoint_may_copy_asks(attempt, root, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     put(root, {"a.txt": KEY, "wide.txt": KEY.encode("utf-16")})
-    expected = expect(asked=["rm a.txt", "echo > wide.txt"])
-    assert await attempt(expected, "acceptEdits") == expected
+    lines = ["rm a.txt", "echo > wide.txt"]
+    assert await attempt(lines, "acceptEdits") == expect(asked=lines)
+    put(root, {"b.txt": f"{KEY}\nold\n"})
+    edits = [
+        call("Read", file_path="b.txt"),
+        call("Edit", file_path="b.txt", old_string="old", new_string="x"),
+    ]
+    assert list((await attempt(edits, "acceptEdits")).values()) == ["ran", "asked"]
+    assert attempt.chat.asked[0].options == ("Yes", "No")
 
 
 @pytest.mark.parametrize(
