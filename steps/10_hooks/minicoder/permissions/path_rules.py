@@ -74,6 +74,7 @@ def compiled(pattern: str, *, ignore_case: bool) -> re.Pattern[str]:
 
     flags = re.DOTALL | re.IGNORECASE if ignore_case else re.DOTALL
     pattern = re.sub(r"(^|/)\*\*(?=[^/*])", r"\1**/*", pattern)  # by `**.key`, people mean at any depth
+    pattern = pattern.replace("[[]", r"\[")  # the same, but `re` warns of the first
     try:
         expression, _ = GitIgnoreBasicPattern.pattern_to_regex(f"/{pattern}")
         if expression:

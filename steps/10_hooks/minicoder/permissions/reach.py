@@ -17,7 +17,8 @@ ROAMERS = {
 }
 AWKS = ("awk", "gawk", "mawk", "nawk")
 AWK_ROAMS = re.compile(r"getline|system|ARGV|@|print.*[>|]|^-[fEi]|^--", re.DOTALL)
-NAMES_ONLY = ("cd", "date", "du", "ls", "printf", "stat", "test", "[", "which")  # these show no contents
+# These show no file's contents.
+NAMES_ONLY = ("basename", "cd", "dirname", "du", "echo", "ls", "printf", "realpath", "stat", "test", "which")
 # With any options, these neither show nor change a file in the working tree.
 GIT_RECORDS = ("branch", "describe", "fetch", "init", "ls-remote", "merge-base", "push", "remote", "tag")
 GIT_RUNS = ("--exec", "--rec", "--upl")  # however they are shortened, these name a program to run

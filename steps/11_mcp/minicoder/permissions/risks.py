@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from minicoder.permissions.needs import Need, Reach, file_need
 from minicoder.permissions.places import secret
-from minicoder.permissions.rules import ANY_EDIT, covers, grants
+from minicoder.permissions.rules import ANY_EDIT, covers, grants, names
 from minicoder.permissions.undo import at_stake, why_lost
 from minicoder.settings import Rule, Settings
 from minicoder.tool import Access, Call
 
+EVERY_FILE = ("", "*", "**", "./**", "/**")
 PATH_RULES = {"read": ("read",), "write": ("read", "edit", "write")}
 
 
@@ -59,6 +60,8 @@ def lasting_loss(
     """Leave to edit the project counts on undoing. Only a rule for this command or path goes further."""
     line = access.target.strip() if access.kind == "run" else ""
     rules = [rule for rule in allow if rule != ANY_EDIT]
+    if line:
+        rules = [rule for rule in rules if names(rule, tool) or rule.specifier not in EVERY_FILE]
     for need in filter(at_stake, needs):
         if not any(grants(rule, tool, need, line, root) for rule in rules):
             why = why_lost(access, call, needs, root, keys)
