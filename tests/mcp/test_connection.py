@@ -18,6 +18,7 @@ from minicoder.model import DEFAULT_MODEL
 from minicoder.process import Output
 from minicoder.providers.anthropic import anthropic_model
 from minicoder.tool import Access, find
+from mock_model import script
 from tests.mcp.peers import CHAPTER, RATES, alive, awkward, picture, pids, until
 from tests.support import call, collect, use
 
@@ -88,8 +89,8 @@ async def test_awkward_names_schemas_and_images_pass_the_strict_api(tools_of, mo
         assert (await use(tools, "mcp__odd__admin_delete")).text == "ran admin.delete"
         assert find(tools, "mcp__odd__bare").access(call("bare")) == Access("external")
         agent, history = Agent(anthropic_model(DEFAULT_MODEL), "You are a coding agent.", tools), History()
-        ask = f'Use say with {{"content": [{picture()}]}}'.replace("'", '"')
-        await collect(run(agent, history, [text(ask)]))
+        mock_model.script(script.call("mcp__odd__say", content=[picture()]), "A picture.")
+        await collect(run(agent, history, [text("Show it.")]))
     assert history.messages[2]["content"][0]["content"][1]["source"]["data"] == picture()["data"]
     assert [exchange.status for exchange in mock_model.exchanges] == [200, 200]
 
