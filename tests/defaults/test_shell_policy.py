@@ -1,4 +1,4 @@
-"""What a command may do unasked, seen from outside: by the questions, the files and what the model is told."""
+"""What a command may do unasked, seen from outside: by the questions, the files and what the model hears."""
 
 import ntpath
 import os
@@ -135,7 +135,14 @@ RULES = ["Bash(git push *)", "Bash(parcel publish *)", "Bash(boxes compose down 
 @pytest.mark.parametrize(("kind", "outcome"), [("deny", "denied"), ("ask", "asked")])
 async def test_options_hide_no_subcommand_from_a_rule(attempt, repository, kind, outcome):
     expected = expect(ran=["git -C src status", "git --no-pager stash push", "git -C push status"])
-    expected |= expect(asked=["git -c alias.x=push x", "git -C src $x", "echo push | xargs git"])
+    expected |= expect(
+        asked=[
+            "git -c alias.x=push x",
+            "git -C src $x",
+            "echo push | xargs git",
+            "env git -C . push" + " x" * 200,
+        ]
+    )
     expected |= dict.fromkeys(HIDDEN_SUBCOMMANDS, outcome)
     assert await attempt(expected, allow=["Bash"], **{kind: RULES}) == expected
 
