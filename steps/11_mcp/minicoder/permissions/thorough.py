@@ -27,6 +27,7 @@ from minicoder.permissions.subcommands import hides_subcommand, without_options
 
 MAX_SHELLS = 3  # one inside another
 MAX_LAUNCHER_WORDS = 32  # how far behind `sudo` or `find` to look for a command
+MAX_SEARCHED_WORDS = 200  # in a longer command, no subcommand is looked for behind them
 STATUS = re.compile(r'[\w=:]*\$\?|"[^"$`\\]*\$\?[^"$`\\]*"')
 WRAPPER = re.compile(r"(?:(?:timeout [\d.]+[smh]?|time|nice|nohup|stdbuf -\w+|command|builtin|xargs) (?!-))*")
 
@@ -58,6 +59,8 @@ def thoroughly(command: Command, cwd: str, trusted: str | None, depth: int = 0) 
         for folder in searches:
             files = partial(searched_files, name, arguments, folder, cwd)
             yield Need("read", real(os.path.join(cwd, folder)), by=need.target, under=files)
+    if os.path.basename(name) in LAUNCHERS and len(command.words) > MAX_SEARCHED_WORDS:
+        yield Need("unknown", "*")
     for each in launched(inner):
         if hides_subcommand(each) or ("xargs" in wrappers and len(each) == 1 and not does):
             yield Need("unknown", f"{os.path.basename(each[0])} ")
@@ -74,7 +77,8 @@ def thoroughly(command: Command, cwd: str, trusted: str | None, depth: int = 0) 
 def spellings(command: Command, expanded: list[str]) -> tuple[str, ...]:
     """All that a deny rule, an ask rule or a hook's `if` should take this command for."""
     forms = [expanded, *launched(command)]
-    for words in list(forms):
+    searched = list(forms) if len(command.words) <= MAX_SEARCHED_WORDS else [expanded]
+    for words in searched:
         forms += without_options(words)
     return tuple(dict.fromkeys(" ".join(words) for words in forms))
 
