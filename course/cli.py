@@ -45,9 +45,12 @@ COMMANDS = {
 }
 
 USAGE = """
-  python run.py 3                  run chapter 3's demo on the mock model (`full` is the finished agent)
-  python run.py 3 "your prompt"    or --chat, --diff, --before, --trace, --live; see `run.py 3 --help`
-  python run.py 3 --mine           the same on the agent that you are typing, in work/mine/
+To run a chapter's demo on the mock model, give its number, or `full` for the finished agent:
+
+  python run.py 3
+
+Add a prompt of your own, or --chat, --diff, --before, --trace, --live or --help.
+With --mine, it runs the agent that you are typing in work/mine/. The other commands of run.py:
 """
 
 
@@ -58,7 +61,7 @@ def overview() -> int:
     print(USAGE)
     for name, command in COMMANDS.items():
         if IN_CHECKOUT or command.anywhere:
-            print(f"  python run.py {name:<19}{command.help}")
+            print(f"  {name:<12}{command.help}")
     return 0
 
 

@@ -39,10 +39,11 @@ def leg_of(chapter: Chapter) -> Leg:
 def last_step() -> Leg:
     """From the last chapter to the same files in the full agent."""
     before = chapters()[-1].sources()
-    after = dict(before)
-    for name in before:
-        if name != "main.py":
-            after[name] = (PACKAGE.parent / name).read_text("utf-8")
+    taught = [name for name in before if name != "main.py"]
+    missing = [name for name in taught if not (PACKAGE.parent / name).is_file()]
+    if missing:
+        raise ValueError(f"The full agent lacks files of the last chapter: {', '.join(missing)}.")
+    after = before | {name: (PACKAGE.parent / name).read_text("utf-8") for name in taught}
     return Leg(before, after, PACKAGE.parent)
 
 

@@ -64,11 +64,12 @@ def update(chosen: list[Path], fresh: bool) -> int:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_text(text, "utf-8", newline="\n")
                 print(f"Wrote {os.path.relpath(path)}")
+            left = unprinted(page)
         except ValueError as error:
             print(f"{os.path.relpath(page)} was left as it is.\n{error}", file=sys.stderr)
             failed = True
             continue
-        if left := unprinted(page):
+        if left:
             print(f"{os.path.relpath(page)} leaves lines unprinted:", *left, sep="\n  ", file=sys.stderr)
             failed = True
     return int(failed)

@@ -8,6 +8,7 @@ from course.book.outline import IMPORTS, Part, join
 from course.book.typist import ANYWHERE, WHOLE_HEAD
 
 Step = tuple[str, tuple[str, ...], int]  # a place, the lines to show, and how far down the first change is
+IN_WORDS = {IMPORTS: "the imports", "__main__": "the `__main__` block"}
 CONTEXTS = (2, 3, 5, 8, 1000)  # lines around a change: more only when fewer would fit in two places
 
 
@@ -49,7 +50,7 @@ def for_edit(old: Part, new: Part) -> Iterator[list[Step]]:
     if old.lines == new.lines:  # only the blank lines above it change
         return
     is_class = new.name.endswith(".")
-    subject = "the imports" if new.name == IMPORTS else f"`{new.name.rstrip('.')}`"
+    subject = IN_WORDS.get(new.name, f"`{new.name.rstrip('.')}`")
     if is_rewritten(old.lines, new.lines) and not is_class and new.name != IMPORTS:
         yield [(f"replace {subject} with", new.lines, 0)]
     if new.name == IMPORTS:
@@ -71,7 +72,7 @@ def listed(parts: list[Part]) -> str:
 
 
 def can_be_named(part: Part) -> bool:
-    return part.name.replace(".", "").isidentifier() and part.name not in (IMPORTS, "__main__")
+    return part.name.replace(".", "").isidentifier() and part.name not in IN_WORDS
 
 
 def code_of(parts: list[Part]) -> tuple[str, ...]:
