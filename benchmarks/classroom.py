@@ -17,9 +17,9 @@ from course.classroom.ledger import Ledger, Seat
 from course.classroom.room import Room
 from course.classroom.tariff import tariff_for
 from minicoder.events import Reply
+from minicoder.full.providers.choose import DEFAULT_MODEL, Endpoint, connect
 from minicoder.messages import Message, text, text_of
-from minicoder.model import DEFAULT_MODEL, ModelError, Request
-from minicoder.providers.choose import Endpoint, connect
+from minicoder.model import ModelError, Request
 from mock_model.backend import Json, as_blocks
 from mock_model.gateway import gateway
 from mock_model.mock import Mock

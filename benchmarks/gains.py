@@ -17,10 +17,10 @@ from benchmarks.launch import HEADLESS, environment, scratch
 from benchmarks.race import TURNS, as_cached, repeated, reused_pct, sleep_thrice, write_notes
 from benchmarks.scripted import say
 from course.demos import subagents
-from minicoder.budget import PRICES
 from minicoder.chat import Chat, open_chat
-from minicoder.compaction.prune import weigh
 from minicoder.events import Notice, Stopped
+from minicoder.full.common.budget import PRICES
+from minicoder.full.compaction.prune import weigh
 from minicoder.options import Options
 from minicoder.tool import Result
 from mock_model.backend import Json

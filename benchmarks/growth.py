@@ -15,10 +15,10 @@ from benchmarks.launch import HEADLESS, MINICODER, environment, play, scratch, s
 from benchmarks.scripted import Scripted, say
 from benchmarks.tools import calls_ms, plant
 from course.chapters import chapter
+from minicoder.full.common.transcript import Transcript, choose
+from minicoder.full.providers.choose import DEFAULT_MODEL
 from minicoder.messages import text
-from minicoder.model import DEFAULT_MODEL
 from minicoder.tool import Result
-from minicoder.transcript import Transcript, choose
 from mock_model.backend import Json
 from mock_model.roles.selector import select_notes
 from mock_model.script import call

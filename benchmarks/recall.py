@@ -20,12 +20,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from course.notes import sample_notes
-from minicoder.index import Index, Rank
-from minicoder.memory.recall import by_keywords, find_notes
+from minicoder.full.common.index import Index, Rank
+from minicoder.full.memory.recall import by_keywords, find_notes
+from minicoder.full.search.code import find_code
+from minicoder.full.search.embedders import Embedder, local
+from minicoder.full.search.hybrid import CODE, NOTES, Blend, hybrid
 from minicoder.messages import Json
-from minicoder.search.code import find_code
-from minicoder.search.embedders import Embedder, local
-from minicoder.search.hybrid import CODE, NOTES, Blend, hybrid
 
 DATA = json.loads((Path(__file__).parent / "data" / "recall.json").read_text("utf-8"))
 NAMED = json.loads((Path(__file__).parent / "data" / "recall_named.json").read_text("utf-8"))

@@ -12,7 +12,7 @@ from statistics import median
 from benchmarks.figures import Effort, Row, Unproven, beside, require
 from benchmarks.launch import HEADLESS, finish_ms, play, scratch
 from benchmarks.scripted import Scripted
-from minicoder.ripgrep import ALWAYS
+from minicoder.full.common.ripgrep import ALWAYS
 from mock_model.backend import Json
 from mock_model.script import call
 

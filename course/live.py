@@ -8,8 +8,8 @@ from pathlib import Path
 
 from course.chapters import ROOT
 from course.stage import Live
-from minicoder.encoding import decode
-from minicoder.providers.choose import ANTHROPIC, OPENAI, NoKey, connect, resolve
+from minicoder.full.common.encoding import decode
+from minicoder.full.providers.choose import ANTHROPIC, OPENAI, NoKey, connect, resolve
 
 CHOICES = ("MINICODER_MODEL", "MINICODER_PROTOCOL")
 SERVERS = {  # an address, and the keys that go to it

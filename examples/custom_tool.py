@@ -5,7 +5,9 @@ import asyncio
 from minicoder.chat import open_chat
 from minicoder.events import TextDelta
 from minicoder.options import Options
-from minicoder.tool import Arguments, Result, define
+from minicoder.tool import Arguments
+from minicoder.tool import Result
+from minicoder.tool import define
 
 
 class CountWords(Arguments):

@@ -14,11 +14,12 @@ from contextlib import aclosing
 from dataclasses import astuple, dataclass
 from typing import Any, NoReturn
 
-from minicoder.blanking import hide_keys, in_every_string
 from minicoder.events import CallReady, Counted, Reply, TextDelta, ThinkingDelta, Usage
+from minicoder.full.common.blanking import hide_keys, in_every_string
+from minicoder.full.common.model_errors import is_overflow
+from minicoder.full.turns.recovery import backoff
 from minicoder.messages import Message, text, text_of
 from minicoder.model import Model, ModelError, Request
-from minicoder.recovery import backoff
 from minicoder.tool import Tool
 from mock_model.backend import ApiError, Backend, Json, as_blocks, invalid
 from mock_model.streaming import DELTAS
@@ -208,5 +209,5 @@ def api_error(error: ModelError) -> ApiError:
         kind,
         str(error).removesuffix(f" ({kind})"),
         wait,
-        "context_length_exceeded" if error.overflow else None,
+        "context_length_exceeded" if is_overflow(error) else None,
     )

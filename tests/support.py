@@ -4,8 +4,9 @@ import itertools
 import json
 
 from minicoder.events import CallReady, Reply, TextDelta, Usage
+from minicoder.full.common.tool_lookup import find
 from minicoder.messages import text, text_of
-from minicoder.tool import Call, find
+from minicoder.tool import Call
 
 KEY = "sk-not-a-real-key-0123456789"
 ids = itertools.count(1)

@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass
 
 from course.classroom.ledger import Cost
-from minicoder.budget import PRICES, Price
+from minicoder.full.common.budget import PRICES, Price
 from mock_model.backend import Json, as_blocks
 from mock_model.gateway import TOKENS
 from mock_model.prompt import inner

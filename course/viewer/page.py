@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 
-from minicoder.blanking import hide_keys, hide_lookalikes, hide_passwords, in_every_string
+from minicoder.full.common.blanking import hide_keys, hide_lookalikes, hide_passwords, in_every_string
 from mock_model.backend import Json
 
 HERE = Path(__file__).parent

@@ -1,1 +1,0 @@
-"""Minicoder: a coding agent small enough to read."""

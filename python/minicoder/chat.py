@@ -6,31 +6,35 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from difflib import get_close_matches
 from itertools import islice
 
-from minicoder.assemble.conversation import Conversation
-from minicoder.assemble.project import Project
-from minicoder.commands import COMMANDS, Outcome, Switch, recap
 from minicoder.events import Event, Events, Notice, Stopped, TextDelta
-from minicoder.mentions import mentions
+from minicoder.full.app.commands import COMMANDS, Outcome, Switch, recap
+from minicoder.full.app.conversation import Conversation
+from minicoder.full.app.mentions import mentions
+from minicoder.full.app.project import Project
+from minicoder.full.common.redact import redact
+from minicoder.full.config.settings import Mode
+from minicoder.full.permissions.plan import switch
+from minicoder.full.rewind.restore import Rewound
+from minicoder.full.terminal.chat import Status
+from minicoder.full.tools.shell import MAX_OUTPUT_BYTES
 from minicoder.messages import Block, reminder
 from minicoder.options import Options
-from minicoder.permissions.plan import switch
 from minicoder.question import Ask, nobody
-from minicoder.redact import redact
-from minicoder.rewind.restore import Rewound
-from minicoder.settings import Mode
-from minicoder.terminal.chat import Status
 from minicoder.tool import Call, Result, Tool
-from minicoder.tools.shell import MAX_OUTPUT_BYTES
 
 MAX_MENTIONS = 10
-COMMAND = re.compile(r"(?s)/([\w:-]+(?:\.[\w:-]+)*)(?:\s+(.*))?")  # so "/usr/bin/env fails" is a prompt
+COMMAND = re.compile(
+    r"(?s)/([\w:-]+(?:\.[\w:-]+)*)(?:\s+(.*))?"
+)  # so "/usr/bin/env fails" is a prompt
 CYCLE: tuple[Mode, ...] = ("default", "acceptEdits", "plan")
 
 
 class Chat:
     def __init__(self, project: Project, conversation: Conversation) -> None:
         self.project, self.conversation = project, conversation
-        self.modes = list(dict.fromkeys([*CYCLE, project.policy.mode]))  # a bolder mode only if it was chosen
+        self.modes = list(
+            dict.fromkeys([*CYCLE, project.policy.mode])
+        )  # a bolder mode only if it was chosen
         self.from_pipe = False  # if so, its lines could be anyone's, and none is a command
         self.taken_back = ""  # the prompt that /rewind has just undone
 
@@ -85,26 +89,37 @@ class Chat:
             if prompt.name == name:
                 return conversation.send(line.removeprefix("/"), *await prompt.expand(arguments))
         if name not in (known := self.commands()) or name == "exit":
-            near = [each for each in known if name in each != name] or get_close_matches(name, known, 1)
+            near = [each for each in known if name in each != name] or get_close_matches(
+                name, known, 1
+            )
             hint = f"Did you mean /{near[0]}?" if near and near[0] != name else "/help lists them."
             raise ValueError(f"There is no command named /{name} here. {hint}")
         return await self.skill(name, arguments, typed=found[2] or "")
 
     async def skill(self, name: str, arguments: str, typed: str) -> Outcome:
         conversation, line = self.conversation, f"/{name} {arguments}".strip()
-        if name in self.project.skills and self.project.skills[name].fields.get("context") == "fork":
+        if (
+            name in self.project.skills
+            and self.project.skills[name].fields.get("context") == "fork"
+        ):
             await conversation.admit(line)
         outcome = await conversation.skills.command(name, arguments)
         if isinstance(outcome, str):
-            return conversation.send(outcome, *await self.mentioned(conversation.skills.prose(name, typed)))
+            return conversation.send(
+                outcome, *await self.mentioned(conversation.skills.prose(name, typed))
+            )
         if not outcome.is_error:
-            conversation.history.add("user", [reminder(f"The user ran {line}, which gave:\n{outcome.text}")])
+            conversation.history.add(
+                "user", [reminder(f"The user ran {line}, which gave:\n{outcome.text}")]
+            )
         return outcome
 
     async def shell(self, command: str) -> str:
         """The user typed it, so there is nothing to approve. The model sees it with the next prompt."""
         project = self.project
-        result = await project.watch.run(project.shell, command, 600_000, MAX_OUTPUT_BYTES, project.tell)
+        result = await project.watch.run(
+            project.shell, command, 600_000, MAX_OUTPUT_BYTES, project.tell
+        )
         output = result.text.rstrip() or "(no output)"
         self.conversation.news.add(f"The user ran `{command}`, which printed:\n{output}")
         return output
@@ -116,7 +131,10 @@ class Chat:
             self.project.tell(
                 f"Could not attach {name}. {result.text}" if result.is_error else f"Attached {name}"
             )
-            blocks += [reminder(f"{tool} of {name}, which the user mentions:\n{result.text}"), *result.images]
+            blocks += [
+                reminder(f"{tool} of {name}, which the user mentions:\n{result.text}"),
+                *result.images,
+            ]
         return blocks
 
     async def switch(self, to: Switch) -> str:
@@ -150,9 +168,12 @@ class Chat:
             **{name: str(run.__doc__) for name, run in COMMANDS.items()},
         }
         prompts = {
-            each.name: f"{each.hint} {each.description}".strip() for each in self.project.servers.prompts
+            each.name: f"{each.hint} {each.description}".strip()
+            for each in self.project.servers.prompts
         }
-        return built_in | self.conversation.skills.commands() | prompts | built_in | {"exit": "Leave."}
+        return (
+            built_in | self.conversation.skills.commands() | prompts | built_in | {"exit": "Leave."}
+        )
 
     def next_mode(self) -> None:
         policy = self.project.policy
@@ -163,7 +184,9 @@ class Chat:
         project, context = self.project, self.conversation.context
         usd = project.budget.usd() if project.models.name in project.budget.prices else None
         tasks = len(self.conversation.background.running)
-        return Status(project.models.name, project.policy.mode, context.size(), context.window, usd, tasks)
+        return Status(
+            project.models.name, project.policy.mode, context.size(), context.window, usd, tasks
+        )
 
     def printing(self) -> str:
         return self.project.watch.tail()

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 from minicoder.options import options_from, parser
 
 if TYPE_CHECKING:
+    from minicoder.full.terminal.chat import Chat, Show
     from minicoder.question import Ask
-    from minicoder.terminal.chat import Chat, Show
 
 
 def started() -> None:
@@ -26,8 +26,8 @@ def started() -> None:
 def converse(arguments: argparse.Namespace) -> int:
     import asyncio
 
-    from minicoder.folders import project_folder
-    from minicoder.terminal.app import interact
+    from minicoder.full.common.folders import project_folder
+    from minicoder.full.terminal.app import interact
 
     options, first = options_from(arguments), "/team " * arguments.team + arguments.prompt
     if options.resume == "?":
@@ -35,15 +35,21 @@ def converse(arguments: argparse.Namespace) -> int:
 
     @asynccontextmanager
     async def opening(ask: "Ask", show: "Show") -> AsyncIterator["Chat"]:
-        module = await asyncio.to_thread(import_module, "minicoder.chat")  # while the user starts typing
+        module = await asyncio.to_thread(
+            import_module, "minicoder.chat"
+        )  # while the user starts typing
         async with module.open_chat(options, ask, show) as chat:
             chat.from_pipe = not sys.stdin.isatty()
             started()
             yield chat
             if chat.conversation.history.messages and not chat.from_pipe:
-                chat.project.tell(f"To come back: minicoder --resume {chat.conversation.path.stem[:8]}")
+                chat.project.tell(
+                    f"To come back: minicoder --resume {chat.conversation.path.stem[:8]}"
+                )
 
-    interact(opening, options.root, project_folder(options.root) / "history", first, arguments.thinking)
+    interact(
+        opening, options.root, project_folder(options.root) / "history", first, arguments.thinking
+    )
     return 0
 
 
@@ -71,7 +77,9 @@ def main() -> int:
 
         return answer_once(arguments, started)
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
+        os.dup2(
+            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
+        )  # or Python complains as it exits
         return 141
     except (ValueError, OSError) as error:
         from minicoder.console import visible

@@ -10,7 +10,7 @@ from minicoder.tool import Call, Result
 
 @dataclass(frozen=True)
 class Usage:
-    input: int = 0  # not counting what was read from the cache or written to it
+    input: int = 0  # tokens, not counting those read from the cache or written to it
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0
@@ -18,14 +18,6 @@ class Usage:
     @property
     def total(self) -> int:
         return self.input + self.output + self.cache_read + self.cache_write
-
-    def minus(self, other: "Usage") -> "Usage":
-        return Usage(
-            self.input - other.input,
-            self.output - other.output,
-            self.cache_read - other.cache_read,
-            self.cache_write - other.cache_write,
-        )
 
 
 @dataclass(frozen=True)
@@ -40,27 +32,21 @@ class ThinkingDelta:
 
 @dataclass(frozen=True)
 class CallReady:
-    """A call's arguments are whole, though the reply may go on."""
-
-    call: Call
+    call: Call  # its arguments are whole, though the reply may go on
 
 
 @dataclass(frozen=True)
 class Counted:
-    """All that the server has counted for this request so far. It is owed even if no Reply follows."""
-
-    usage: Usage
+    usage: Usage  # all that the server has counted so far, which is owed even if no Reply follows
     model: str
 
 
 @dataclass(frozen=True)
 class Reply:
-    """The model has finished speaking. `stop_reason` is the Messages API's word for why."""
-
     content: list[Block]
     stop_reason: str
     usage: Usage
-    model: str
+    model: str = ""
 
 
 @dataclass(frozen=True)
@@ -78,35 +64,33 @@ class ToolFinished:
 
 @dataclass(frozen=True)
 class Again:
-    """The loop is about to call the model once more, for this reason."""
+    """The model is about to be asked once more, for this reason."""
 
-    reason: str
+    reason: str  # the full agent has more reasons: docs/reference/library.md lists them
     detail: str = ""
 
 
 @dataclass(frozen=True)
 class Retrying:
-    """The request failed and will be sent again. What it streamed so far does not count."""
-
-    error: str
+    error: str  # what the failed request streamed does not count
     seconds: float
-
-
-@dataclass(frozen=True)
-class Notice:
-    """Something for the user to know. The model does not see it."""
-
-    text: str
 
 
 @dataclass(frozen=True)
 class Stopped:
     """Always the last event of a run."""
 
-    reason: Literal["finished", "aborted", "budget", "hook", "turn_limit", "error", "refusal", "stuck"]
+    reason: Literal[
+        "finished", "aborted", "error", "refusal", "turn_limit", "budget", "hook", "stuck"
+    ]
     detail: str = ""
 
 
-Streamed = TextDelta | ThinkingDelta | CallReady | Counted | Reply
-Event = Streamed | ToolStarted | ToolFinished | Again | Retrying | Notice | Stopped
+@dataclass(frozen=True)
+class Notice:
+    text: str  # for the user; the model does not see it
+
+
+Progress = TextDelta | ThinkingDelta | CallReady | Reply | ToolStarted | ToolFinished
+Event = Progress | Again | Retrying | Stopped | Notice | Counted
 Events = AsyncGenerator[Event, None]

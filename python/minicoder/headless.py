@@ -14,7 +14,6 @@ from uuid import uuid4
 
 from minicoder.chat import COMMAND, Chat, open_chat
 from minicoder.console import say
-from minicoder.encoding import decode
 from minicoder.events import (
     Again,
     Event,
@@ -27,13 +26,18 @@ from minicoder.events import (
     ToolStarted,
     Usage,
 )
+from minicoder.full.common.encoding import decode
+from minicoder.full.terminal.printer import Printer
 from minicoder.messages import Json, text_of
 from minicoder.options import options_from
-from minicoder.printer import Printer
 from minicoder.tool import Call
 
 MAX_INPUT_BYTES = 10_000_000
-SUBTYPES = {"finished": "success", "turn_limit": "error_max_turns", "budget": "error_max_budget_usd"}
+SUBTYPES = {
+    "finished": "success",
+    "turn_limit": "error_max_turns",
+    "budget": "error_max_budget_usd",
+}
 USAGE = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 MODEL_USAGE = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
@@ -78,7 +82,9 @@ class Run:
 
     def emit(self, kind: str, **fields: object) -> None:
         print(
-            json.dumps({"type": kind, **fields, "session_id": self.session_id, "uuid": str(uuid4())}),
+            json.dumps(
+                {"type": kind, **fields, "session_id": self.session_id, "uuid": str(uuid4())}
+            ),
             flush=True,
         )
 
@@ -103,7 +109,9 @@ class Run:
                     "content": content,
                     "stop_reason": stop_reason,
                 }
-                self.emit("assistant", message={**message, "usage": counts}, parent_tool_use_id=parent)
+                self.emit(
+                    "assistant", message={**message, "usage": counts}, parent_tool_use_id=parent
+                )
             case ToolFinished(call, result):
                 message = {"role": "user", "content": [result.block(call.id)]}
                 self.emit("user", message=message, parent_tool_use_id=parent)
@@ -124,7 +132,9 @@ class Run:
                 self.replies.append(stop_reason)
                 self.api_seconds += time.perf_counter() - self.asked
             case Again(reason):
-                self.kept = {"cut_reply": len(self.answer), "raised_limit": self.kept}.get(reason, 0)
+                self.kept = {"cut_reply": len(self.answer), "raised_limit": self.kept}.get(
+                    reason, 0
+                )
                 self.asked = time.perf_counter()
                 del self.answer[self.kept :]
             case Retrying():
@@ -134,11 +144,16 @@ class Run:
 
     async def perform(self, chat: Chat, typed: str, data: str) -> None:
         """Only the command line can name a /command. What arrives on standard input is always plain text."""
-        project, self.session_id, self.asked = chat.project, chat.conversation.path.stem, time.perf_counter()
+        project, self.session_id, self.asked = (
+            chat.project,
+            chat.conversation.path.stem,
+            time.perf_counter(),
+        )
         if self.arguments.output_format == "stream-json":
             links, tools = project.servers.links, [tool.name for tool in chat.conversation.tools]
             servers = [
-                {"name": k.server.name, "status": "connected" if k.working() else "failed"} for k in links
+                {"name": k.server.name, "status": "connected" if k.working() else "failed"}
+                for k in links
             ]
             facts = {
                 "cwd": str(project.root),
@@ -172,7 +187,10 @@ class Run:
             "total_cost_usd": budget.usd(),
             "usage": dict(zip(USAGE, astuple(total), strict=True)),
             "modelUsage": {
-                name: {**dict(zip(MODEL_USAGE, astuple(used), strict=True)), "costUSD": budget.cost(name)}
+                name: {
+                    **dict(zip(MODEL_USAGE, astuple(used), strict=True)),
+                    "costUSD": budget.cost(name),
+                }
                 for name, used in budget.used.items()
             },
             "permission_denials": chat.project.audit.denials,
@@ -207,7 +225,9 @@ def answer_once(arguments: argparse.Namespace, started: Callable[[], None]) -> i
                 loop.call_soon_threadsafe(task.cancel)
             signals.append(number)
 
-        for each in [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]:
+        for each in [
+            each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")
+        ]:
             signal.signal(each, stop)
         async with open_chat(options_from(arguments), show=run.show) as chat:
             started()

@@ -1,27 +1,26 @@
-"""The message list, kept valid. Everything goes in through `add`, so no request has to check it again."""
+"""The list of messages. It only grows at its end, so that the cache always holds its start."""
 
 from collections.abc import Callable, Iterable, Sequence
 
-from minicoder.messages import Block, Json, Message, Role
+from minicoder.messages import Block, Json, Message
 from minicoder.tool import Result
 
-INTERRUPTED = Result.error("This call was interrupted. It may have run in part, or not at all.")
+INTERRUPTED = Result("This call was interrupted. It may have run in part.", is_error=True)
 
 
 class History:
-    def __init__(self, record: Callable[[Json], None] = lambda _: None) -> None:
+    def __init__(self, record: Callable[[Json], None] = lambda change: None) -> None:
         self.messages: list[Message] = []
         self.unanswered: list[str] = []  # ids of the last reply's calls that have no result yet
         self.record = record
 
-    def add(self, role: Role, content: Sequence[Block]) -> None:
-        """Append, keeping the API's rule: each call gets one result, before anything else is said."""
+    def add(self, role: str, content: Sequence[Block]) -> None:
         if content:
-            self.place(role, content)  # first, so that a full disk cannot make us forget it
+            self.place(role, content)
             self.record({"type": "add", "role": role, "content": content})
 
-    def rewrite(self, messages: Iterable[Message]) -> None:
-        """Replace everything. This throws the prompt cache away, so it is for rare occasions."""
+    def rewrite(self, messages: Sequence[Message]) -> None:
+        """Replace everything. That throws the prompt cache away, so it is for rare occasions."""
         messages = list(messages)
         self.messages.clear()
         self.unanswered.clear()
@@ -29,31 +28,38 @@ class History:
             self.place(message["role"], message["content"])
         self.record({"type": "rewrite", "messages": messages})
 
-    def place(self, role: Role, content: Sequence[Block]) -> None:
-        results: list[Block] = []
+    def place(self, role: str, content: Sequence[Block]) -> None:
+        """Keep the API's rule: each call gets one result, before anything else is said."""
         for block in content:
-            if block["type"] == "tool_result" and block["tool_use_id"] in self.unanswered:
+            if block.get("tool_use_id") in self.unanswered:
                 self.unanswered.remove(block["tool_use_id"])
-                results.append(block)
-        rest = [block for block in content if block["type"] != "tool_result" and not is_blank(block)]
+                self.append("user", [block])
+        rest = [block for block in content if block["type"] != "tool_result" and is_whole(block)]
         if rest:
-            results += [INTERRUPTED.block(call_id) for call_id in self.unanswered]
+            self.append("user", [INTERRUPTED.block(call_id) for call_id in self.unanswered])
+            self.append(role, rest)
             self.unanswered = [block["id"] for block in rest if block["type"] == "tool_use"]
-        self.join("user", results)
-        self.join(role, rest)
 
-    def join(self, role: Role, content: Sequence[Block]) -> None:
-        if content and self.messages and self.messages[-1]["role"] == role:
-            self.messages[-1] = {"role": role, "content": [*self.messages[-1]["content"], *content]}
-        elif content:
-            self.messages.append({"role": role, "content": list(content)})
+    def append(self, role: str, content: list[Block]) -> None:
+        """The two sides take turns, so more from the same side joins its last message."""
+        if not content:
+            return
+        if self.messages and self.messages[-1]["role"] == role:
+            content = self.messages.pop()["content"] + content
+        self.messages.append({"role": role, "content": content})
 
 
-def is_blank(block: Block) -> bool:
-    return block["type"] == "text" and not block["text"].strip()
+def is_whole(block: Block) -> bool:
+    """A cut reply can end in blank text or unsigned thinking, and the API refuses both."""
+    if block["type"] == "text":
+        return bool(block["text"].strip())
+    return block["type"] != "thinking" or bool(block.get("signature"))
 
 
 def without_thinking(messages: Iterable[Message]) -> list[Message]:
     """Thinking is signed for one model and one exact past. When either changes, it has to go."""
-    kinds = ("thinking", "redacted_thinking")
-    return [{**each, "content": [b for b in each["content"] if b["type"] not in kinds]} for each in messages]
+    kept = []
+    for message in messages:
+        content = [block for block in message["content"] if "thinking" not in block["type"]]
+        kept.append({"role": message["role"], "content": content})
+    return kept

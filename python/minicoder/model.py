@@ -1,19 +1,13 @@
-"""What a model is to the rest of the agent: a request goes in, and events stream out, ending with a Reply."""
+"""A model, to the rest of the agent: a request goes in, and events come out, ending in a Reply."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
-from pydantic_core import from_json
-
-from minicoder.events import Events
-from minicoder.messages import Json, Message
+from minicoder.events import Events, Reply
+from minicoder.messages import Json, Message, text, text_of
 from minicoder.tool import Tool
 
-DEFAULT_MODEL = "claude-sonnet-5-6"
-MALFORMED = "INVALID_JSON"
-OVERFLOW = re.compile(r"prompt is too long|context[_ ](length|window|size)|request_too_large")
+CACHE = {"type": "ephemeral"}  # "keep everything up to here, for a few minutes"
 
 
 @dataclass(frozen=True)
@@ -24,35 +18,34 @@ class Request:
     max_tokens: int = 16_000
 
 
+def request_body(model: str, request: Request) -> Json:
+    return {
+        "model": model,
+        "max_tokens": request.max_tokens,
+        "tools": [tool.spec() for tool in request.tools],
+        "system": [{**text(request.system), "cache_control": CACHE}],  # for other conversations
+        "messages": request.messages,
+        "cache_control": CACHE,  # up to the last message, for the next request in this one
+        "thinking": {"type": "adaptive", "display": "summarized"},
+    }
+
+
 Model = Callable[[Request], Events]
 
 
 class ModelError(Exception):
-    """A request failed. `status` is the HTTP status, or 0 if the connection or the stream broke."""
+    """A request failed."""
 
-    def __init__(self, message: str, status: int = 0, headers: Mapping[str, str] | None = None) -> None:
+    def __init__(self, message: str, status: int = 0, headers: Mapping[str, str] | None = None):
         super().__init__(message)
-        self.status, self.headers = status, headers or {}
-
-    @property
-    def overflow(self) -> bool:
-        return self.status in (400, 413) and bool(OVERFLOW.search(str(self)))
+        self.status = status  # HTTP's, or 0 if the connection or the stream broke
+        self.headers = headers or {}
 
 
-def explain(body: object) -> str:
-    """The sentence inside an API's error body, with its code."""
-    match body:
-        case [inner] | {"error": inner}:
-            return explain(inner)
-        case {"message": str(message), **rest}:
-            code = rest.get("code") if isinstance(rest.get("code"), str) else rest.get("type")
-            return f"{message} ({code})" if code else message
-    return body[:500] if isinstance(body, str) else ""
-
-
-def parse_arguments(raw: str) -> Json:
-    """Never repair broken JSON: half a Write, made whole, would save half a file."""
-    with suppress(ValueError):
-        if isinstance(arguments := from_json(raw.strip() or "{}", allow_inf_nan=False), dict):
-            return arguments
-    return {MALFORMED: ascii(raw[:200])}
+async def complete(model: Model, system: str, prompt: str, max_tokens: int = 4000) -> str:
+    """One question and its answer, outside any conversation."""
+    request = Request(system, [], [{"role": "user", "content": [text(prompt)]}], max_tokens)
+    reply = [event async for event in model(request) if isinstance(event, Reply)][-1]
+    if reply.stop_reason != "end_turn":  # half a summary is worse than none
+        raise ModelError(f"The answer ended early ({reply.stop_reason}).", 400)
+    return text_of(reply.content).strip()

@@ -77,10 +77,16 @@ def parser() -> argparse.ArgumentParser:
     made.add_argument("--version", action="store_true", help="print the version")
 
     add = made.add_argument_group("without a terminal").add_argument
-    add("-p", "--print", action="store_true", help="answer once and exit; also reads standard input")
+    add(
+        "-p", "--print", action="store_true", help="answer once and exit; also reads standard input"
+    )
     add("--output-format", choices=["text", "json", "stream-json"], default="text", metavar="FORMAT",
         help="text, json or stream-json")  # fmt: skip
-    add("--include-partial-messages", action="store_true", help="with stream-json: text as it arrives")
+    add(
+        "--include-partial-messages",
+        action="store_true",
+        help="with stream-json: text as it arrives",
+    )
     add("--verbose", action="store_true", help="with text: show calls and results too")
 
     add = made.add_argument_group("model").add_argument
@@ -88,7 +94,12 @@ def parser() -> argparse.ArgumentParser:
     add("--base-url", metavar="URL", help="any compatible server")
     add("--protocol", metavar="NAME", help="messages, responses or chat, if the guess is wrong")
     add("--mock", action="store_true", help="use the mock model, which needs no key")
-    add("--context-window", type=count, metavar="TOKENS", help="if it differs from the model's usual size")
+    add(
+        "--context-window",
+        type=count,
+        metavar="TOKENS",
+        help="if it differs from the model's usual size",
+    )
 
     add = made.add_argument_group("conversation").add_argument
     add(
@@ -99,20 +110,41 @@ def parser() -> argparse.ArgumentParser:
         const="",
         help="go on with the latest one here",
     )
-    add("-r", "--resume", nargs="?", const="?", metavar="ID", help="go on with this one, or pick from a list")
+    add(
+        "-r",
+        "--resume",
+        nargs="?",
+        const="?",
+        metavar="ID",
+        help="go on with this one, or pick from a list",
+    )
     add("--fork-session", action="store_true", help="when resuming, work on a copy")
-    add("--append-system-prompt", default="", metavar="TEXT", help="add to a new conversation's instructions")
+    add(
+        "--append-system-prompt",
+        default="",
+        metavar="TEXT",
+        help="add to a new conversation's instructions",
+    )
     add("--max-turns", type=count, metavar="N", help="replies to one prompt")
     add("--max-budget-usd", type=dollars, metavar="USD", help="stop once this much is spent")
     add("--max-budget-tokens", type=count, metavar="N", help="stop once this many are used")
-    add("--work-tokens", type=count, metavar="N", help="keep working until this much output is used")
+    add(
+        "--work-tokens", type=count, metavar="N", help="keep working until this much output is used"
+    )
 
     add = made.add_argument_group("rights").add_argument
     modes = PermissionMode.__args__  # type: ignore[attr-defined]
     add("--permission-mode", type=mode_named, choices=modes, metavar="MODE", help=", ".join(modes))
     add("--dangerously-skip-permissions", dest="permission_mode", action="store_const",
         const="bypassPermissions", help="the same as the bypassPermissions mode")  # fmt: skip
-    add("--allowedTools", "--allowed-tools", dest="allowed_tools", metavar="RULE", help="allow", **several)
+    add(
+        "--allowedTools",
+        "--allowed-tools",
+        dest="allowed_tools",
+        metavar="RULE",
+        help="allow",
+        **several,
+    )
     add(
         "--disallowedTools",
         "--disallowed-tools",
@@ -124,14 +156,32 @@ def parser() -> argparse.ArgumentParser:
     add("--tools", nargs="+", metavar="NAME", help="offer only these tools")
     add("--add-dir", type=Path, metavar="DIR", help="another folder to work in", **several)
     add("--settings", type=file_or_json, metavar="FILE", help="more settings, as a file or as JSON")
-    add("--mcp-config", type=file_or_json, metavar="FILE", help="more MCP servers, likewise", **several)
-    add("--trust-project", action="store_true", help="let this folder's own settings grant rights, this once")
-    add("--bare", action="store_true", help="use none of this folder's own settings, hooks or instructions")
+    add(
+        "--mcp-config",
+        type=file_or_json,
+        metavar="FILE",
+        help="more MCP servers, likewise",
+        **several,
+    )
+    add(
+        "--trust-project",
+        action="store_true",
+        help="let this folder's own settings grant rights, this once",
+    )
+    add(
+        "--bare",
+        action="store_true",
+        help="use none of this folder's own settings, hooks or instructions",
+    )
     add("--sandbox", action="store_true", help="confine shell commands with bubblewrap")
     return made
 
 
 def options_from(arguments: argparse.Namespace) -> Options:
     return Options(
-        **{name: value for name, value in vars(arguments).items() if name in Options.__annotations__}
+        **{
+            name: value
+            for name, value in vars(arguments).items()
+            if name in Options.__annotations__
+        }
     )

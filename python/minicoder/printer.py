@@ -1,7 +1,5 @@
 """Events as plain lines of text."""
 
-from dataclasses import dataclass, field
-
 from minicoder.console import say, show_result
 from minicoder.events import (
     Again,
@@ -10,43 +8,35 @@ from minicoder.events import (
     Retrying,
     Stopped,
     TextDelta,
-    ThinkingDelta,
     ToolFinished,
     ToolStarted,
 )
 
 
-@dataclass
 class Printer:
-    thinking: bool = False
-    streaming: type | None = None  # the kind of delta that the cursor is in the middle of
-    titles: dict[str, str] = field(default_factory=dict)  # of running calls
-    last: str = ""
+    mid_line = False  # whether the cursor is in the middle of the model's text
 
     def show(self, event: Event) -> None:
         match event:
-            case TextDelta() | ThinkingDelta() if self.thinking or isinstance(event, TextDelta):
-                if self.streaming is not type(event):
-                    self.line("(thinking) " * isinstance(event, ThinkingDelta), end="")
-                say(event.text, end="")
-                self.streaming = type(event)
-            case ToolStarted(call, title):
-                self.titles[call.id] = title
+            case TextDelta(words):
+                say(words, end="")
+                self.mid_line = True
+            case ToolStarted(_, title):
                 self.line(f"* {title}")
-            case ToolFinished(call, result):
-                title = self.titles.pop(call.id, call.name)
-                if self.streaming or self.last != f"* {title}":  # other lines came between: say whose it is
-                    self.line(f"  {title} gave")
+            case ToolFinished(_, result):
+                self.line("", end="")
                 show_result(result)
             case Retrying(error, seconds):
                 self.line(f"[retrying in {seconds:.2f} s] {error}")
             case Again(reason, detail) if detail:
                 self.line(f"[again: {reason}] {detail}")
-            case Notice(text):
-                self.line(f"[note] {text}")
             case Stopped(reason, detail):
-                self.line(f"[stopped: {reason}] {detail}".rstrip())
+                self.line(f"[stopped: {reason}] {detail}".strip())
+            case Notice(words):
+                self.line(f"[note] {words}")
 
-    def line(self, words: str = "", end: str = "\n") -> None:
-        say("\n" * bool(self.streaming) + words, end)
-        self.streaming, self.last = None, words
+    def line(self, words: str, end: str = "\n") -> None:
+        if self.mid_line:
+            say("")
+        say(words, end)
+        self.mid_line = False

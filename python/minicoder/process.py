@@ -1,189 +1,53 @@
-"""Run a program so that it always ends, never floods memory and leaves nothing behind."""
+"""Run a program so that it always ends, never floods the model and leaves nothing behind."""
 
 import asyncio
 import os
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
+from subprocess import DEVNULL, PIPE, STDOUT
+from threading import Timer
 
-from minicoder.lifeline import Lifeline, end_session
-
-PROVIDER_VARIABLES = ("ANTHROPIC_", "OPENAI_", "MINICODER_API_KEY")
-UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat", "GIT_EDITOR": "true", "GIT_TERMINAL_PROMPT": "0"}
-UNATTENDED |= {"EDITOR": "true", "VISUAL": "true", "GIT_OPTIONAL_LOCKS": "0"}  # `git status` must not write
-LIFELINE = Lifeline()
-
-
-class Output:
-    """The head and tail of a stream. The start says what ran; the end says how it went."""
-
-    def __init__(self, limit: int) -> None:
-        self.half, self.kept, self.dropped = limit // 2, bytearray(), 0
-
-    def add(self, data: bytes) -> None:
-        self.kept += data
-        if (extra := len(self.kept) - 2 * self.half) > 0:
-            del self.kept[self.half : self.half + extra]
-            self.dropped += extra
-
-    def __str__(self) -> str:
-        gap = f"\n[{self.dropped} bytes left out]\n".encode() if self.dropped else b""
-        return (self.kept[: self.half] + gap + self.kept[self.half :]).decode(errors="replace")
+MAX_SECONDS = 120
+MAX_BYTES = 4_000_000
+OUR_KEYS = ("ANTHROPIC_", "OPENAI_", "MINICODER_API_KEY")
 
 
-class Child(asyncio.SubprocessProtocol):
-    def __init__(self, stdout: Output, stderr: Output) -> None:
-        self.outputs = {1: stdout, 2: stderr}
-        self.exited, self.drained = asyncio.Event(), asyncio.Event()
-
-    def pipe_data_received(self, fd: int, data: bytes) -> None:
-        self.outputs[fd].add(data)
-
-    def process_exited(self) -> None:
-        self.exited.set()
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self.drained.set()
-
-
-def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
-    """What a child inherits: everything but our provider keys, and no pager or editor to wait on."""
-    ours = {name: value for name, value in os.environ.items() if not name.startswith(PROVIDER_VARIABLES)}
-    return {**ours, **UNATTENDED, **(extra or {})}
-
-
-def find_program(name: str, root: Path, search_path: str | None = None) -> str | None:
-    """The absolute path of a program on PATH, and never one that came with the project at `root`.
-
-    On Windows, `shutil.which` and a bare name both try the current folder first.
-    """
-    if search_path is None:
-        search_path = os.environ.get("PATH", os.defpath)
-    for folder in absolute_folders(search_path):
-        program = program_in(folder, name)
-        if program and not belongs_to_project(folder, root):
-            return program
-    return None
-
-
-def locate(command: str, root: Path, search_path: str) -> str:
-    """Where a trusted hook or server is: at the path given, or in an absolute folder on PATH."""
-    if Path(command).name != command:
-        return str(root / command)
-    for folder in absolute_folders(search_path):
-        program = program_in(folder, command)
-        if program:
-            return program
-    raise FileNotFoundError(f"there is no program named {command} on PATH")
-
-
-def absolute_folders(search_path: str) -> list[Path]:
-    folders = [Path(entry.strip('"')) for entry in search_path.split(os.pathsep)]
-    return [folder for folder in folders if folder.is_absolute()]
-
-
-def program_in(folder: Path, name: str) -> str | None:
-    endings = [""]
-    if sys.platform == "win32":
-        runnable = os.environ.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").lower().split(";")
-        if not name.lower().endswith(tuple(filter(None, runnable))):
-            endings = runnable
-    for ending in endings:
-        program = str(folder / (name + ending))
-        if os.path.isfile(program) and os.access(program, os.X_OK):
-            return program
-    return None
-
-
-def belongs_to_project(folder: Path, root: Path) -> bool:
-    folder, root = folder.resolve(), root.resolve()
-    if Path.home().resolve().is_relative_to(root):  # started in ~ or /, where programs are installed
-        return folder == root
-    return folder.is_relative_to(root)
-
-
-def windows_program(name: str) -> str:
-    """One that comes with Windows."""
-    return str(Path(os.environ.get("SYSTEMROOT", "C:/Windows"), "System32", name))
+def environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith(OUR_KEYS)}
 
 
 def kill_tree(pid: int) -> None:
-    if sys.platform == "win32":
-        subprocess.run([windows_program("taskkill.exe"), "/T", "/F", "/PID", str(pid)], capture_output=True)
-    else:
-        with suppress(ProcessLookupError, PermissionError):
+    with suppress(OSError):  # it may have ended by itself
+        if sys.platform == "win32":
+            taskkill = Path(os.environ["SYSTEMROOT"], "System32", "taskkill")
+            subprocess.run([taskkill, "/T", "/F", "/PID", str(pid)], capture_output=True)
+        else:
             os.killpg(pid, signal.SIGKILL)
 
 
-def for_git_bash(argv: Sequence[str]) -> tuple[list[str], dict[str, str]]:
-    """The arguments, and variables to add, that get a command to Git Bash as it was written.
-
-    Windows gives a program one string to split for itself, and Git Bash reads two backslashes in it as
-    one. A variable arrives untouched.
-    """
-    if len(argv) != 3 or PureWindowsPath(argv[0]).stem.lower() not in ("bash", "sh") or argv[1] != "-c":
-        return list(argv), {}
-    bash, _, command = argv
-    if "\\" in command:
-        script = 'eval "unset MINICODER_COMMAND; $MINICODER_COMMAND"'
-        return [bash, "-c", script], {"MINICODER_COMMAND": command}
-    return [bash, "-c", f" {command}"], {}  # with a space it is sent in quotes, so `*` and `'` stay as well
-
-
 async def run(
-    argv: Sequence[str],
-    cwd: Path,
-    timeout: float | None,
-    stdout: Output,
-    stderr: Output | None = None,  # None: mixed into stdout, in order
-    stdin: bytes = b"",
-    env: Mapping[str, str] | None = None,
-) -> int | None:
-    """The exit code, or None if time ran out."""
-    if sys.platform == "win32":
-        argv, carried = for_git_bash(argv)
-        env = {**(env or {}), **carried}
-    child = Child(stdout, stderr or stdout)
-    spawn = asyncio.get_running_loop().subprocess_exec(
-        lambda: child,
-        *argv,
+    argv: list[str], cwd: Path, stdin: int = DEVNULL, stderr: int = STDOUT
+) -> tuple[int, str]:
+    child = subprocess.Popen(
+        argv,
         cwd=cwd,
-        env=environment(env),
-        stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
-        stderr=subprocess.PIPE if stderr else subprocess.STDOUT,
+        env=environment(),
+        stdin=stdin,
+        stdout=PIPE,
+        stderr=stderr,
         start_new_session=True,  # a process group of its own, so that we can end all of it
     )
-    starting = asyncio.ensure_future(spawn)
+    assert child.stdout
+    alarm = Timer(MAX_SECONDS, kill_tree, [child.pid])
     try:
-        transport, _ = await asyncio.shield(starting)  # if we are cancelled now, we still need its pid
-        LIFELINE.add(transport.get_pid())
-        if isinstance(pipe := transport.get_pipe_transport(0), asyncio.WriteTransport):
-            pipe.write(stdin)
-            pipe.write_eof()
-        async with asyncio.timeout(timeout):
-            await child.exited.wait()
-        return transport.get_returncode()
-    except TimeoutError:
-        return None
+        alarm.start()
+        output = await asyncio.to_thread(child.stdout.read, MAX_BYTES)
+        if len(output) == MAX_BYTES:
+            raise ValueError(f"It printed over {MAX_BYTES:,} bytes, and was stopped. Ask for less.")
+        return await asyncio.to_thread(child.wait), output.decode(errors="replace")
     finally:
-        transport, _ = await starting
-        kill_tree(transport.get_pid())
-        if not child.exited.is_set():  # cut short: only then is it worth a look at every process
-            end_session(transport.get_pid())
-        LIFELINE.remove(transport.get_pid())
-        try:
-            with suppress(TimeoutError):  # a daemon that left the group may hold the pipe for ever
-                async with asyncio.timeout(0.5):
-                    await child.drained.wait()
-        finally:
-            transport.close()
-
-
-def clip(words: str, limit: int) -> str:
-    """The head and tail of a text, in about `limit` bytes."""
-    output = Output(limit)
-    output.add(words.encode(errors="replace"))
-    return str(output)
+        alarm.cancel()
+        kill_tree(child.pid)

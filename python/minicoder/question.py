@@ -34,8 +34,14 @@ async def nobody(question: Question) -> Answer:
 async def on_console(question: Question) -> Answer:
     menu = {str(number): option for number, option in enumerate(question.options, 1)}
     choices = "  ".join(f"[{number}] {option}" for number, option in menu.items())
-    typed = console.ask(f"{question.title}\n{question.detail}\n{choices}  or say what to do instead:")
-    named = [option for option in question.options if typed.lower() in (option.lower(), option[0].lower())]
+    typed = console.ask(
+        f"{question.title}\n{question.detail}\n{choices}  or say what to do instead:"
+    )
+    named = [
+        option
+        for option in question.options
+        if typed.lower() in (option.lower(), option[0].lower())
+    ]
     chosen = [menu[typed]] if typed in menu else named
     return Answer(tuple(chosen)) if len(chosen) == 1 else Answer(text=typed)
 

@@ -1,83 +1,70 @@
-"""Run one reply's calls as early as is safe, with the results that running them in order would give.
-
-A read-only call starts as soon as it arrives, unless a write is ahead of it. A write waits for the
-whole reply and for every call before it.
-"""
+"""Run a reply's calls as early as is safe, with the results that running them in order gives."""
 
 import asyncio
-import time
-from collections import deque
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Sequence
 
 from minicoder.events import ToolFinished, ToolStarted
-from minicoder.model import MALFORMED
-from minicoder.tool import Call, Result, Tool, find, unknown
+from minicoder.tool import Call, Result, Tool
 
-MAX_PARALLEL_CALLS = 64
-SKIPPED = Result.error("Not run, as a call before it was refused. Send it again if it still makes sense.")
+SKIPPED = "Not run, as a call before it was refused. Send it again if it still makes sense."
 
 
 class Scheduler:
     def __init__(self, tools: Sequence[Tool]) -> None:
-        self.tools = tools
-        self.waiting: deque[Call] = deque()
-        self.running: deque[asyncio.Task[ToolFinished]] = deque()
-        self.skipped: set[str] = set()
+        self.tools = {tool.name: tool for tool in tools}
+        self.waiting: list[Call] = []
+        self.running: list[asyncio.Task[ToolFinished]] = []
+        self.skipped: list[Call] = []
 
     def offer(self, call: Call) -> list[ToolStarted]:
         """Take a call from a reply that is still streaming."""
         self.waiting.append(call)
-        return self.start_while(self.read_only)
+        return self.start_reads()
 
     async def finish(self) -> AsyncGenerator[ToolStarted | ToolFinished, None]:
-        """The reply is complete: run the rest, and give every result in the order of the calls."""
+        """The reply is whole: run the rest, and give every result in the order of the calls."""
         while self.waiting or self.running:
             if not self.running:
-                for started in self.start_while(self.read_only) or self.start_write():
+                for started in self.start_reads() or [self.start_next()]:
                     yield started
-            finished = await asyncio.shield(self.running[0])  # only cancel() stops a call
-            self.running.popleft()
+            finished = await self.running[0]
+            del self.running[0]
             yield finished
 
     async def cancel(self) -> list[ToolFinished]:
         """Stop everything, and hand over the results that were already in."""
-        tasks, self.running, self.waiting = self.running, deque(), deque()
+        tasks = self.running
+        self.running, self.waiting = [], []
         for task in tasks:
             task.cancel()
-        ended = await asyncio.gather(*tasks, return_exceptions=True)
-        return [each for each in ended if isinstance(each, ToolFinished)]
+        endings = await asyncio.gather(*tasks, return_exceptions=True)
+        return [ending for ending in endings if isinstance(ending, ToolFinished)]
+
+    def start_reads(self) -> list[ToolStarted]:
+        """Only ever from the head of the queue, so that nothing overtakes a write."""
+        started = []
+        while self.waiting and self.read_only(self.waiting[0]):
+            started.append(self.start_next())
+        return started
 
     def read_only(self, call: Call) -> bool:
         try:
-            tool = find(self.tools, call.name)
-            return tool is not None and tool.access(call).read_only
-        except Exception:
-            return False  # bad arguments: the call waits its turn, and fails there
+            return self.tools[call.name].access(call).read_only
+        except Exception:  # no such tool, or bad arguments: it waits its turn, and fails there
+            return False
 
-    def start_write(self) -> list[ToolStarted]:
-        first = self.waiting.popleft()
-        tool = find(self.tools, first.name)
-        together = tool is not None and tool.parallel
-        return [self.start(first), *self.start_while(lambda call: together and call.name == first.name)]
-
-    def start_while(self, may_start: Callable[[Call], bool]) -> list[ToolStarted]:
-        started = []
-        while self.waiting and len(self.running) < MAX_PARALLEL_CALLS and may_start(self.waiting[0]):
-            started.append(self.start(self.waiting.popleft()))
-        return started
-
-    def start(self, call: Call) -> ToolStarted:
-        tool = find(self.tools, call.name)
-        self.running.append(asyncio.create_task(self.run(tool, call)))
+    def start_next(self) -> ToolStarted:
+        call = self.waiting.pop(0)
+        self.running.append(asyncio.create_task(self.run(call)))
+        tool = self.tools.get(call.name)
         return ToolStarted(call, tool.title(call) if tool else call.name)
 
-    async def run(self, tool: Tool | None, call: Call) -> ToolFinished:
-        if MALFORMED in call.input:
-            return ToolFinished(call, Result.error("The arguments were not valid JSON. Send the call again."))
-        if call.id in self.skipped:
-            return ToolFinished(call, SKIPPED)
-        began = time.perf_counter()
-        result = await tool.attempt(call) if tool else unknown(self.tools, call.name)
-        if result.refused and not self.read_only(call):  # after a no to the backup, the `rm` must not run
-            self.skipped |= {each.id for each in self.waiting if not self.read_only(each)}
-        return ToolFinished(call, result, time.perf_counter() - began)
+    async def run(self, call: Call) -> ToolFinished:
+        if call in self.skipped:
+            return ToolFinished(call, Result(SKIPPED, is_error=True))
+        if call.name not in self.tools:
+            return ToolFinished(call, Result(f"There is no tool named {call.name}.", is_error=True))
+        result = await self.tools[call.name].attempt(call)
+        if result.refused and not self.read_only(call):  # after a no to the backup, no `rm`
+            self.skipped = [later for later in self.waiting if not self.read_only(later)]
+        return ToolFinished(call, result)

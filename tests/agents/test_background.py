@@ -5,13 +5,13 @@ from functools import partial
 
 import pytest
 
-from minicoder.agents import background as module
-from minicoder.agents.background import Background, command_work
-from minicoder.agents.subagent import Children
 from minicoder.events import Reply, Stopped, Usage
+from minicoder.full.agents import background as module
+from minicoder.full.agents.background import Background, command_work
+from minicoder.full.agents.subagent import Children
+from minicoder.full.tools.shell import bash_tool, execute, find_shell
+from minicoder.full.turns.session import Session
 from minicoder.messages import text
-from minicoder.session import Session
-from minicoder.tools.shell import bash_tool, execute, find_shell
 from tests.support import call, use
 
 

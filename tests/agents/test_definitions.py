@@ -1,7 +1,7 @@
 import pytest
 
-from minicoder.agents.definitions import find_agents
-from minicoder.agents.subagent import ROLE, Spec
+from minicoder.full.agents.definitions import find_agents
+from minicoder.full.agents.subagent import ROLE, Spec
 
 HEAD = "name: critic\ndescription: Use when: code changed\n"
 

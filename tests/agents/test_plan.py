@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from minicoder.agents.plan import MAX_STEPS, PLANNER, Step, parse_plan
+from minicoder.full.agents.plan import MAX_STEPS, PLANNER, Step, parse_plan
 from mock_model.roles.planner import plan
 
 IDS = st.sampled_from("abcd")

@@ -4,19 +4,19 @@ from functools import partial
 
 import pytest
 
-from minicoder.agents.subagent import EXPLORE, MAX_DEPTH, MAX_RUNNING, Children, Spec
-from minicoder.agents.tasks import Task
-from minicoder.budget import Budget, metered
 from minicoder.events import Reply, Stopped, ToolStarted, Usage
+from minicoder.full.agents.subagent import EXPLORE, MAX_DEPTH, MAX_RUNNING, Children, Spec
+from minicoder.full.common.budget import Budget, metered
+from minicoder.full.providers.anthropic import anthropic_model
+from minicoder.full.tools.files import file_tools
+from minicoder.full.tools.search import search_tools
+from minicoder.full.turns.loop import Agent, run
+from minicoder.full.turns.session import Session
 from minicoder.history import History
-from minicoder.loop import Agent, run
 from minicoder.messages import text
 from minicoder.model import ModelError
-from minicoder.providers.anthropic import anthropic_model
-from minicoder.session import Session
+from minicoder.tasks import Task
 from minicoder.tool import Result
-from minicoder.tools.files import file_tools
-from minicoder.tools.search import search_tools
 from tests.support import call, collect, only, scripted, use
 
 JOB = {"description": "Look", "prompt": "Look around."}

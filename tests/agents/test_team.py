@@ -4,16 +4,16 @@ from functools import partial
 
 import pytest
 
-from minicoder.agents.review import MAX_EVIDENCE_BYTES, REVIEWER, evidence
-from minicoder.agents.team import Team
-from minicoder.budget import Budget, metered
 from minicoder.events import Stopped, TextDelta, ToolFinished, ToolStarted
+from minicoder.full.agents.review import MAX_EVIDENCE_BYTES, REVIEWER, evidence
+from minicoder.full.agents.team import Team
+from minicoder.full.common.budget import Budget, metered
+from minicoder.full.providers.anthropic import anthropic_model
+from minicoder.full.tools.files import file_tools
+from minicoder.full.turns.loop import Agent, run
+from minicoder.full.turns.session import Session
 from minicoder.history import History
-from minicoder.loop import Agent, run
-from minicoder.providers.anthropic import anthropic_model
-from minicoder.session import Session
 from minicoder.tool import Result
-from minicoder.tools.files import file_tools
 from mock_model import roles
 from mock_model.roles.planner import plan
 from mock_model.roles.reviewer import review

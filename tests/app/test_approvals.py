@@ -14,7 +14,10 @@ READ = call("Read", file_path="a.txt")
     ("line", "rules"),
     [
         ("pytest -q tests/a.py 2>&1 | tail -5", ["pytest *"]),
-        (".venv/bin/python -m mypy . && uv run ruff check", [".venv/bin/python -m mypy *", "uv run ruff check *"]),
+        (
+            ".venv/bin/python -m mypy . && uv run ruff check",
+            [".venv/bin/python -m mypy *", "uv run ruff check *"],
+        ),
         ("npm run test:unit -- -x", ["npm run test:unit *"]),
         ("git add -A && git commit -m \"$(cat <<'EOF'\nDon't\nEOF\n)\"", ["git add *", "git commit *"]),
         *[

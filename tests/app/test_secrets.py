@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from minicoder.terminal.completion import PrivateHistory
+from minicoder.full.terminal.completion import PrivateHistory
 from mock_model.script import call
 from tests.support import put, said
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 import pytest
 
 from minicoder.events import Again
-from minicoder.providers.choose import NoKey
+from minicoder.full.providers.choose import NoKey
 from minicoder.tool import Arguments, Result, define
 from mock_model.script import call
 from tests.support import collect, only, put, said

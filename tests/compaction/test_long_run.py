@@ -1,16 +1,16 @@
 """The whole stack against the strict mock server, which checks pairs, signatures and the window."""
 
-from minicoder.compaction.context import Context, compacting
-from minicoder.compaction.spill import spill_limit, spilling
 from minicoder.events import Again, Notice, Reply
-from minicoder.loop import Agent, run
+from minicoder.full.common.transcript import Transcript
+from minicoder.full.compaction.context import Context, compacting
+from minicoder.full.compaction.spill import spill_limit, spilling
+from minicoder.full.providers.anthropic import anthropic_model
+from minicoder.full.providers.choose import DEFAULT_MODEL
+from minicoder.full.tools.files import file_tools
+from minicoder.full.tools.search import search_tools
+from minicoder.full.turns.loop import Agent, run
+from minicoder.full.turns.session import Session
 from minicoder.messages import text_of
-from minicoder.model import DEFAULT_MODEL
-from minicoder.providers.anthropic import anthropic_model
-from minicoder.session import Session
-from minicoder.tools.files import file_tools
-from minicoder.tools.search import search_tools
-from minicoder.transcript import Transcript
 from tests.support import collect, only
 
 WINDOW = 8000

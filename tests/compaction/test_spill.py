@@ -2,9 +2,9 @@ import re
 import sys
 from pathlib import Path
 
-from minicoder.compaction.spill import spill_limit, spilling
-from minicoder.tools.files import file_tools
-from minicoder.tools.shell import bash_tool
+from minicoder.full.compaction.spill import spill_limit, spilling
+from minicoder.full.tools.files import file_tools
+from minicoder.full.tools.shell import bash_tool
 from tests.support import use
 
 COUNT = "python -c \"print(*range(20000), sep='\\n')\""

@@ -5,9 +5,9 @@ import pytest
 
 from minicoder.console import confirmed, say
 from minicoder.events import TextDelta, ThinkingDelta
-from minicoder.printer import Printer
+from minicoder.full.terminal.printer import Printer
+from minicoder.full.tools.files import file_tools
 from minicoder.question import Answer, Question, on_console
-from minicoder.tools.files import file_tools
 from tests.support import use
 
 

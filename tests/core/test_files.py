@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from minicoder.tool import find
-from minicoder.tools import files
-from minicoder.tools.splice import splice
+from minicoder.full.common.tool_lookup import find
+from minicoder.full.tools import files
+from minicoder.full.tools.splice import splice
 from tests.support import call, use
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX file modes, links or pipes")

@@ -7,18 +7,19 @@ from functools import partial
 
 import pytest
 
-from minicoder import recovery
-from minicoder.budget import Budget, metered
 from minicoder.events import Again, Reply, Retrying, ThinkingDelta, ToolFinished, ToolStarted, Usage
+from minicoder.full.common.budget import Budget, metered
+from minicoder.full.providers.anthropic import anthropic_model
+from minicoder.full.providers.choose import DEFAULT_MODEL
+from minicoder.full.tools.files import file_tools
+from minicoder.full.tools.shell import bash_tool
+from minicoder.full.turns import recovery
+from minicoder.full.turns.loop import Agent, run
+from minicoder.full.turns.recovery import retrying, shedding_thinking
+from minicoder.full.turns.session import Session
 from minicoder.history import History
-from minicoder.loop import Agent, run
-from minicoder.model import DEFAULT_MODEL, ModelError
-from minicoder.providers.anthropic import anthropic_model
-from minicoder.recovery import retrying, shedding_thinking
-from minicoder.session import Session
+from minicoder.model import ModelError
 from minicoder.tool import Result
-from minicoder.tools.files import file_tools
-from minicoder.tools.shell import bash_tool
 from mock_model.script import call
 from tests.support import collect, only, scripted
 

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from minicoder.frontmatter import parse_fields, read_markdown
-from minicoder.instructions import Instructions, with_folder_rules
+from minicoder.full.common.frontmatter import parse_fields, read_markdown
+from minicoder.full.instructions.rules import Instructions, with_folder_rules
+from minicoder.full.skills.listing import find_skills, listing
+from minicoder.full.tools.files import file_tools
 from minicoder.prompt import system_prompt
-from minicoder.skills.listing import find_skills, listing
-from minicoder.tools.files import file_tools
 from tests.support import put, use
 
 
@@ -75,7 +75,9 @@ async def test_folder_and_path_rules_arrive_once_with_the_first_file_they_cover(
 
 
 def test_windows_files_read_like_clean_ones_or_say_why_not(root):
-    put(root, {"a.md": b"\xef\xbb\xbf---\r\nname: x\r\n---\r\nbody\r\n", "CLAUDE.md": "déjà".encode("cp1252")})
+    put(
+        root, {"a.md": b"\xef\xbb\xbf---\r\nname: x\r\n---\r\nbody\r\n", "CLAUDE.md": "déjà".encode("cp1252")}
+    )
     assert read_markdown(root / "a.md") == ({"name": "x"}, "body\n")
     assert "not UTF-8" in load(root)[1][0]
 

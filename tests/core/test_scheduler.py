@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from minicoder.events import ToolFinished
-from minicoder.model import parse_arguments
-from minicoder.scheduler import Scheduler
+from minicoder.full.common.call_arguments import parse_arguments
+from minicoder.full.turns.scheduler import Scheduler
 from minicoder.tool import Access, Arguments, Result, define
 from tests.support import call, collect, only
 

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from minicoder.tools.search import NOTHING, search_tools
+from minicoder.full.tools.search import NOTHING, search_tools
 from tests.support import use
 
 

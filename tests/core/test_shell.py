@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from minicoder import process
-from minicoder.tools import shell
+from minicoder.full.common import process
+from minicoder.full.tools import shell
 from tests.support import use
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX process groups")

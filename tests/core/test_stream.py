@@ -7,8 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from minicoder.events import CallReady
-from minicoder.model import MALFORMED, ModelError, explain, parse_arguments
-from minicoder.providers.anthropic import accumulate
+from minicoder.full.common.call_arguments import MALFORMED, parse_arguments
+from minicoder.full.common.model_errors import explain
+from minicoder.full.providers.anthropic import accumulate
+from minicoder.model import ModelError
 from tests.support import collect, only
 
 END = [{"type": "message_delta", "delta": {"stop_reason": "max_tokens"}}, {"type": "message_stop"}]

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from minicoder.full.common.transcript import Transcript, choose, replay
 from minicoder.history import History
 from minicoder.messages import text
 from minicoder.tool import Result
-from minicoder.transcript import Transcript, choose, replay
 from mock_model.wire import messages as wire
 
 FIXTURE = Path(__file__).parent / "fixtures" / "transcript-v1.jsonl"

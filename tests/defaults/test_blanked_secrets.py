@@ -10,7 +10,7 @@ from course import live
 from course.demo import Outcome
 from course.trace import show_trace
 from course.viewer.page import page, run_in
-from minicoder.providers.choose import connect
+from minicoder.full.providers.choose import connect
 from mock_model.script import call
 from mock_model.server import serve
 from tests.support import put, said, told

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from minicoder.events import ToolFinished
-from minicoder.tools import diffs
+from minicoder.full.tools import diffs
 from mock_model.script import call
 from tests.support import collect, only, put, said, told
 

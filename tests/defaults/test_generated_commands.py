@@ -11,7 +11,8 @@ import sys
 
 import pytest
 
-from minicoder.tool import Call, find
+from minicoder.full.common.tool_lookup import find
+from minicoder.tool import Call
 from tests.support import put
 
 SEEDS = range(int(os.environ.get("SHELL_SEEDS", "3")))

@@ -3,7 +3,7 @@
 import pytest
 
 from minicoder.events import ToolFinished
-from minicoder.terminal.completion import Suggestions
+from minicoder.full.terminal.completion import Suggestions
 from mock_model.script import call
 from tests.support import collect, only, put
 

@@ -7,9 +7,9 @@ import time
 
 import pytest
 
-from minicoder import process
-from minicoder.terminal.editor import find_editor
-from minicoder.tools.shell import find_shell
+from minicoder.full.common import process
+from minicoder.full.terminal.editor import find_editor
+from minicoder.full.tools.shell import find_shell
 from mock_model.script import call
 from tests.support import put, said, told
 

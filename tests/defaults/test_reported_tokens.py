@@ -11,9 +11,9 @@ import pytest
 from course.classroom.ledger import Ledger
 from course.classroom.room import Room
 from course.classroom.tariff import tariff_for
-from minicoder import recovery
 from minicoder.events import TextDelta
-from minicoder.providers.choose import connect, resolve
+from minicoder.full.providers.choose import connect, resolve
+from minicoder.full.turns import recovery
 from mock_model.backend import ApiError
 from mock_model.gateway import gateway
 from mock_model.server import serve

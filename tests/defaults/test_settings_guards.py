@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from minicoder.settings import MANAGED
+from minicoder.full.config.settings import MANAGED
 from tests.support import put, said
 
 SETTINGS = ".claude/settings.json"
@@ -128,7 +128,7 @@ async def test_a_sandbox_that_cannot_hide_a_path_runs_no_commands(agent, home, m
     async def sandbox(*_):
         return []
 
-    monkeypatch.setattr("minicoder.assemble.project.sandbox", sandbox)
+    monkeypatch.setattr("minicoder.full.app.project.sandbox", sandbox)
     put(home, {SETTINGS: {"sandbox": {"enabled": True, "filesystem": {"denyRead": ["~/taxes"]}}}})
     assert "no tool named Bash" in (await (await agent()).conversation.use("Bash", command="ls")).text
 

@@ -220,7 +220,7 @@ async def test_a_rule_for_the_command_still_allows_what_cannot_be_undone(attempt
 
 
 async def test_sed_is_judged_by_the_rules_of_macos_there(attempt, root, monkeypatch):
-    monkeypatch.setattr("minicoder.permissions.syntax.sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr("minicoder.full.permissions.syntax.sys", SimpleNamespace(platform="darwin"))
     put(root, {"f": "a"})
     expected = expect(
         asked=["sed -i 's/a/b/' 'w ../outside' f", "sed -i -e s/a/b/ f", "sed 'w ../outside' -e p f"],
@@ -237,7 +237,7 @@ async def test_sed_is_judged_by_the_rules_of_macos_there(attempt, root, monkeypa
     ],
 )
 def test_a_windows_rule_may_name_its_drive_in_any_usual_way(monkeypatch, specifier, covered):
-    from minicoder.permissions import path_rules
+    from minicoder.full.permissions import path_rules
 
     monkeypatch.setattr(path_rules, "os", SimpleNamespace(sep="\\", path=ntpath))
     monkeypatch.setattr(path_rules, "real", str)

@@ -3,14 +3,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from minicoder.loop import Agent, run
+from minicoder.full.common.transcript import Transcript
+from minicoder.full.rewind.checkpoints import Checkpoints, Writes, records
+from minicoder.full.rewind.restore import CANCEL, KEEP, OVERWRITE, rewind
+from minicoder.full.tools.files import file_tools
+from minicoder.full.tools.shell import bash_tool
+from minicoder.full.turns.loop import Agent, run
 from minicoder.messages import text
 from minicoder.question import Answer, nobody
-from minicoder.rewind.checkpoints import Checkpoints, Writes, records
-from minicoder.rewind.restore import CANCEL, KEEP, OVERWRITE, rewind
-from minicoder.tools.files import file_tools
-from minicoder.tools.shell import bash_tool
-from minicoder.transcript import Transcript
 from tests.support import call, collect, scripted
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="modes and links")

@@ -1,9 +1,9 @@
 import pytest
 
-from minicoder.skills.invoke import Skills
-from minicoder.skills.listing import find_skills
+from minicoder.full.skills.invoke import Skills
+from minicoder.full.skills.listing import find_skills
+from minicoder.full.tools.shell import bash_tool
 from minicoder.tool import Result
-from minicoder.tools.shell import bash_tool
 from tests.support import call, use
 
 

@@ -6,19 +6,19 @@ import random
 import pytest
 from PIL import Image
 
-from minicoder import pictures
+from minicoder.full.common import pictures
+from minicoder.full.skills.invoke import Skill
+from minicoder.full.tools import images
+from minicoder.full.tools.ask import ask_tool
+from minicoder.full.tools.files import file_tools
+from minicoder.full.tools.todo import Todos
+from minicoder.full.turns.loop import Agent, run
+from minicoder.full.web.fetch import fetch_tool
+from minicoder.full.web.search import search_tool
 from minicoder.history import History
-from minicoder.loop import Agent, run
 from minicoder.messages import reminder, text
 from minicoder.question import Answer, nobody
-from minicoder.skills.invoke import Skill
 from minicoder.tool import define
-from minicoder.tools import images
-from minicoder.tools.ask import ask_tool
-from minicoder.tools.files import file_tools
-from minicoder.tools.todo import Todos
-from minicoder.web.fetch import fetch_tool
-from minicoder.web.search import search_tool
 from tests.support import call, collect, scripted, use
 
 PLAN = [

@@ -7,11 +7,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from minicoder.full.web import download, fetch
+from minicoder.full.web.fetch import fetch_tool
+from minicoder.full.web.search import search_tool
 from minicoder.model import ModelError
 from minicoder.tool import Access
-from minicoder.web import download, fetch
-from minicoder.web.fetch import fetch_tool
-from minicoder.web.search import search_tool
 from tests.support import call, scripted, use
 
 HTML = "Content-Type: text/html"

@@ -11,8 +11,8 @@ from contextlib import aclosing
 
 import pytest
 
-from minicoder import recovery
 from minicoder.events import Stopped
+from minicoder.full.turns import recovery
 from mock_model.mock import FAULTS
 from mock_model.script import blocks, call
 from tests.support import collect, only, put

@@ -8,8 +8,8 @@ import time
 
 import pytest
 
-from minicoder import transcript
 from minicoder.events import Stopped, ToolStarted
+from minicoder.full.common import transcript
 from mock_model.script import blocks, call
 from tests.support import collect, put, said
 

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from minicoder.hooks.command import command_runner
-from minicoder.hooks.config import read_hooks
-from minicoder.hooks.dispatch import Hooks
-from minicoder.tools.shell import find_shell
+from minicoder.full.hooks.command import command_runner
+from minicoder.full.hooks.config import read_hooks
+from minicoder.full.hooks.dispatch import Hooks
+from minicoder.full.tools.shell import find_shell
 
 
 @pytest.fixture

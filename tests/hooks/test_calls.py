@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from minicoder.hooks.calls import deputy, hooked
+from minicoder.full.hooks.calls import deputy, hooked
+from minicoder.full.tools.files import file_tools
 from minicoder.tool import Result
-from minicoder.tools.files import file_tools
 from tests.support import call
 
 SAVE = 'cat > "$CLAUDE_PROJECT_DIR/seen.json"'

@@ -6,16 +6,16 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from minicoder.events import Again, Reply, Usage
+from minicoder.full.hooks.goal import Goal, evidence
+from minicoder.full.hooks.judges import agent_runner, prompt_runner, ruling
+from minicoder.full.hooks.outcome import Outcome
+from minicoder.full.hooks.turns import with_stop_hooks
+from minicoder.full.hooks.webhook import post
+from minicoder.full.tools.files import file_tools
+from minicoder.full.tools.shell import bash_tool
+from minicoder.full.turns.loop import Agent, run
 from minicoder.history import History
-from minicoder.hooks.goal import Goal, evidence
-from minicoder.hooks.judges import agent_runner, prompt_runner, ruling
-from minicoder.hooks.outcome import Outcome
-from minicoder.hooks.turns import with_stop_hooks
-from minicoder.hooks.webhook import post
-from minicoder.loop import Agent, run
 from minicoder.messages import text
-from minicoder.tools.files import file_tools
-from minicoder.tools.shell import bash_tool
 from mock_model.roles.judge import judge
 from tests.support import call, collect, only, scripted
 

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from minicoder.hooks.calls import deputy, hooked
-from minicoder.permissions.guard import guarded
-from minicoder.permissions.policy import Policy
+from minicoder.full.config.settings import Settings, parse_rules
+from minicoder.full.hooks.calls import deputy, hooked
+from minicoder.full.permissions.guard import guarded
+from minicoder.full.permissions.policy import Policy
+from minicoder.full.tools.files import file_tools
+from minicoder.full.tools.shell import bash_tool
+from minicoder.full.turns.scheduler import Scheduler
 from minicoder.question import Answer
-from minicoder.scheduler import Scheduler
-from minicoder.settings import Settings, parse_rules
-from minicoder.tools.files import file_tools
-from minicoder.tools.shell import bash_tool
 from tests.support import call, collect
 
 ELSEWHERE = {"file_path": "private/a.txt", "content": "x"}

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from minicoder.hooks.config import read_hooks
+from minicoder.full.hooks.config import read_hooks
 
 TRUE = {"type": "command", "command": "true"}
 

@@ -2,14 +2,14 @@ import json
 from functools import partial
 
 from minicoder.events import Again, Notice, Stopped
+from minicoder.full.hooks.turns import MAX_SENT_BACK, with_prompt_hooks, with_stop_hooks
+from minicoder.full.hooks.work import working
+from minicoder.full.tools.files import file_tools
+from minicoder.full.turns.loop import Agent, run
+from minicoder.full.turns.session import Session
 from minicoder.history import History
-from minicoder.hooks.turns import MAX_SENT_BACK, with_prompt_hooks, with_stop_hooks
-from minicoder.hooks.work import working
-from minicoder.loop import Agent, run
 from minicoder.messages import reminder, text, text_of
 from minicoder.model import ModelError
-from minicoder.session import Session
-from minicoder.tools.files import file_tools
 from tests.support import call, collect, only, scripted
 
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import PIL.Image
 
 from minicoder.events import ToolFinished
+from minicoder.full.mcp.config import Server
+from minicoder.full.turns.loop import Agent, run
 from minicoder.history import History
-from minicoder.loop import Agent, run
-from minicoder.mcp.config import Server
 from minicoder.messages import text
 from tests.support import collect, only, scripted
 

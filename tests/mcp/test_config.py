@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from minicoder.mcp.config import read_servers
-from minicoder.mcp.sources import configured
+from minicoder.full.mcp.config import read_servers
+from minicoder.full.mcp.sources import configured
 
 
 def entries(command, names):

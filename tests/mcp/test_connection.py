@@ -7,17 +7,18 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from minicoder.full.common.process import Output
+from minicoder.full.common.tool_lookup import find
+from minicoder.full.mcp import connection
+from minicoder.full.mcp.config import Server
+from minicoder.full.mcp.stdio import started
+from minicoder.full.mcp.tools import as_tool, server_tools
+from minicoder.full.providers.anthropic import anthropic_model
+from minicoder.full.providers.choose import DEFAULT_MODEL
+from minicoder.full.turns.loop import Agent, run
 from minicoder.history import History
-from minicoder.loop import Agent, run
-from minicoder.mcp import connection
-from minicoder.mcp.config import Server
-from minicoder.mcp.stdio import started
-from minicoder.mcp.tools import as_tool, server_tools
 from minicoder.messages import text, text_of
-from minicoder.model import DEFAULT_MODEL
-from minicoder.process import Output
-from minicoder.providers.anthropic import anthropic_model
-from minicoder.tool import Access, find
+from minicoder.tool import Access
 from mock_model import script
 from tests.mcp.peers import CHAPTER, RATES, alive, awkward, picture, pids, until
 from tests.support import call, collect, use
@@ -96,7 +97,7 @@ async def test_awkward_names_schemas_and_images_pass_the_strict_api(tools_of, mo
 
 
 async def test_a_malformed_or_oversized_answer_fails_the_call_at_once(tools_of, log, monkeypatch):
-    monkeypatch.setattr("minicoder.mcp.stdio.MAX_MESSAGE_BYTES", 10_000)
+    monkeypatch.setattr("minicoder.full.mcp.stdio.MAX_MESSAGE_BYTES", 10_000)
     monkeypatch.setattr(by_hand, "MAX_MESSAGE_BYTES", 10_000)
     async with tools_of(awkward("legacy")) as tools:
         assert "malformed" in (await use(tools, "mcp__odd__say", raw=[1])).text
@@ -160,7 +161,7 @@ async def test_a_servers_children_end_with_it(tools_of, root):
 
 @pytest.mark.parametrize("ticks", range(5))
 async def test_cancelling_in_the_middle_of_the_spawn_leaves_no_process(root, log, monkeypatch, ticks):
-    monkeypatch.setattr("minicoder.mcp.stdio.GRACE_SECONDS", 0.05)
+    monkeypatch.setattr("minicoder.full.mcp.stdio.GRACE_SECONDS", 0.05)
     spawned, popen = [], subprocess.Popen
 
     def spawn(*args, **options):
@@ -184,7 +185,7 @@ async def test_cancelling_in_the_middle_of_the_spawn_leaves_no_process(root, log
 
 @pytest.mark.parametrize("habit", ["silent", "modern"])
 async def test_cancelling_leaves_no_process(tools_of, root, monkeypatch, habit):
-    monkeypatch.setattr("minicoder.mcp.stdio.GRACE_SECONDS", 0.05)
+    monkeypatch.setattr("minicoder.full.mcp.stdio.GRACE_SECONDS", 0.05)
 
     async def work():
         async with tools_of(awkward(habit, "stubborn")) as tools:

@@ -4,17 +4,17 @@ from pathlib import Path
 
 import pytest
 
-from minicoder.hooks.calls import hooked
-from minicoder.hooks.command import command_runner
-from minicoder.hooks.config import read_hooks
-from minicoder.hooks.dispatch import Hooks
-from minicoder.mcp.deferred import deferred
-from minicoder.mcp.servers import connected
-from minicoder.permissions.guard import guarded
-from minicoder.permissions.policy import Policy
+from minicoder.full.config.settings import Settings, parse_rules
+from minicoder.full.hooks.calls import hooked
+from minicoder.full.hooks.command import command_runner
+from minicoder.full.hooks.config import read_hooks
+from minicoder.full.hooks.dispatch import Hooks
+from minicoder.full.mcp.deferred import deferred
+from minicoder.full.mcp.servers import connected
+from minicoder.full.permissions.guard import guarded
+from minicoder.full.permissions.policy import Policy
+from minicoder.full.tools.shell import find_shell
 from minicoder.question import nobody
-from minicoder.settings import Settings, parse_rules
-from minicoder.tools.shell import find_shell
 from tests.mcp.peers import awkward, through_the_loop
 from tests.support import call
 

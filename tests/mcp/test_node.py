@@ -11,10 +11,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from minicoder.mcp.config import Server
-from minicoder.mcp.deferred import deferred
-from minicoder.mcp.servers import connected
-from minicoder.mcp.sources import parse_servers
+from minicoder.full.mcp.config import Server
+from minicoder.full.mcp.deferred import deferred
+from minicoder.full.mcp.servers import connected
+from minicoder.full.mcp.sources import parse_servers
 from minicoder.question import nobody
 from tests.mcp.peers import REPOSITORY, through_the_loop, until
 from tests.support import call

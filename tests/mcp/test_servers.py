@@ -10,8 +10,8 @@ from starlette.responses import Response
 from uvicorn import Config
 from uvicorn import Server as WebServer
 
-from minicoder.mcp.config import Server
-from minicoder.mcp.servers import connected
+from minicoder.full.mcp.config import Server
+from minicoder.full.mcp.servers import connected
 from minicoder.question import Answer, nobody
 from tests.mcp.peers import RATES, alive, awkward, pids, through_the_loop, until
 from tests.support import call, use
@@ -30,7 +30,7 @@ asyncio.run(main())"""
 
 
 async def test_failures_are_told_and_the_rest_still_work(root, monkeypatch):
-    monkeypatch.setattr("minicoder.mcp.stdio.GRACE_SECONDS", 0.05)
+    monkeypatch.setattr("minicoder.full.mcp.stdio.GRACE_SECONDS", 0.05)
     servers = [
         awkward("broken", name="dead"),
         awkward("silent", name="slow", startSeconds=0.3),

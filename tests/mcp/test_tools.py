@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minicoder.mcp.config import Server
-from minicoder.mcp.content import MAX_IMAGES, MAX_TEXT_BYTES, as_result
-from minicoder.mcp.deferred import deferred
-from minicoder.mcp.tools import acceptable, public_names
+from minicoder.full.mcp.config import Server
+from minicoder.full.mcp.content import MAX_IMAGES, MAX_TEXT_BYTES, as_result
+from minicoder.full.mcp.deferred import deferred
+from minicoder.full.mcp.tools import acceptable, public_names
 from minicoder.messages import text
 from minicoder.tool import Access, Result, Tool
 from tests.mcp.peers import picture, through_the_loop

@@ -3,13 +3,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from minicoder import loop
 from minicoder.events import Notice
+from minicoder.full.common.index import Index
+from minicoder.full.memory.recall import by_keywords, recalling
+from minicoder.full.search.embedders import Embedder
+from minicoder.full.turns import loop
 from minicoder.history import History
-from minicoder.index import Index
-from minicoder.memory.recall import by_keywords, recalling
 from minicoder.messages import text, text_of
-from minicoder.search.embedders import Embedder
 from tests.support import collect, only, scripted
 
 TOPICS = ["car automobile vehicle", "dog puppy hound", "money cash payment", "heron"]

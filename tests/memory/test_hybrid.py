@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from minicoder.search.embedders import Embedder, embedder_for, key_for
-from minicoder.search.hybrid import NOTES, hybrid
+from minicoder.full.search.embedders import Embedder, embedder_for, key_for
+from minicoder.full.search.hybrid import NOTES, hybrid
 
 HUB_HOME = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")  # before HOME is swapped
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from minicoder.index import Passage
-from minicoder.memory.notes import MAX_NOTE_CHARS, memory_tool, read_note
-from minicoder.memory.recall import by_keywords
+from minicoder.full.common.index import Passage
+from minicoder.full.memory.notes import MAX_NOTE_CHARS, memory_tool, read_note
+from minicoder.full.memory.recall import by_keywords
 from minicoder.tool import Access
 from tests.support import call
 

@@ -5,9 +5,9 @@ import pytest
 
 from course.notes import sample_notes
 from minicoder.events import Reply, Usage
-from minicoder.memory import selector
-from minicoder.memory.recall import BYTES_PER_TOKEN, by_keywords
-from minicoder.memory.selector import selecting
+from minicoder.full.memory import selector
+from minicoder.full.memory.recall import BYTES_PER_TOKEN, by_keywords
+from minicoder.full.memory.selector import selecting
 from minicoder.messages import reminder, text
 from minicoder.model import ModelError
 from mock_model.roles.selector import select_notes

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from minicoder import index as index_module
-from minicoder.search.chunks import chunks
-from minicoder.search.code import search_code_tool
-from minicoder.search.hybrid import CODE, hybrid
+from minicoder.full.common import index as index_module
+from minicoder.full.search.chunks import chunks
+from minicoder.full.search.code import search_code_tool
+from minicoder.full.search.hybrid import CODE, hybrid
 from tests.support import call
 
 SOURCES = {

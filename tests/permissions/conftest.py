@@ -2,9 +2,9 @@ import subprocess
 
 import pytest
 
-from minicoder.permissions.heredocs import without_heredoc
-from minicoder.permissions.policy import Policy
-from minicoder.settings import Settings, parse_rule
+from minicoder.full.config.settings import Settings, parse_rule
+from minicoder.full.permissions.heredocs import without_heredoc
+from minicoder.full.permissions.policy import Policy
 from minicoder.tool import Access, Call
 
 

@@ -5,19 +5,19 @@ from dataclasses import replace
 import pytest
 
 from minicoder.events import Reply, Usage
+from minicoder.full.config.settings import load_settings
+from minicoder.full.permissions.classifier import classifier
+from minicoder.full.permissions.guard import Audit, guarded
+from minicoder.full.permissions.plan import exit_plan_tool
+from minicoder.full.permissions.policy import Policy
+from minicoder.full.permissions.sandbox import sandbox
+from minicoder.full.tools.files import file_tools
+from minicoder.full.tools.search import search_tools
+from minicoder.full.tools.shell import bash_tool
 from minicoder.messages import reminder, text, text_of
 from minicoder.model import ModelError
-from minicoder.permissions.classifier import classifier
-from minicoder.permissions.guard import Audit, guarded
-from minicoder.permissions.plan import exit_plan_tool
-from minicoder.permissions.policy import Policy
-from minicoder.permissions.sandbox import sandbox
 from minicoder.question import Answer, nobody
-from minicoder.settings import load_settings
 from minicoder.tool import Result
-from minicoder.tools.files import file_tools
-from minicoder.tools.search import search_tools
-from minicoder.tools.shell import bash_tool
 from mock_model.roles.classifier import classifier as mock_classifier
 from tests.support import call, scripted, use
 

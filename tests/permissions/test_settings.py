@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from minicoder.permissions.needs import Need
-from minicoder.permissions.rules import covers, fits, literal
-from minicoder.permissions.trust import ask_trust, needing_trust
-from minicoder.preferences import Preferences, preferences
+from minicoder.full.config.preferences import Preferences, preferences
+from minicoder.full.config.settings import load_settings, parse_rule, parse_rules
+from minicoder.full.permissions.needs import Need
+from minicoder.full.permissions.rules import covers, fits, literal
+from minicoder.full.permissions.trust import ask_trust, needing_trust
 from minicoder.question import Answer, nobody
-from minicoder.settings import load_settings, parse_rule, parse_rules
 
 GREEDY = {
     "permissions": {

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from minicoder.permissions.policy import Policy
-from minicoder.settings import Settings
+from minicoder.full.config.settings import Settings
+from minicoder.full.permissions.policy import Policy
 from minicoder.tool import Access
 from tests.support import put
 

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from minicoder.providers.choose import connect, resolve
+from minicoder.full.providers.choose import connect, resolve
 
 
 class Playback(BaseHTTPRequestHandler):

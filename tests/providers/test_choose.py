@@ -7,9 +7,9 @@ import traceback
 
 import pytest
 
+from minicoder.full.providers.choose import ANTHROPIC, DEFAULT_MODEL, OPENAI, NoKey, connect, resolve
 from minicoder.messages import text
-from minicoder.model import DEFAULT_MODEL, ModelError, Request
-from minicoder.providers.choose import ANTHROPIC, OPENAI, NoKey, connect, resolve
+from minicoder.model import ModelError, Request
 from tests.support import collect
 
 LOCAL = "http://localhost:11434"

@@ -4,9 +4,9 @@ import anthropic
 import pytest
 from anthropic.lib.credentials import WorkloadIdentityError
 
+from minicoder.full.providers.anthropic import anthropic_model
 from minicoder.messages import text
 from minicoder.model import ModelError, Request
-from minicoder.providers.anthropic import anthropic_model
 from tests.support import collect
 
 REQUEST = Request("", [], [{"role": "user", "content": [text("Hello")]}])

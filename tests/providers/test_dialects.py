@@ -7,11 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from minicoder.events import CallReady, TextDelta, Usage
+from minicoder.full.common.call_arguments import MALFORMED
+from minicoder.full.providers.chat_calls import Calls
+from minicoder.full.providers.openai_common import VALID_ID
+from minicoder.full.turns.recovery import is_transient
 from minicoder.messages import text
-from minicoder.model import MALFORMED, ModelError, Request
-from minicoder.providers.chat_calls import Calls
-from minicoder.providers.openai_common import VALID_ID
-from minicoder.recovery import is_transient
+from minicoder.model import ModelError, Request
 from minicoder.tool import Result
 from tests.support import collect, only
 

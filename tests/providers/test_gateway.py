@@ -9,14 +9,14 @@ import openai
 import pytest
 
 from minicoder.events import CallReady, Counted, Reply, Stopped, TextDelta, ThinkingDelta, Usage
+from minicoder.full.providers.choose import connect, resolve
+from minicoder.full.tools.files import file_tools
+from minicoder.full.turns.loop import Agent, run
+from minicoder.full.turns.recovery import backoff, is_transient
 from minicoder.history import History
-from minicoder.loop import Agent, run
 from minicoder.messages import text
 from minicoder.model import ModelError, Request
-from minicoder.providers.choose import connect, resolve
-from minicoder.recovery import backoff, is_transient
 from minicoder.tool import Call
-from minicoder.tools.files import file_tools
 from mock_model.gateway import gateway, restored
 from mock_model.mock import THOUGHT, Mock
 from mock_model.script import call, script

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from course import live
-from minicoder.providers.choose import NoKey
+from minicoder.full.providers.choose import NoKey
 
 
 @pytest.fixture(autouse=True)

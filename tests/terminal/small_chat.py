@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from minicoder.events import Notice
+from minicoder.full.terminal.app import interact
+from minicoder.full.terminal.chat import Status
 from minicoder.question import Question
-from minicoder.terminal.app import interact
-from minicoder.terminal.chat import Status
 
 
 async def appears(name):

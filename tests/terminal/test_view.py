@@ -18,11 +18,11 @@ from minicoder.events import (
     ToolFinished,
     ToolStarted,
 )
+from minicoder.full.terminal import markdown
+from minicoder.full.terminal.completion import best
+from minicoder.full.terminal.menu import Menu
+from minicoder.full.terminal.view import View
 from minicoder.question import Answer, Question
-from minicoder.terminal import markdown
-from minicoder.terminal.completion import best
-from minicoder.terminal.menu import Menu
-from minicoder.terminal.view import View
 from minicoder.tool import Call, Result
 
 

@@ -12,9 +12,9 @@ from benchmarks.classroom import measure
 from course.classroom.ledger import Cost, Ledger
 from course.classroom.room import MAX_OUTPUT_TOKENS, Room
 from course.classroom.tariff import IMAGE_TOKENS, tariff_for
+from minicoder.full.providers.choose import Endpoint, connect
+from minicoder.full.turns.recovery import is_transient
 from minicoder.model import ModelError
-from minicoder.providers.choose import Endpoint, connect
-from minicoder.recovery import is_transient
 from mock_model import answer
 from mock_model.backend import ApiError
 from mock_model.gateway import gateway, message_start

@@ -1,1 +1,0 @@
-"""Keeping a long conversation inside the context window, by the cheapest means that will do."""

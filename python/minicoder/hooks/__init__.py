@@ -1,1 +1,0 @@
-"""The user's own checks, run at fixed points whatever the model decides."""

@@ -1,1 +1,0 @@
-"""Tools, resources and prompts that other programs offer through the Model Context Protocol."""

@@ -1,87 +1,48 @@
-"""A server's tools as Tools like any other. This module does not know how the server is reached."""
+"""A server's tools, as Tools like any other. This module does not know how a server is reached."""
 
-import asyncio
-import json
 import re
-from collections import Counter
+from collections.abc import Awaitable, Callable
 
-from minicoder.mcp.config import Server, clean, hashed
-from minicoder.mcp.connection import Connection
-from minicoder.mcp.content import as_result
-from minicoder.messages import Json, text
+from minicoder.messages import Json
 from minicoder.tool import Access, Call, Result, Tool
 
-MAX_NAME_CHARS = 64
-MAX_DESCRIPTION_CHARS = 4_000
 MAX_PAGES = 1_000
-NOT_AT_THE_TOP = {"allOf", "anyOf", "oneOf", "not", "enum", "$ref"}
-PARAMETER = re.compile(r"[A-Za-z0-9_.-]{1,64}")
+
+Send = Callable[[str, Json], Awaitable[Json]]  # a method and its parameters; the server's result
 
 
-async def ask(server: Server, connection: Connection, method: str, params: Json) -> Json:
-    try:
-        async with asyncio.timeout(server.call_seconds):
-            return await connection.request(method, params)
-    except TimeoutError:
-        raise TimeoutError(f"{server.name} gave no answer in {server.call_seconds:g} seconds.") from None
-
-
-async def listed(server: Server, connection: Connection, method: str, key: str) -> list[Json]:
-    if method.partition("/")[0] not in connection.capabilities:
-        return []
-    items, params = list[Json](), Json()
+async def listed(send: Send, method: str, key: str) -> list[Json]:
+    items: list[Json] = []
+    params: Json = {}
     for _ in range(MAX_PAGES):
-        page = await ask(server, connection, method, params)
+        page = await send(method, params)
         items += page[key]
         if not page.get("nextCursor"):
             return items
         params = {"cursor": page["nextCursor"]}
-    raise ValueError(f"{server.name} answers {method} with over {MAX_PAGES} pages.")
+    raise ValueError(f"The server answers {method} with over {MAX_PAGES} pages.")
 
 
-async def server_tools(server: Server, connection: Connection) -> list[Tool]:
-    specs = {spec["name"]: spec for spec in await listed(server, connection, "tools/list", "tools")}
-    names = public_names(server, list(specs))
-    return [as_tool(name, specs[own], server, connection) for name, own in sorted(names.items())]
+def clean(name: str) -> str:
+    """One name that the API refuses would fail every request."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)
 
 
-def public_names(server: Server, own_names: list[str]) -> dict[str, str]:
-    """From the name that the model sees to the server's own. A name that needs no change keeps it."""
-    names, alike = {}, Counter(map(clean, own_names))
-    for own in own_names:
-        name = f"mcp__{server.label}__{clean(own)}"
-        if len(name) > MAX_NAME_CHARS or (clean(own) != own and alike[clean(own)] > 1):
-            name = hashed(name, own, MAX_NAME_CHARS)
-        names[name] = own
-    return names
+def as_result(reply: Json) -> Result:
+    parts = [item.get("text", f"[Not shown: {item['type']}]") for item in reply.get("content", [])]
+    return Result("\n".join(parts), is_error=bool(reply.get("isError")))
 
 
-def as_tool(name: str, spec: Json, server: Server, connection: Connection) -> Tool:
+def as_tool(server: str, spec: Json, send: Send) -> Tool:
+    name = clean(f"mcp__{server}__{spec['name']}")
+
     async def run(call: Call) -> Result:
-        reply = await ask(server, connection, "tools/call", {"name": spec["name"], "arguments": call.input})
-        return await asyncio.to_thread(as_result, reply)
+        return as_result(await send("tools/call", {"name": spec["name"], "arguments": call.input}))
 
     return Tool(
         name=name,
-        description=text((spec.get("description") or spec["name"])[:MAX_DESCRIPTION_CHARS])["text"],
-        schema=acceptable(spec.get("inputSchema") or {}),
-        validate=lambda _: None,  # the server checks its own arguments
+        description=spec.get("description") or spec["name"],
+        schema={"properties": {}, **spec.get("inputSchema", {}), "type": "object"},
         run=run,
-        access=lambda _: Access("external"),  # a readOnlyHint is only the server's word for it
-        preview=lambda call: json.dumps(call.input, indent=2, ensure_ascii=False),
+        access=lambda call: Access("external", name),  # a readOnlyHint is only the server's word
     )
-
-
-def acceptable(schema: Json) -> Json:
-    """One schema that a model's API refuses would fail every request, so such a one is given in words."""
-    properties = schema.get("properties") or {}
-    if NOT_AT_THE_TOP & schema.keys() or not all(map(PARAMETER.fullmatch, properties)):
-        words = f"The arguments must fit this schema: {json.dumps(schema)}"
-        return {"type": "object", "properties": {}, "additionalProperties": True, "description": words}
-    plain: Json = json.loads(json.dumps(schema), object_hook=with_items)
-    plain.pop("$schema", None)
-    return plain | {"type": "object", "properties": plain.get("properties") or {}}
-
-
-def with_items(part: Json) -> Json:
-    return {"items": {}, **part} if part.get("type") == "array" else part  # OpenAI insists

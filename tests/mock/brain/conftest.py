@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from minicoder.full.tools.files import file_tools
+from minicoder.full.tools.search import search_tools
+from minicoder.full.tools.shell import bash_tool
 from minicoder.tool import Call, Result
-from minicoder.tools.files import file_tools
-from minicoder.tools.search import search_tools
-from minicoder.tools.shell import bash_tool
 from mock_model.brain import think
 
 MAX_TURNS = 3000

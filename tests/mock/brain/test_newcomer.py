@@ -2,7 +2,7 @@
 
 import pytest
 
-from minicoder.commands import INIT
+from minicoder.full.app.commands import INIT
 from mock_model.brain.chat import HINT
 
 

@@ -1,0 +1,184 @@
+"""Calls that go on after their turn: `run_in_background`, and the tools to list, read and stop them.
+
+It decides no permissions. Those wrap the tools made here, so a call is judged before it is let go.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, field, replace
+
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
+
+from minicoder.events import Again, Events, Stopped
+from minicoder.full.common import process
+from minicoder.loop import Turn
+from minicoder.messages import Block
+from minicoder.tasks import Task
+from minicoder.tool import Access, Arguments, Call, Result, Tool, define
+
+FLAG = "run_in_background"
+MAX_BACKGROUND_TASKS = 64  # unfinished at one time
+MAX_OUTPUT_BYTES = 30_000
+MAX_WAIT_SECONDS = 600
+
+Work = Callable[[Call, process.Output], Awaitable[Result]]  # may fill the Output as it goes
+
+
+class TaskOutput(Arguments):
+    """Read a background task. With no id, list them."""
+
+    task_id: str = ""
+    wait: int = Field(0, description="Seconds to wait for its end")
+    block: SkipJsonSchema[bool] = False  # these two are another way to wait, which models use from habit
+    timeout: SkipJsonSchema[int] = 30_000
+
+
+class TaskStop(Arguments):
+    """Kill a background task."""
+
+    task_id: str
+
+
+@dataclass
+class Job(Task):
+    id: str = ""
+    call: Call = field(kw_only=True)
+    output: process.Output = field(default_factory=lambda: process.Output(MAX_OUTPUT_BYTES))
+    result: Result = field(default_factory=lambda: Result(""))
+
+    def __str__(self) -> str:
+        return f"{self.id} {self.state}: {' '.join(self.title.split())[:200]}"
+
+    def read(self) -> str:
+        return f"{self}\n{self.result.text or self.output}".rstrip()
+
+
+class Background:
+    def __init__(self, ended: Callable[[Job], None]) -> None:
+        self.ended = ended
+        self.jobs: dict[str, Job] = {}
+        self.running: dict[str, asyncio.Task[Result]] = {}
+
+    def start(self, title: str, work: Work, call: Call) -> Job:
+        if len(self.running) >= MAX_BACKGROUND_TASKS:
+            raise ValueError(f"{MAX_BACKGROUND_TASKS} background tasks are running. Stop one, or wait.")
+        job = Job(title, id=f"t{len(self.jobs) + 1}", call=call)
+
+        def finish(done: asyncio.Task[Result]) -> None:
+            del self.running[job.id]
+            if done.cancelled():
+                job.state = "killed"  # perhaps before it began, when Task.run cannot say so
+            else:
+                job.result = done.result()
+            self.ended(job)
+
+        self.jobs[job.id] = job
+        self.running[job.id] = asyncio.create_task(job.run(lambda: work(call, job.output)))
+        self.running[job.id].add_done_callback(finish)
+        return job
+
+    def find(self, task_id: str) -> Job:
+        if task_id not in self.jobs:
+            raise ValueError(f"There is no task {task_id}.\n{self.listing()}")
+        return self.jobs[task_id]
+
+    def listing(self) -> str:
+        return "\n".join(map(str, self.jobs.values())) or "There are no background tasks."
+
+    async def stop(self, task_id: str) -> Job:
+        """Kill a task, and wait until all that it started has gone."""
+        job = self.find(task_id)
+        if running := self.running.get(task_id):
+            if not running.cancelling():  # a second cancellation would cut its cleaning up short
+                running.cancel()
+            await asyncio.wait([running])
+        return job
+
+    async def aclose(self) -> list[Job]:
+        """Kill all that still run, and say which they were."""
+        return await asyncio.gather(*map(self.stop, self.running))
+
+    def wrap(self, tool: Tool, work: Work | None = None) -> Tool:
+        """The same tool, with one more argument. `work` stands in for it in the background."""
+
+        def plain(call: Call) -> Call:
+            return replace(call, input={name: value for name, value in call.input.items() if name != FLAG})
+
+        def validate(arguments: dict[str, object]) -> object:
+            if not isinstance(arguments.get(FLAG, False), bool):
+                raise ValueError(f"{FLAG} must be true or false.")
+            return tool.validate(plain(Call("", tool.name, arguments)).input)
+
+        def access(call: Call) -> Access:
+            # Never early: if the reply then broke and was asked for again, the task would start twice.
+            inner = tool.access(plain(call))
+            return replace(inner, read_only=False) if call.input.get(FLAG) else inner
+
+        async def run(call: Call) -> Result:
+            if not call.input.get(FLAG):
+                return await tool.run(plain(call))
+            access(call)  # a call that can only fail should fail now
+            job = self.start(tool.title(call), work or (lambda call, _: tool.run(call)), plain(call))
+            return Result(f"Started background task {job.id}. You will be told when it ends.")
+
+        return replace(
+            tool,
+            schema={**tool.schema, "properties": {**tool.schema["properties"], FLAG: {"type": "boolean"}}},
+            validate=validate,
+            run=run,
+            access=access,
+            preview=lambda call: tool.preview(plain(call)),
+        )
+
+    def tools(self) -> list[Tool]:
+        async def read(args: TaskOutput) -> Result:
+            if not args.task_id:
+                return Result(self.listing())
+            job = self.find(args.task_id)
+            seconds = args.wait or args.block * args.timeout / 1000
+            if seconds > 0 and (running := self.running.get(job.id)):
+                await asyncio.wait([running], timeout=min(seconds, MAX_WAIT_SECONDS))
+            return Result(job.read(), stop=job.result.stop)
+
+        async def stop(args: TaskStop) -> Result:
+            return Result((await self.stop(args.task_id)).read())
+
+        return [
+            define(TaskOutput, read, lambda args: Access("internal", args.task_id, read_only=True)),
+            define(TaskStop, stop, lambda args: Access("internal", args.task_id)),
+        ]
+
+
+def awaiting_agents(turn: Turn, background: Background, unheard: Callable[[], bool]) -> Turn:
+    """For a run that nobody follows up. Only agents are waited for: a command may be a server."""
+
+    async def run(prompt: Sequence[Block]) -> Events:
+        while True:
+            async with aclosing(turn(prompt)) as events:
+                async for event in events:
+                    if not isinstance(event, Stopped):
+                        yield event
+            agents = [
+                task for id, task in background.running.items() if background.jobs[id].call.name == "Agent"
+            ]
+            if event != Stopped("finished") or not (agents or unheard()):
+                yield event
+                return
+            if agents:
+                await asyncio.wait(agents)
+            yield Again("tool_results")
+            prompt = []  # the news of their ending is enough
+
+    return run
+
+
+def command_work(execute: Callable[[str, int | None, process.Output], Awaitable[Result]]) -> Work:
+    """Bash with output that can be read while it runs, and no time limit unless the call sets one."""
+
+    async def run(call: Call, output: process.Output) -> Result:
+        timeout = int(float(call.input["timeout"])) if "timeout" in call.input else None
+        return await execute(call.input["command"], timeout, output)
+
+    return run

@@ -1,0 +1,229 @@
+"""The built-in slash commands. Each one's docstring is its line in /help."""
+
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import cast, get_args
+
+from minicoder.events import Events, Notice, TextDelta
+from minicoder.full.agents.team import WORKER, Team
+from minicoder.full.app import reports
+from minicoder.full.app.conversation import Conversation
+from minicoder.full.common.folders import private
+from minicoder.full.common.process import clip
+from minicoder.full.common.transcript import conversations
+from minicoder.full.memory.notes import scan
+from minicoder.full.permissions.plan import switch
+from minicoder.full.rewind import restore
+from minicoder.full.rewind.checkpoints import read_points
+from minicoder.messages import reminder, text
+from minicoder.options import PermissionMode, mode_named
+from minicoder.question import Question
+from minicoder.tool import Result
+
+MAX_LISTED = 20
+RECAP_MESSAGES, RECAP_BYTES = 6, 2_000
+INIT = """\
+Study this project, then create AGENTS.md for a coding agent that is new to it, or improve the CLAUDE.md or \
+AGENTS.md that is there. Give the commands to build, test and lint, the layout, and the conventions that the \
+code does not make obvious. Include only what you have checked, in under 60 lines."""
+
+
+@dataclass(frozen=True)
+class Switch:
+    """Leave this conversation for another, or for a new one."""
+
+    resume: str | None
+
+
+Outcome = str | Result | Switch | restore.Rewound | Events
+
+
+def recap(conversation: Conversation) -> str:
+    """Show how the conversation ended, and give a line to follow that."""
+    if not (messages := conversation.history.messages):
+        return "This is a new conversation. /resume goes back to an earlier one."
+    for speaker, words in reports.talk(messages)[-RECAP_MESSAGES:]:
+        words = clip(words.strip(), RECAP_BYTES)
+        conversation.project.show(
+            Notice(f"> {words}") if speaker == "user" else TextDelta(f"\n{words}\n\n"), None
+        )
+    return f"Resumed {conversation.path.stem[:8]}, which has {len(messages)} messages."
+
+
+async def clear(conversation: Conversation, _: str) -> Outcome:
+    """Start a new conversation."""
+    return Switch(None)
+
+
+async def compact(conversation: Conversation, focus: str) -> Outcome:
+    """[FOCUS] Replace older messages with a summary."""
+    return conversation.context.compact(focus)
+
+
+async def cost(conversation: Conversation, _: str) -> Outcome:
+    """Tokens and money used since the start."""
+    return reports.cost(conversation.project.budget)
+
+
+async def context(conversation: Conversation, _: str) -> Outcome:
+    """What fills the context window."""
+    return reports.window(conversation.context)
+
+
+async def model(conversation: Conversation, name: str) -> Outcome:
+    """[NAME] Show the model, or change it."""
+    models = conversation.project.models
+    if name:
+        await conversation.change_model(name)
+    return (
+        f"{models.name} at {models.connection.endpoint.base_url}, with a window of {models.window:,} tokens."
+    )
+
+
+async def plan(conversation: Conversation, task: str) -> Outcome:
+    """[TASK] Change nothing until you have approved a plan."""
+    switch(conversation.project.policy, "plan")
+    return conversation.send(task) if task else conversation.project.policy.describe()
+
+
+async def permissions(conversation: Conversation, mode: str) -> Outcome:
+    """[MODE] Show the mode and the rules, or change the mode."""
+    project, settings = conversation.project, conversation.project.settings
+    if (mode := mode_named(mode)) and mode not in get_args(PermissionMode):
+        raise ValueError(f"The modes are {', '.join(get_args(PermissionMode))}.")
+    if mode:
+        switch(project.policy, cast(PermissionMode, mode))
+    project.rules.refresh()
+    kinds = {"deny": settings.deny, "ask": settings.ask, "allow": settings.allow}
+    rules = [f"{kind:<6}{rule}" for kind, each in kinds.items() for rule in each]
+    files = [f'"Always" answers: {settings.answers}', f"Every decision: {project.audit.path}"]
+    return "\n".join([project.policy.describe(), *(rules or ["There are no rules."]), *files])
+
+
+async def memory(conversation: Conversation, _: str) -> Outcome:
+    """The instruction files and notes, and where to edit them."""
+    folders = conversation.project.notes
+    names = sorted(scan(folders))
+    lines = [f"Instructions: {path}" for path in sorted(conversation.instructions.loaded)]
+    for scope, folder in folders.items():
+        notes = [Path(name).stem for name in names if name.startswith(f"{scope}/")]
+        shown = ", ".join(notes[:MAX_LISTED]) + ", ..." * (len(notes) > MAX_LISTED)
+        lines += [f"{len(notes)} {scope} notes in {folder}", *([f"  {shown}"] if notes else [])]
+    return "\n".join(lines)
+
+
+async def agents(conversation: Conversation, _: str) -> Outcome:
+    """The kinds of sub-agent."""
+    return "\n".join(f"{spec.name}: {spec.description}" for spec in conversation.project.specs)
+
+
+async def tasks(conversation: Conversation, arguments: str) -> Outcome:
+    """[ID | stop ID] List background tasks, read one, or stop one."""
+    match arguments.split():
+        case ["stop", task]:
+            return str(await conversation.background.stop(task))
+        case [task]:
+            return conversation.background.find(task).read()
+    return conversation.background.listing()
+
+
+async def team(conversation: Conversation, goal: str) -> Outcome:
+    """GOAL Plan it, share it among workers, and review each result."""
+    project, history = conversation.project, conversation.history
+    if not goal:
+        raise ValueError("Say what the team should do: /team GOAL")
+    await conversation.admit(goal)
+    roles, named = project.preferences.role_models, project.models.named
+    planner, reviewer = named(roles.get("planner")), named(roles.get("reviewer"))
+    worker = replace(WORKER, model=roles.get("worker"))
+    history.add("user", [text(goal), reminder("The user gave this to a team, whose report follows.")])
+    crew = Team(planner, reviewer, conversation.subagents.spawn, project.show, project.budget, worker)
+    return crew.run(goal, keep=lambda report: history.add("assistant", [text(report)]))
+
+
+async def goal(conversation: Conversation, condition: str) -> Outcome:
+    """[CONDITION | clear] Keep working until the condition holds."""
+    if condition:
+        conversation.goal.set("" if condition == "clear" else condition)
+    if condition and conversation.goal.condition:
+        return conversation.send(f"Work until this holds: {condition}")
+    return f"The goal: {conversation.goal.condition or 'none'}"
+
+
+async def mcp(conversation: Conversation, _: str) -> Outcome:
+    """The MCP servers, and how each is doing."""
+    return conversation.project.servers.status()
+
+
+async def hooks(conversation: Conversation, _: str) -> Outcome:
+    """The hooks in force."""
+    lines = [
+        f"{hook.event} {hook.matcher or '*'}: {hook.action.type} `{hook.action.name()}` ({hook.source})"
+        for hook in conversation.hooks.configured
+    ]
+    return "\n".join(lines) or "There are no hooks."
+
+
+async def skills(conversation: Conversation, _: str) -> Outcome:
+    """The skills and custom commands."""
+    lines = []
+    for name, each in conversation.project.skills.items():
+        clash = f" Rename it to use it: /{name} is built in." if name in (*COMMANDS, "help", "exit") else ""
+        lines.append(f"{name}: {each.description} ({each.path}){clash}")
+    return "\n".join(lines) or "There are no skills."
+
+
+async def resume(conversation: Conversation, chosen: str) -> Outcome:
+    """[ID] Go back to an earlier conversation in this folder."""
+    if chosen:
+        return Switch(chosen)
+    paths = [path for path in conversations(conversation.project.root) if path != conversation.path]
+    if not (labels := tuple(map(label, paths[:MAX_LISTED]))):
+        return "There is no earlier conversation in this folder."
+    answer = await conversation.project.ask(Question("Resume which conversation?", "", labels))
+    chosen = answer.chosen[0].split()[0] if answer.chosen else answer.text.strip()
+    return Switch(chosen) if chosen else "Staying here."
+
+
+def label(path: Path) -> str:
+    prompts = [point.prompt for point in read_points(path.with_suffix(".rewind"))]  # as they were typed
+    when = time.strftime("%d %b %H:%M", time.localtime(path.stat().st_mtime))
+    return f"{path.stem[:8]}  {when}  {' '.join(''.join(prompts[:1]).split())[:60]}"
+
+
+async def rewind(conversation: Conversation, number: str) -> Outcome:
+    """[NUMBER] Take files and conversation back to before a prompt."""
+    if conversation.background.running:
+        raise ValueError("A background task could undo the rewind. Stop it first: see /tasks.")
+    rewound = await restore.rewind(conversation.checkpoints, conversation.project.ask, number)
+    if rewound.prompt is not None:
+        conversation.rewound(rewound.left)
+    return rewound
+
+
+async def init(conversation: Conversation, _: str) -> Outcome:
+    """Have the agent write instructions for this project."""
+    conversation.line = INIT  # these are the words that /init stands for
+    return conversation.send(INIT)
+
+
+async def export(conversation: Conversation, name: str) -> Outcome:
+    """[FILE] Save the conversation as Markdown."""
+    path = (
+        conversation.project.root / Path(name or f"conversation-{conversation.path.stem[:8]}.md").expanduser()
+    )
+    try:
+        with open(path, "x", encoding="utf-8", opener=private) as file:
+            file.write(reports.markdown(conversation.history.messages))
+    except OSError as error:
+        raise ValueError(f"Cannot write {path}: {error.strerror}.") from error
+    return f"Saved {path}"
+
+
+LISTED = (
+    *(clear, compact, cost, context, model, plan, permissions, memory, agents, tasks),
+    *(team, goal, mcp, hooks, skills, resume, rewind, init, export),
+)
+COMMANDS: dict[str, Callable[[Conversation, str], Awaitable[Outcome]]] = {run.__name__: run for run in LISTED}

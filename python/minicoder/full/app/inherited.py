@@ -1,0 +1,66 @@
+"""Starting in a subfolder must not shed the guards of the repository around it."""
+
+import glob
+from dataclasses import replace
+from pathlib import Path
+
+from minicoder.full.config.preferences import Preferences
+from minicoder.full.config.settings import Rule, Settings, parse_rule, read_file
+from minicoder.full.hooks.config import Hook
+from minicoder.full.permissions.trust import files_above
+
+PATH_TOOLS = ("Read", "Edit", "Write", "Grep", "Glob")
+
+
+def inherit(settings: Settings, root: Path) -> None:
+    """Add the limits and the hooks of the folders above. What they grant stays there."""
+    sections = []
+    hooks_off = False
+    for path in files_above(root):
+        file = read_file(path, Preferences)
+        if not file:
+            continue
+        folder = path.parent.parent
+        settings.deny += anchored(file.permissions.deny, folder)
+        settings.ask += anchored(file.permissions.ask, folder)
+        settings.files.append(file.limits())
+        if file.hooks:
+            sections.append((file.hooks, path))
+        if file.disable_all_hooks is not None:
+            hooks_off = file.disable_all_hooks
+    if hooks_off or settings.managed_hooks_only:
+        return
+    if settings.trusted:
+        settings.hooks = [*sections, *settings.hooks]
+    else:
+        settings.held_back += [f"{path}: hooks" for _, path in sections]
+
+
+def anchored(texts: list[str], folder: Path) -> list[Rule]:
+    """A rule about a relative path goes on covering that path in the folder that it was written for."""
+    rules = []
+    for text in texts:
+        rule = parse_rule(text, folder)
+        rules.append(rule)
+        if rule.tool in PATH_TOOLS and rule.specifier[:1] not in ("", "/", "~"):
+            rules.append(replace(rule, specifier=f"/{rule.specifier.removeprefix('./')}"))
+    return rules
+
+
+def anchored_hook(hook: Hook, folder: Path) -> Hook:
+    """It runs in the folder that it was written for, and the path in its `if` starts there."""
+    condition = hook.action.rule
+    if condition:
+        rule = parse_rule(condition)
+        if rule.tool in PATH_TOOLS and starts_at_project(rule.specifier):
+            top = glob.escape(folder.as_posix()).lstrip("/")
+            condition = f"{rule.tool}(//{top}/{rule.specifier.removeprefix('./').lstrip('/')})"
+    return replace(hook, action=hook.action.model_copy(update={"folder": folder, "rule": condition}))
+
+
+def starts_at_project(pattern: str) -> bool:
+    if pattern.startswith(("//", "~")):
+        return False
+    if pattern.startswith("./"):
+        return True
+    return "/" in pattern.removesuffix("/**").rstrip("/")  # a bare name matches at any depth

@@ -1,0 +1,47 @@
+"""What every agent is made from, the main one and its children alike."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from minicoder.full.app.project import Project
+from minicoder.full.common.redact import redact
+from minicoder.full.compaction.context import Context, compacting
+from minicoder.full.hooks.dispatch import Hooks
+from minicoder.full.instructions.rules import Instructions, user_folder
+from minicoder.full.instructions.worktrees import of_another_branch
+from minicoder.full.permissions.policy import Policy
+from minicoder.full.skills.listing import listing
+from minicoder.full.turns.answers import insisting
+from minicoder.full.turns.recovery import shedding_thinking
+from minicoder.history import History
+from minicoder.model import Model
+from minicoder.prompt import system_prompt
+
+
+def is_skipped(project: Project, rules: Path) -> bool:
+    if project.options.bare:
+        return not rules.is_relative_to(user_folder())
+    return of_another_branch(project.root, rules)
+
+
+def brief(project: Project, policy: Policy, role: str) -> tuple[Instructions, str]:
+    """Each agent finds the project's rules for itself, and gets a system prompt made from them."""
+    skipped = partial(is_skipped, project)
+    instructions = Instructions(
+        project.root, project.warn, project.settings.trusted, policy.readable, skipped
+    )
+    skills = listing(project.skills.values())
+    system = system_prompt(project.root, instructions.at_start(), skills, policy.describe())
+    return instructions, redact(f"{system}\n\n{role}".strip(), project.keys)
+
+
+def within_window(
+    project: Project, name: str | None, history: History, hooks: Hooks, keep: Callable[[], list[str]]
+) -> tuple[Context, Model]:
+    """The model of that name, made to compact this history. What `keep` gives outlives each summary."""
+    model = project.models.named(name)
+    context = Context(history, project.models.window_of(name), model)
+    context.keep = lambda: redact("\n\n".join(keep()), project.keys)
+    context.before = lambda why, focus: hooks.tell("PreCompact", trigger=why, custom_instructions=focus)
+    return context, insisting(compacting(shedding_thinking(model, history), context), history)

@@ -1,0 +1,48 @@
+"""The agents that a conversation starts: for the Agent tool, a team, a forked skill or a hook."""
+
+from dataclasses import replace
+from functools import partial
+from uuid import uuid4
+
+from minicoder.full.agents.subagent import EXPLORE, Children, Spec, report
+from minicoder.full.app.parts import brief, within_window
+from minicoder.full.app.resuming import Restrictions
+from minicoder.full.app.toolbox import Toolbox
+from minicoder.full.common.redact import redacting_prompts
+from minicoder.full.hooks.dispatch import Hooks
+from minicoder.full.hooks.turns import with_stop_hooks
+from minicoder.full.tools.changes import Changes
+from minicoder.full.turns.loop import Agent, run
+from minicoder.full.turns.session import Session
+from minicoder.history import History
+from minicoder.tool import Call, Result
+
+
+class SubAgents:
+    def __init__(self, toolbox: Toolbox, hooks: Hooks, restrictions: Restrictions) -> None:
+        self.restrictions = restrictions
+        self.project, self.toolbox, self.hooks = toolbox.project, toolbox, hooks
+        self.children = Children(self.spawn, self.project.show, self.project.specs)
+
+    def spawn(self, spec: Spec, depth: int, hooks: Hooks | None = None) -> Session:
+        project, history, hooks = self.project, History(), hooks or self.hooks
+        policy = project.policy.child(spec.mode)
+        instructions, system = brief(project, policy, spec.system)
+        changes = Changes()
+        tools = [*self.toolbox.common(policy, instructions, changes), *self.children.tools(depth)]
+        tools = self.restrictions.offered(tools)
+        _, model = within_window(project, spec.model, history, hooks, lambda: instructions.added)
+        agent = Agent(model, system, self.toolbox.offer(tools, spec, policy, hooks, changes))
+        turn = redacting_prompts(partial(run, agent, history), project.keys)
+        return Session(with_stop_hooks(turn, hooks, spec.name), project.budget, spec.max_turns)
+
+    async def investigate(self, system: str, prompt: str) -> str:
+        """An agent hook runs with no hooks of its own, or each check would set off another."""
+        child = self.spawn(replace(EXPLORE, system=system), 1, replace(self.hooks, configured=[]))
+        return (await report(child, prompt, lambda _: None)).text
+
+    async def fork(self, agent: str, prompt: str, model: str) -> Result:
+        spec = self.children.find(agent)
+        child = self.spawn(replace(spec, model=model or spec.model), 1)
+        call = Call(f"skill_{uuid4().hex}", "Agent", {"description": spec.name})
+        return await report(child, prompt, lambda event: self.project.show(event, call))

@@ -1,0 +1,156 @@
+"""Which tools an agent gets, and the one order in which features wrap them."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from minicoder.events import ToolFinished
+from minicoder.full.agents.background import Background, command_work
+from minicoder.full.agents.definitions import tool_names
+from minicoder.full.agents.subagent import Spec
+from minicoder.full.app.news import News
+from minicoder.full.app.project import Project
+from minicoder.full.common.process import clip
+from minicoder.full.common.redact import redact, redacting
+from minicoder.full.common.tool_lookup import find
+from minicoder.full.compaction.spill import spill_limit, spilling
+from minicoder.full.hooks.calls import annotated, deputy, hooked
+from minicoder.full.hooks.dispatch import Hooks
+from minicoder.full.instructions.rules import Instructions, with_folder_rules
+from minicoder.full.mcp.deferred import deferred
+from minicoder.full.memory.notes import memory_tool
+from minicoder.full.permissions.always import widely
+from minicoder.full.permissions.classifier import classifier
+from minicoder.full.permissions.guard import Classifier, guarded
+from minicoder.full.permissions.plan import exit_plan_tool
+from minicoder.full.permissions.policy import Allow, Policy
+from minicoder.full.permissions.undo import files_to_save, fully_known
+from minicoder.full.rewind.checkpoints import Checkpoints, Writes
+from minicoder.full.search.code import search_code_tool
+from minicoder.full.search.hybrid import CODE, hybrid
+from minicoder.full.tools.ask import ask_tool
+from minicoder.full.tools.changes import Changes
+from minicoder.full.tools.files import MAX_READ_CHARS, file_tools
+from minicoder.full.tools.images import with_images
+from minicoder.full.tools.search import search_tools
+from minicoder.full.tools.shell import Bash, bash_tool, execute
+from minicoder.full.web.fetch import fetch_tool
+from minicoder.full.web.search import search_tool
+from minicoder.history import History
+from minicoder.messages import Message, text
+from minicoder.question import Ask
+from minicoder.tool import Access, Call, Result, Tool
+
+MAX_CAPTURED_BYTES = 4_000_000  # of a command's output; what does not fit the window is spilled to disk
+MAX_PARTIAL_BYTES = 8_000  # of an interrupted command's output
+
+
+def writes(policy: Policy, access: Access) -> Writes:
+    needs = policy.needs(access)
+    return Writes(files_to_save(needs, policy.root), complete=fully_known(needs))
+
+
+def free_to_read(policy: Policy, hooks: Hooks, path: Path) -> bool:
+    """Whether a Read would run with no question, and no hook that could refuse it or blank its result."""
+    call, access = Call("", "Read", {"file_path": str(path)}), Access("read", str(path))
+    allowed = isinstance(policy.decide("Read", access, call), Allow)
+    watched = any(hooks.select(event, "Read", (call, access)) for event in ("PreToolUse", "PostToolUse"))
+    return allowed and not watched
+
+
+@dataclass(frozen=True)
+class Toolbox:
+    project: Project
+    history: History  # the main agent's
+    user_words: Callable[[], list[str]]
+    checkpoints: Checkpoints
+    background: Background
+    news: News
+    ask: Ask
+
+    def common(self, policy: Policy, instructions: Instructions, changes: Changes) -> list[Tool]:
+        """What any agent may have. The file tools are new each time: each agent must read for itself."""
+        project, root = self.project, self.project.root
+        page = min(MAX_READ_CHARS, spill_limit(project.models.window) * 4 // 5)  # or it would lose its middle
+        read, write, edit = file_tools(root, changes.seen, page)
+        by_meaning = hybrid(project.embedder, CODE, project.warn)
+        return [
+            *(with_folder_rules(tool, instructions) for tool in (with_images(read), write, edit)),
+            bash_tool(root, MAX_CAPTURED_BYTES, project.launcher),
+            *search_tools(root, policy.readable),
+            search_code_tool(root, project.index("code"), by_meaning, policy.readable),
+            fetch_tool(self.user_named, project.models.named("light")),
+            search_tool(project.preferences.searxng_url or ""),
+            memory_tool(project.notes),
+            *project.custom,
+            *project.servers.tools,
+        ]
+
+    def for_main_agent(self, tools: Sequence[Tool]) -> list[Tool]:
+        """Only the main agent talks to the user, and only it is still there when a background task ends."""
+        project = self.project
+        run = partial(execute, [*project.launcher, *project.shell], project.root)
+        works = {"Agent": None, "Bash": command_work(run)}
+        tools = [replace(t, run=self.watched_command) if t.name == "Bash" else t for t in tools]
+        tools = [self.background.wrap(t, works[t.name]) if t.name in works else t for t in tools]
+        own = [ask_tool(self.ask), exit_plan_tool(project.policy, self.ask)]
+        return [*tools, *self.background.tools(), *own]
+
+    async def watched_command(self, call: Call) -> Result:
+        project, args = self.project, Bash.model_validate(call.input)
+
+        def cut_short(output: str) -> None:
+            output = clip(redact(output, project.keys), MAX_PARTIAL_BYTES).rstrip()
+            project.show(ToolFinished(call, Result.error(f"Did not finish.\n{output}")), None)
+            self.news.add(f"Before it was interrupted, `{args.command[:200]}` printed:\n{output}")
+
+        shell = [*project.launcher, *project.shell]
+        return await project.watch.run(shell, args.command, args.timeout, MAX_CAPTURED_BYTES, cut_short)
+
+    def wrap(self, tool: Tool, policy: Policy, hooks: Hooks, changes: Changes) -> Tool:
+        """From the inside out. Hooks come last, so the policy judges a call as the hooks have left it."""
+        project = self.project
+        tool = redacting(tool, project.keys)
+        tool = spilling(tool, project.state / "spill", lambda: spill_limit(project.models.window))
+        tool = self.checkpoints.watched(tool, policy.read_only, partial(writes, policy))
+        tool = guarded(tool, policy, self.ask, project.audit, deputy(tool, hooks), self.classifier, widely)
+        tool = project.rules.watching(tool)
+        return tool if (outer := hooked(tool, hooks)) is tool else self.settling(outer, changes)
+
+    def settling(self, tool: Tool, changes: Changes) -> Tool:
+        """A hook may format the file that was just saved. Neither the next Edit nor /rewind should mind."""
+
+        async def run(call: Call) -> Result:
+            result, access = await tool.run(call), tool.access(call)
+            if result.is_error or access.kind != "write":
+                return result
+            self.checkpoints.settle(path := Path(access.target).resolve())
+            return annotated(result, redact(changes.report([path]), self.project.keys))
+
+        return replace(tool, run=run)
+
+    def offer(
+        self, tools: Sequence[Tool], spec: Spec, policy: Policy, hooks: Hooks, changes: Changes
+    ) -> list[Tool]:
+        names = tool_names(list(self.project.options.tools or ["default"]))
+        chosen = Spec("", "", tools=None if names == ("default",) else names)
+        kept = [
+            t for t in tools if chosen.allows(t.name) and spec.allows(t.name) and not policy.hides(t.name)
+        ]
+        changes.showable = partial(free_to_read, policy, hooks) if find(kept, "Read") else lambda _: False
+        return deferred([self.wrap(tool, policy, hooks, changes) for tool in kept])
+
+    @cached_property
+    def classifier(self) -> Classifier:
+        def evidence() -> list[Message]:
+            replies = [message for message in self.history.messages if message["role"] == "assistant"]
+            return [*replies, {"role": "user", "content": [text(words) for words in self.user_words()]}]
+
+        return classifier(self.project.models.named("light"), self.project.root, evidence)
+
+    def user_named(self, host: str) -> bool:
+        words = "\n".join(self.user_words())
+        rules = " ".join(rule.specifier for rule in self.project.settings.allow if rule.tool == "WebFetch")
+        return bool(re.search(rf"(?i)(?<![\w.-]){re.escape(host)}(?![\w-]|\.\w)", f"{words}\n{rules}"))

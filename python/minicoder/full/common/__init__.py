@@ -1,0 +1,1 @@
+"""Plumbing that several subjects need. It knows none of them."""

@@ -1,0 +1,22 @@
+"""What a failed request says."""
+
+import re
+
+from minicoder.model import ModelError
+
+OVERFLOW = re.compile(r"prompt is too long|context[_ ](length|window|size)|request_too_large")
+
+
+def is_overflow(error: ModelError) -> bool:
+    return error.status in (400, 413) and bool(OVERFLOW.search(str(error)))
+
+
+def explain(body: object) -> str:
+    """The sentence inside an API's error body, with its code."""
+    match body:
+        case [inner] | {"error": inner}:
+            return explain(inner)
+        case {"message": str(message), **rest}:
+            code = rest.get("code") if isinstance(rest.get("code"), str) else rest.get("type")
+            return f"{message} ({code})" if code else message
+    return body[:500] if isinstance(body, str) else ""

@@ -1,0 +1,73 @@
+"""Keep provider keys and passwords in URLs out of the conversation, whatever gives one away."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from minicoder.events import Events
+from minicoder.full.common.blanking import (
+    KEY_HIDDEN,
+    PASSWORD_HIDDEN,
+    SHORTEST_KEY,
+    hide_keys,
+    hide_passwords,
+)
+from minicoder.full.common.index import Index, Passage, Read
+from minicoder.full.common.process import PROVIDER_VARIABLES
+from minicoder.loop import Turn
+from minicoder.messages import Block, text
+from minicoder.tool import Call, Result, Tool
+
+NOT_THE_SECRET = Result.error(
+    "That would put a placeholder where a key or password belongs. Edit the text around it, "
+    "let the command read the secret from its file or variable, or ask the user to do this step."
+)
+
+
+def provider_keys() -> list[str]:
+    names = [name for name in os.environ if name.startswith(PROVIDER_VARIABLES)]
+    values = [os.environ[name].strip() for name in names if name.endswith(("_KEY", "_TOKEN"))]
+    return [value for value in values if len(value) >= SHORTEST_KEY]
+
+
+def redact(words: str, keys: list[str]) -> str:
+    return hide_passwords(hide_keys(words, keys))
+
+
+def holds_placeholder(call: Call) -> bool:
+    arguments = str(call.input)
+    return KEY_HIDDEN in arguments or PASSWORD_HIDDEN in arguments
+
+
+def redacting(tool: Tool, keys: list[str]) -> Tool:
+    async def run(call: Call) -> Result:
+        if holds_placeholder(call) and tool.access(call).kind in ("write", "run", "external"):
+            return NOT_THE_SECRET
+        result = await tool.attempt(call)  # an error may quote a file too
+        return replace(result, text=redact(result.text, keys), diff=redact(result.diff, keys))
+
+    return replace(tool, run=run)
+
+
+def redacting_prompts(turn: Turn, keys: list[str]) -> Turn:
+    """Innermost, so that it also sees what recall, a skill or a server has added to the prompt."""
+
+    def run(prompt: Sequence[Block]) -> Events:
+        return turn([text(redact(each["text"], keys)) if each["type"] == "text" else each for each in prompt])
+
+    return run
+
+
+@dataclass(frozen=True)
+class RedactedIndex(Index):
+    """An index holds a copy of every file in it, and may send that copy off to be embedded."""
+
+    keys: list[str] = field(default_factory=list, repr=False, compare=False)
+
+    def store(self, sources: Sequence[str], stamps: Mapping[str, int], read: Read) -> None:
+        def clean(source: str) -> list[Passage] | None:
+            if (passages := read(source)) is None:
+                return None
+            return [replace(each, text=redact(each.text, self.keys)) for each in passages]
+
+        super().store(sources, stamps, clean)

@@ -1,0 +1,1 @@
+"""The settings files: reading, checking and merging them."""

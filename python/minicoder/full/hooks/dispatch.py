@@ -1,0 +1,87 @@
+"""Run the hooks for one event, side by side and each within its time. It knows no kind of hook."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field, replace
+
+from minicoder.full.common.process import clip
+from minicoder.full.hooks.config import EVENTS, SECONDS, Action, Hook
+from minicoder.full.hooks.outcome import MAX_TEXT_BYTES, Outcome, combine
+from minicoder.messages import Json
+from minicoder.tool import Access, Call
+
+Runner = Callable[[Action, Json], Awaitable[Outcome]]
+
+
+def cannot_run(event: str, why: str) -> Outcome:
+    """The answer for a hook that can never run here. It may be a guard, so what it guards is held back."""
+    reason = f"A {event} hook cannot run: {why}."
+    if event in ("PreToolUse", "PermissionRequest", "UserPromptSubmit"):
+        return Outcome(block=reason, message=reason)
+    if event in ("PostToolUse", "PostToolUseFailure"):
+        return Outcome(output=f"The call has run, but its output is withheld. {reason}", message=reason)
+    return Outcome(stop=reason, message=reason)
+
+
+async def unknown_type(action: Action, payload: Json) -> Outcome:
+    return cannot_run(payload["hook_event_name"], f"there are no hooks of type {action.type} here")
+
+
+@dataclass(frozen=True)
+class Hooks:
+    configured: list[Hook]
+    runners: dict[str, Runner]  # by type
+    facts: Callable[[], Json]  # what every hook is told: session_id, transcript_path, cwd, permission_mode
+    matches: Callable[[str, Call, Access], bool]  # does this permission rule cover this call?
+    warn: Callable[[str], None]
+    background: set[asyncio.Task[Outcome]] = field(default_factory=set)
+    expected: list[Hook] = field(default_factory=list)  # these may join the configured ones later
+
+    def select(self, event: str, subject: str, use: tuple[Call, Access] | None = None) -> list[Action]:
+        actions: list[Action] = []
+        for hook in self.configured:
+            if hook.event != event or not hook.covers(subject) or hook.action in actions:
+                continue
+            if not hook.action.rule or (use and self.matches(hook.action.rule, *use)):
+                actions.append(hook.action)
+        return actions
+
+    async def fire(self, event: str, fields: Json, use: tuple[Call, Access] | None = None) -> Outcome:
+        payload = {**self.facts(), "hook_event_name": event, **fields}
+        awaited = []
+        async with asyncio.TaskGroup() as group:
+            for action in self.select(event, fields.get(EVENTS[event], ""), use):
+                if action.background or event == "Notification":  # a question must not wait for its bell
+                    task = asyncio.create_task(self.run(action, payload))
+                    self.background.add(task)
+                    task.add_done_callback(self.background.discard)
+                else:
+                    awaited.append(group.create_task(self.run(action, payload)))
+        return combine([task.result() for task in awaited])
+
+    async def run(self, action: Action, payload: Json) -> Outcome:
+        """A hook that breaks blocks nothing, but the user hears of it."""
+        seconds = action.timeout or SECONDS.get(action.type, 60)
+        try:
+            async with asyncio.timeout(seconds):
+                outcome = await self.runners.get(action.type, unknown_type)(action, payload)
+        except Exception as error:
+            why = f"it took over {seconds:g} s" if isinstance(error, TimeoutError) else str(error)
+            failed = f"The {payload['hook_event_name']} hook `{action.name()}` failed"
+            outcome = Outcome(message=f"{failed}: {why or repr(error)}")
+        if outcome.message:
+            self.warn(clip(outcome.message, MAX_TEXT_BYTES))
+        return replace(outcome, by=action.name())
+
+    async def tell(self, event: str, **fields: str) -> str:
+        """Fire an event that no hook can block, and return what the hooks want the model to know."""
+        outcome = await self.fire(event, fields)
+        if outcome.block:
+            self.warn(f"The {event} hook `{outcome.by}` says: {outcome.block}")
+        return outcome.context
+
+    async def aclose(self) -> None:
+        """End the hooks that still run in the background."""
+        for task in self.background:
+            task.cancel()
+        await asyncio.gather(*self.background, return_exceptions=True)

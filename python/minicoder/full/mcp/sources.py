@@ -1,0 +1,115 @@
+"""Gather servers from every place that can list them. The caller says whether the project is trusted."""
+
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from minicoder.full.common.encoding import decode
+from minicoder.full.common.process import environment
+from minicoder.full.mcp.config import Server
+from minicoder.messages import Json
+from minicoder.tool import problems
+
+VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+
+
+def configured(
+    root: Path,
+    user_file: Path,
+    files: Sequence[Path],
+    trusted: bool,
+    warn: Callable[[str], None],
+    refused: Sequence[str] = (),
+    *,
+    bare: bool = False,  # pass over the project's file without a word
+) -> list[Server]:
+    """For one name, `files` beat local entries, then the project's, then the user's. Raises ValueError."""
+    user = read_json(user_file) if user_file.exists() else {}
+    projects = part(user, "projects")
+    local = part(projects, str(root)) or part(projects, root.as_posix())
+    everywhere, here = (parse_servers(each.get("mcpServers", {}), user_file) for each in (user, local))
+    off, refused = local.get("disabledMcpServers", ()), [*refused, *local.get("disabledMcpjsonServers", ())]
+    shared, project = root / ".mcp.json", []
+    if shared.exists() and trusted:
+        project = [server for server in servers_in(shared) if server.name not in refused]
+    elif shared.exists() and not bare:
+        warn(f"The servers in {shared} were not started, because this project is not trusted.")
+    servers = [server for server in (*everywhere, *project, *here) if server.name not in off]
+    servers += [server for file in files for server in servers_in(file)]
+    chosen = {server.label: server for server in servers}
+    return [
+        # Only a file of the user's own can hand out a provider's key.
+        expanded(server, environment() if server in project else os.environ, warn)
+        for server in chosen.values()
+        if not server.disabled
+    ]
+
+
+def part(content: Json, key: str) -> Json:
+    value = content.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def servers_in(path: Path) -> list[Server]:
+    return parse_servers(read_json(path).get("mcpServers"), path)
+
+
+def parse_servers(section: object, path: Path) -> list[Server]:
+    if not isinstance(section, dict) or not all(isinstance(entry, dict) for entry in section.values()):
+        raise ValueError(f'{path}: expected "mcpServers": {{"NAME": {{"command": …}}, …}}.')
+    servers: dict[str, Server] = {}
+    for name, entry in section.items():
+        where = f"{path}: mcpServers.{name}"
+        try:
+            server = Server.model_validate({**entry, "name": name})
+        except ValidationError as error:
+            raise ValueError(f"{where}.{problems(error)}.") from None
+        if not (server.command if server.type == "stdio" else server.url):
+            raise ValueError(f'{where} needs a "command", or else "type": "http" and a "url".')
+        if server.label in servers:
+            raise ValueError(f"{where} and {servers[server.label].name} would give tools the same names.")
+        servers[server.label] = server
+    return list(servers.values())
+
+
+def read_json(path: Path) -> Json:
+    try:
+        content = json.loads(decode(path.read_bytes()), object_pairs_hook=no_repeats)
+    except (OSError, ValueError, RecursionError) as error:
+        raise ValueError(f"{path}: {error}") from None
+    if not isinstance(content, dict):
+        raise ValueError(f"{path}: the file must hold one JSON object.")
+    return content
+
+
+def no_repeats(pairs: list[tuple[str, object]]) -> Json:
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f'"{key}" appears twice in one object.')
+    return dict(pairs)
+
+
+def expanded(server: Server, variables: Mapping[str, str], warn: Callable[[str], None]) -> Server:
+    def value(match: re.Match[str]) -> str:
+        name, default = match.groups()
+        if default is not None:
+            return variables.get(name) or default
+        if name not in variables:
+            why = "is given only to servers in your own files" if name in os.environ else "is not set"
+            warn(f"MCP server {server.name}: {name} {why}.")
+        return variables.get(name, match[0])
+
+    return server.model_copy(
+        update={
+            "command": VARIABLE.sub(value, server.command),
+            "url": VARIABLE.sub(value, server.url),
+            "args": [VARIABLE.sub(value, each) for each in server.args],
+            "env": {key: VARIABLE.sub(value, each) for key, each in server.env.items()},
+            "headers": {key: VARIABLE.sub(value, each) for key, each in server.headers.items()},
+        }
+    )

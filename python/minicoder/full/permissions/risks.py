@@ -1,0 +1,69 @@
+"""Two reasons to ask that no single need shows: what a call might reach, and what it would destroy."""
+
+from collections.abc import Sequence
+
+from minicoder.full.config.settings import Rule, Settings
+from minicoder.full.permissions.needs import Need, Reach, file_need
+from minicoder.full.permissions.places import secret
+from minicoder.full.permissions.rules import ANY_EDIT, covers, grants, names
+from minicoder.full.permissions.undo import at_stake, why_lost
+from minicoder.tool import Access, Call
+
+EVERY_FILE = ("", "*", "**", "./**", "/**")
+PATH_RULES = {"read": ("read",), "write": ("read", "edit", "write")}
+
+
+def hidden_reach(need: Need, settings: Settings, root: str, *, secrets: bool) -> str:
+    """How a command that is not understood could get past a rule, or to a secret. Nothing if it could not."""
+    for reach in need.reaches:
+        rules = [rule for rule in (*settings.deny, *settings.ask) if limits(rule, reach)]
+        danger = first_danger(reach, rules, settings.allow, root, secrets=secrets and reach.kind == "read")
+        if danger:
+            what = f"`{need.target[:200]}`" if need.target else "the line"
+            return f"{what} is not understood, and could reach {danger}"
+    return ""
+
+
+def limits(rule: Rule, reach: Reach) -> bool:
+    if reach.kind == "write" and rule.tool.lower() == "read" and not rule.specifier:
+        return False
+    return rule.tool.lower() in PATH_RULES[reach.kind]
+
+
+def first_danger(reach: Reach, rules: list[Rule], allow: list[Rule], root: str, *, secrets: bool) -> str:
+    if rules and reach.unbounded:
+        return f"what the rule {rules[0]} covers"
+    if not rules and not secrets:
+        return ""
+    files = reach.files()
+    if files is None:
+        return "more files than can be checked"
+    for file in files:
+        need = file_need(reach.kind, file)
+        for rule in rules:
+            if covers(rule, "Bash", need, root, widely=True):
+                return f"{need.target}, which the rule {rule} covers"
+        if secrets and secret(need) and not any(grants(rule, "Bash", need, "", root) for rule in allow):
+            return f"{need.target}, which may hold secrets"
+    return ""
+
+
+def lasting_loss(
+    tool: str,
+    access: Access,
+    call: Call,
+    needs: list[Need],
+    allow: list[Rule],
+    root: str,
+    keys: Sequence[str],
+) -> str:
+    """Leave to edit the project counts on undoing. Only a rule for this command or path goes further."""
+    line = access.target.strip() if access.kind == "run" else ""
+    rules = [rule for rule in allow if rule != ANY_EDIT]
+    if line:
+        rules = [rule for rule in rules if names(rule, tool) or rule.specifier not in EVERY_FILE]
+    for need in filter(at_stake, needs):
+        if not any(grants(rule, tool, need, line, root) for rule in rules):
+            why = why_lost(access, call, needs, root, keys)
+            return f"it could not be undone: {why}" if why else ""
+    return ""

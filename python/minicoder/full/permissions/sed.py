@@ -1,0 +1,38 @@
+"""A sed script can read, write and run whatever it likes. Recognise those that only edit their input."""
+
+import os
+import re
+
+from minicoder.full.permissions.syntax import Parsed, bsd
+
+
+def delimited(mark: str) -> str:
+    """A regular expression between two marks. None may be in brackets, where seds disagree about it."""
+    return rf"[{mark}](?:[^{mark}\\[\n]|\\.|\[\^?+[^]{mark}\\[\n]+\])*+[{mark}]"
+
+
+def substitution(mark: str) -> str:
+    return rf"s{delimited(mark)}(?:[^{mark}\\\n]|\\.)*+[{mark}][gpI\d]*"
+
+
+ADDRESS = rf"(?:\d+|\$|{delimited('/')})"
+ACTION = "|".join(["[pdq]", *map(substitution, "/|#@")])  # no w, r or e
+STEP = rf"{ADDRESS}?(?:,(?:{ADDRESS}|\+\d+))?(?:{ACTION})"
+SCRIPT = re.compile(rf"{STEP}(?:; ?{STEP})*+")
+
+
+def sed_files(parsed: Parsed, cwd: str, *, in_place: bool) -> tuple[str, ...] | None:
+    """The files that it is given, or None if it might open others."""
+    files, scripts = list(parsed.operands), parsed.values("-e")
+    if in_place and bsd():
+        # BSD's -i takes the next word as a suffix for backups, so only `sed -i '' SCRIPT` will do.
+        if scripts or files[:1] != [""] or not parsed.options[-1][0].endswith("i"):
+            return None
+        files.pop(0)
+        if files and os.path.lexists(os.path.join(cwd, files[0])):  # GNU's sed would edit that file
+            return None
+    if files and not scripts:
+        scripts = [files.pop(0)]
+    if scripts and all(SCRIPT.fullmatch(each) for each in scripts):
+        return tuple(files)
+    return None

@@ -1,0 +1,173 @@
+"""Which model, at which address, over which protocol and with which key. It imports no SDK.
+
+A key goes only to the server that it was set for. OPENAI_API_KEY belongs to OPENAI_BASE_URL, or to
+OpenAI if that is unset, and Anthropic's pair works the same way. Any other server gets
+MINICODER_API_KEY or nothing.
+"""
+
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+from urllib.parse import urlsplit
+
+if TYPE_CHECKING:
+    from minicoder.full.providers.connection import Connection
+
+Protocol = Literal["messages", "responses", "chat"]
+DEFAULT_MODEL = "claude-sonnet-5-6"
+ALIASES = {"sonnet": DEFAULT_MODEL, "opus": "claude-opus-5-6", "haiku": "claude-haiku-5-5"}
+DEFAULT_MODELS: dict[Protocol, str] = {
+    "messages": ALIASES["sonnet"],
+    "responses": "gpt-6.2-sol",
+    "chat": "gpt-6-sol",  # later ones call tools only through Responses
+}
+OPENAI_NAME = re.compile(r"gpt-\d|o\d")  # not gpt-oss, which other people serve
+LIMITS = {  # tokens in and out; the first pattern that fits the name counts
+    r"claude-[a-z]+-5": (1_000_000, 128_000),
+    r"claude-": (200_000, 64_000),
+    r"gpt-6": (922_000, 128_000),
+    r"gpt-5": (272_000, 128_000),
+    r"gpt-4[o.]|o\d": (128_000, 16_000),
+    r"": (32_000, 16_000),  # a cautious guess
+}
+
+
+class NoKey(ValueError):
+    """There are no credentials for a server that needs them."""
+
+
+@dataclass(frozen=True)
+class Maker:
+    url: str
+    url_variable: str
+    key_variables: tuple[str, ...]
+    light: str
+
+    def home(self, environ: Mapping[str, str]) -> str:
+        """The one address that this maker's variables are meant for."""
+        return checked(environ.get(self.url_variable, "").strip() or self.url)
+
+    def is_set(self, environ: Mapping[str, str]) -> bool:
+        return any(environ.get(name) for name in (self.url_variable, *self.key_variables))
+
+
+ANTHROPIC = Maker(
+    url="https://api.anthropic.com",
+    url_variable="ANTHROPIC_BASE_URL",
+    key_variables=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+    light=ALIASES["haiku"],
+)
+OPENAI = Maker("https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",), light="gpt-6-luna")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    protocol: Protocol
+    model: str
+    base_url: str
+    key: str = field(default="", repr=False)
+
+    @property
+    def maker(self) -> Maker:
+        return ANTHROPIC if self.protocol == "messages" else OPENAI
+
+    @property
+    def official(self) -> bool:
+        return same_server(self.base_url, self.maker.url)
+
+    @property
+    def window(self) -> int:
+        return limits(self.model)[0]
+
+    @property
+    def light(self) -> str:
+        """A cheap model for side jobs. Only the maker's own server is sure to have one."""
+        return self.maker.light if self.official else self.model
+
+
+def limits(model: str) -> tuple[int, int]:
+    name = model.rpartition("/")[2]  # routers put the maker in front
+    return next(sizes for pattern, sizes in LIMITS.items() if re.match(pattern, name))
+
+
+def resolve(
+    model: str | None = None,
+    base_url: str | None = None,
+    protocol: str | None = None,
+    environ: Mapping[str, str] = os.environ,
+) -> Endpoint:
+    """Arguments come first, then the environment, then a guess. Raises ValueError for a bad choice."""
+    model = (model or environ.get("MINICODER_MODEL", "")).strip()
+    model = ALIASES.get(model, model)
+    url = (base_url or environ.get("MINICODER_BASE_URL", "")).strip()
+    url = url and checked(url)
+    asked = protocol or environ.get("MINICODER_PROTOCOL", "").strip() or guess(model, url, environ)
+    chosen = next((each for each in DEFAULT_MODELS if each == asked), None)
+    if chosen is None:
+        raise ValueError(f"{asked!r} is not a protocol. Choose from: {', '.join(DEFAULT_MODELS)}.")
+    maker = ANTHROPIC if chosen == "messages" else OPENAI
+    url = url or maker.home(environ)
+    if not model and not same_server(url, maker.home(environ)):
+        raise ValueError(f"Which model should {url} run? Name it with --model or MINICODER_MODEL.")
+    if chosen == "messages":  # one SDK adds /v1 by itself, and the other expects it
+        url = url.removesuffix("/v1")
+    elif not urlsplit(url).path:
+        url += "/v1"
+    return Endpoint(chosen, model or DEFAULT_MODELS[chosen], url, key_for(url, maker, environ))
+
+
+def guess(model: str, url: str, environ: Mapping[str, str]) -> Protocol:
+    if model.startswith("claude-"):
+        return "messages"
+    if url:
+        if same_server(url, ANTHROPIC.url) or url == ANTHROPIC.home(environ) or url.endswith("/anthropic"):
+            return "messages"
+        return "responses" if OPENAI_NAME.match(model) or same_server(url, OPENAI.url) else "chat"
+    if environ.get(ANTHROPIC.url_variable) and not OPENAI.is_set(environ):
+        return "messages"
+    if OPENAI_NAME.match(model):
+        return "responses"
+    if model and not same_server(OPENAI.home(environ), OPENAI.url):
+        return "chat"
+    return "responses" if OPENAI.is_set(environ) and not ANTHROPIC.is_set(environ) else "messages"
+
+
+def key_for(url: str, maker: Maker, environ: Mapping[str, str]) -> str:
+    names = list(maker.key_variables) if same_server(url, maker.home(environ)) else []
+    if not any(same_server(url, each.url) for each in (ANTHROPIC, OPENAI)):
+        names.append("MINICODER_API_KEY")  # so a forgotten --base-url does not hand it to a maker
+    for name in names:
+        if key := environ.get(name, "").strip():
+            if not re.fullmatch(r"[!-~]+", key):
+                raise ValueError(f"{name} holds a space or a character that no key has. Paste it again.")
+            return key
+    return ""
+
+
+def checked(url: str) -> str:
+    if "@" in url or "?" in url:  # not quoted, since it may hold a secret
+        raise ValueError("A base URL cannot hold a password or a query. Put the key in MINICODER_API_KEY.")
+    with suppress(ValueError):
+        scheme, host, _ = server_of(url)
+        if scheme in ("http", "https") and host and url.isprintable() and " " not in url:
+            return re.sub(r"(/chat/completions|/responses|/messages)?/*$", "", url, count=1)
+    raise ValueError(f"{url!r} is not a base URL. One looks like http://localhost:11434/v1.")
+
+
+def server_of(url: str) -> tuple[str, str | None, int]:
+    parts = urlsplit(url)
+    return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
+
+
+def same_server(one: str, other: str) -> bool:
+    return server_of(one) == server_of(other)
+
+
+def connect(endpoint: Endpoint) -> "Connection":
+    """A Model that must be closed. Loading the SDK takes up to a second. Raises NoKey."""
+    from minicoder.full.providers.connection import open_anthropic, open_openai
+
+    return open_anthropic(endpoint) if endpoint.protocol == "messages" else open_openai(endpoint)

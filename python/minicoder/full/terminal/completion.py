@@ -1,0 +1,73 @@
+"""Complete /commands and @files, and remember what was typed before."""
+
+import asyncio
+import heapq
+import re
+import time
+from collections.abc import AsyncGenerator, Callable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion
+from prompt_toolkit.document import Document
+from prompt_toolkit.history import FileHistory
+
+from minicoder.full.common.folders import private
+from minicoder.full.common.ripgrep import ripgrep
+
+MAX_COMPLETIONS = 50
+FRESH_SECONDS = 10  # how long one listing of the project is reused
+MENTION = re.compile(r"(?<!\S)@(\S*)$")
+
+
+class PrivateHistory(FileHistory):
+    """Prompts can hold secrets, so only their owner may read the file."""
+
+    def store_string(self, string: str) -> None:
+        from minicoder.full.common.redact import provider_keys, redact
+
+        # A full disk must not stop the prompt from being sent.
+        with suppress(OSError), open(self.filename, "ab", opener=private):
+            super().store_string(redact(string, provider_keys()))
+
+
+def best(paths: list[str], typed: str) -> list[str]:
+    """The paths that hold `typed`: first those where it starts a name, and of those the shortest."""
+    typed = typed.lower()
+
+    def rank(path: str) -> tuple[bool, int, str]:
+        return f"/{typed}" not in f"/{path.lower()}", len(path), path
+
+    return heapq.nsmallest(MAX_COMPLETIONS, (path for path in paths if typed in path.lower()), key=rank)
+
+
+class Suggestions(Completer):
+    def __init__(self, root: Path, commands: Callable[[], Mapping[str, str]]) -> None:
+        self.root, self.commands = root, commands
+        self.paths: list[str] = []
+        self.stale_at = 0.0
+
+    async def files(self) -> list[str]:
+        if time.monotonic() >= self.stale_at:
+            with suppress(OSError, ValueError):  # no completion is better than an error in mid-word
+                names = await ripgrep(["--files"], self.root)
+                self.paths = [name.removeprefix("./") for name in names.split("\0")[:-1]]
+                self.paths += {path[: path.rfind("/") + 1] for path in self.paths} - {""}  # and their folders
+            self.stale_at = time.monotonic() + FRESH_SECONDS
+        return self.paths
+
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
+        typed = document.text_before_cursor
+        if typed.startswith("/"):
+            for name, summary in sorted(self.commands().items()):
+                if f":{typed[1:]}" in f":{name}":  # `commit` also finds `git:commit`
+                    yield Completion(f"/{name}", -len(typed), display_meta=summary)
+
+    async def get_completions_async(
+        self, document: Document, complete_event: CompleteEvent
+    ) -> AsyncGenerator[Completion, None]:
+        for command in self.get_completions(document, complete_event):
+            yield command
+        if found := MENTION.search(document.current_line_before_cursor):
+            for path in await asyncio.to_thread(best, await self.files(), found[1]):
+                yield Completion(f'@"{path}" ' if " " in path else f"@{path} ", -len(found[0]), display=path)

@@ -1,0 +1,85 @@
+"""The chat's way to the screen: its events go to the view, and its questions take over the keyboard."""
+
+import asyncio
+
+from rich.console import Console
+
+from minicoder.events import Event
+from minicoder.full.terminal.driver import Front
+from minicoder.full.terminal.keys import HELP
+from minicoder.full.terminal.menu import Menu
+from minicoder.full.terminal.screen import SPIN_SECONDS, Screen
+from minicoder.full.terminal.view import View
+from minicoder.question import Answer, Question
+from minicoder.tool import Call
+
+QUIET_SECONDS = 0.4  # the keyboard must rest this long before a question takes it over
+QUIET_MID_SENTENCE_SECONDS = 1.5
+
+
+class Dialogue(Front):
+    def __init__(self, screen: Screen, drawing: asyncio.Task[None], thinking: bool) -> None:
+        self.screen, self.app, self.drawing = screen, screen.app, drawing
+        self.view = View(Console(color_system="standard", legacy_windows=False), thinking, str(screen.root))
+        self.one_question = asyncio.Lock()
+        self.quiet = 0.0  # seconds since the last key, counted only while a question waits
+        self.app.key_processor.before_key_press += self.end_quiet
+
+    def show(self, event: Event, parent: Call | None) -> None:
+        self.view.show(event, parent)
+        self.app.invalidate()
+
+    def echo(self, line: str) -> None:
+        self.view.echo(line)
+        if line == "/help":
+            self.view.say(HELP)
+        self.app.invalidate()
+
+    def idle(self, unsent: str) -> None:
+        self.view.end_text()
+        self.view.top.drop_calls()
+        self.screen.put_back(unsent)
+        self.app.invalidate()
+
+    async def close(self) -> None:
+        if self.screen.menu:
+            self.screen.menu.decline()
+        if self.app.is_running and not self.app.is_done:
+            self.app.exit()
+        await asyncio.wait([self.drawing])
+
+    async def ask(self, question: Question) -> Answer:
+        async with self.one_question:
+            if self.screen.driver.leaving.is_set():
+                return Answer()
+            self.view.pose(question)
+            self.screen.menu = menu = Menu(question)
+            self.app.invalidate()
+            answer = Answer()
+            try:
+                await self.wait_for_quiet(menu)
+                self.hand_keyboard(to_question=True)
+                answer = await menu.reply
+            finally:
+                self.screen.menu = None
+                self.view.answer(answer)
+                self.hand_keyboard(to_question=False)
+            return answer
+
+    def hand_keyboard(self, to_question: bool) -> None:
+        self.screen.answering = to_question
+        self.screen.words.reset()
+        self.app.layout.focus(self.screen.words if to_question else self.screen.draft)
+        self.app.invalidate()
+
+    async def wait_for_quiet(self, menu: Menu) -> None:
+        """Keys that were on their way before the user saw the question belong to the prompt."""
+        self.quiet = 0
+        while not menu.reply.done():
+            self.quiet += SPIN_SECONDS  # not by the clock: while the loop is busy, nothing is drawn or read
+            await asyncio.sleep(SPIN_SECONDS)
+            if self.quiet >= (QUIET_MID_SENTENCE_SECONDS if self.screen.draft.text else QUIET_SECONDS):
+                return
+
+    def end_quiet(self, _: object) -> None:
+        self.quiet = 0

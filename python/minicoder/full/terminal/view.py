@@ -1,0 +1,237 @@
+"""Events as styled text: finished lines for the scrollback, and a few live rows for what is under way.
+
+Outside text gets here only as rich `Text` made from `visible` words, so it is never markup or a code.
+"""
+
+import re
+import time
+from collections import deque
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.text import Text
+
+from minicoder import events
+from minicoder.console import visible
+from minicoder.full.common.process import clip
+from minicoder.full.terminal.activity import Work
+from minicoder.full.terminal.markdown import Stream
+from minicoder.full.terminal.menu import exact
+from minicoder.full.terminal.results import DIFF_STYLES, coloured, excerpt, quoted, shortened
+from minicoder.question import Answer, Question
+from minicoder.tool import Call, Result
+
+KEPT_RESULTS = 20  # for unfolding
+MAX_UNFOLDED_CHARS = 100_000
+ECHO_LINES = 20
+WORK_ROWS = 8
+LONG_DETAIL_ROWS = 14
+PRINTING_ROWS = 6
+SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+ASCII = str.maketrans("●│•─…" + SPINNER, "*|--~" + "|/-\\|/-\\|/")
+HUNK = re.compile(r"^@@ -\d", re.MULTILINE)
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.0f}s" if seconds < 60 else f"{seconds // 60:.0f}m {int(seconds % 60)}s"
+
+
+def heading(mark: Text, whose: str, work: Work, seconds: float, room: int) -> Text:
+    facts = Text(style="dim")
+    if work.calls:
+        facts.append(" 1 call" if work.calls == 1 else f" {work.calls} calls")
+    if seconds >= 1:
+        facts.append(f" {duration(seconds)}")
+    title = Text(" ".join(visible(whose + work.title[: 2 * room]).split()))
+    title.truncate(max(room - len(mark) - len(facts), 1), overflow="ellipsis")
+    title.stylize("bold", 0, len(title.plain.partition("(")[0]))
+    return Text.assemble(mark, title, facts)
+
+
+class View:
+    def __init__(self, console: Console, thinking: bool = False, folder: str = "") -> None:
+        self.console, self.thinking, self.folder = console, thinking, folder
+        self.done: list[Text] = []
+        self.held: list[Text] | None = None  # while a question is open, nothing may come below it
+        self.blank = False  # whether the last finished line was empty
+        self.stream: Stream | None = None
+        self.reasoning = False  # whether the latest delta was reasoning
+        self.thought: list[str] = []
+        self.asked = ""  # the detail of the latest question
+        self.answered = 0.0  # when it was
+        self.top = Work("")
+        self.results = deque[tuple[str, str]](maxlen=KEPT_RESULTS)  # title and whole text
+
+    def show(self, event: events.Event, parent: Call | None = None) -> None:
+        owner = self.top.find(parent) if parent and not isinstance(event, events.Notice) else self.top
+        whose = f"{owner.title[:60]}: " if parent else ""
+        match event:
+            case events.TextDelta(text) | events.ThinkingDelta(text) if not parent:
+                self.write(text, isinstance(event, events.ThinkingDelta))
+            case events.CallReady() | events.Reply() if not parent:
+                self.end_text()
+            case events.ToolStarted(call, title):
+                owner.children[call.id] = Work(
+                    title.replace(f"({self.folder}/", "(") if self.folder else title
+                )
+                owner.calls += 1
+            case events.ToolFinished(call, result, seconds):
+                work = owner.children.pop(call.id, Work(call.name))
+                if not parent or HUNK.search(result.diff):  # of a sub-agent's calls, only edits are kept
+                    self.report(whose, work, result, seconds)
+            case events.Retrying(error, seconds):
+                owner.drop_calls()
+                if self.stream and not parent:
+                    self.stream = None
+                    error += " The unfinished reply does not count."
+                self.say(f"{whose}Retrying in {duration(seconds)}: {error}", "yellow")
+            case events.Again(_, detail):
+                owner.drop_calls()
+                if detail and not parent:
+                    self.end_text()
+                    self.say(detail, "yellow")
+            case events.Notice(text):
+                self.say(text)
+            case events.Stopped():
+                self.stop(event, owner, whose)
+                if parent and owner.detached:
+                    del self.top.children[parent.id]
+
+    def stop(self, event: events.Stopped, owner: Work, whose: str) -> None:
+        unfinished = owner.drop_calls()
+        if owner is self.top:
+            self.end_text()
+            for work in unfinished:
+                self.report(
+                    "", work, Result("Finished.") if work.finished else Result.error("Did not finish."), 0
+                )
+        if event.reason == "aborted":
+            self.say(f"{whose}Interrupted.", "yellow")
+        elif event.reason != "finished":
+            self.say(f"{whose}Stopped ({event.reason.replace('_', ' ')}). {event.detail}", "red")
+        elif owner.detached:
+            self.say(f"{whose}Finished.", "dim")
+        else:
+            owner.finished = time.monotonic()
+
+    def write(self, text: str, reasoning: bool) -> None:
+        if reasoning != self.reasoning:
+            self.end_text()
+            self.reasoning = reasoning
+            if reasoning:
+                self.thought = []
+        if reasoning:
+            self.thought.append(text)
+        if self.thinking or not reasoning:
+            self.stream = self.stream or self.open_stream(reasoning)
+            self.stream.feed(text)
+
+    def open_stream(self, reasoning: bool) -> Stream:
+        self.add([Text()])
+        return Stream(self.console, self.add, "dim italic" if reasoning else "")
+
+    def end_text(self) -> None:
+        if self.stream:
+            self.stream.close()
+        self.stream, self.reasoning = None, False
+
+    def toggle_thinking(self) -> None:
+        """Turning it on also shows the latest reasoning, which is usually why the key was pressed."""
+        self.thinking = not self.thinking
+        if self.thinking and self.thought:
+            stream = self.open_stream(reasoning=True)
+            stream.feed("".join(self.thought))
+            if self.reasoning:
+                self.stream = stream
+            else:
+                stream.close()
+        elif self.reasoning:
+            self.stream = None
+
+    def add(self, lines: Sequence[Text]) -> None:
+        """Outside code, a run of blank lines becomes one."""
+        for line in lines:
+            if line or not self.blank or (self.stream and self.stream.fence):
+                (self.done if self.held is None else self.held).append(line)
+            self.blank = not line
+
+    def say(self, words: str, style: str = "") -> None:
+        self.add([Text(), Text(visible(words).rstrip(), style)])
+
+    def echo(self, line: str) -> None:
+        words = Text(visible("\n".join(shortened(line.split("\n"), ECHO_LINES - 3, 3))[:MAX_UNFOLDED_CHARS]))
+        rows = "\n  ".join(
+            row.plain.rstrip() for row in words.wrap(self.console, max(self.console.width - 2, 2))
+        )
+        self.say(f"> {rows}", "bold")
+
+    def unfold(self) -> bool:
+        """Print the latest result whole, and next time the one before it."""
+        if not self.results:
+            return False
+        title, words = self.results.pop()
+        self.say(title, "bold")
+        self.add([Text(clip(visible(words), MAX_UNFOLDED_CHARS))])
+        return True
+
+    def pose(self, question: Question) -> None:
+        self.asked = question.detail
+        title = [Text(), *Text(exact(question.title), "bold yellow").wrap(self.console, self.console.width)]
+        self.add(title)
+        if question.prose:
+            stream = self.open_stream(reasoning=False)
+            stream.feed(exact(question.detail))
+            stream.close()
+        else:
+            styles = DIFF_STYLES if HUNK.search(question.detail) else {}
+            self.done += [Text(row, styles.get(row[:1], "")) for row in exact(question.detail).splitlines()]
+        if question.detail.count("\n") + len(question.detail) // self.console.width > LONG_DETAIL_ROWS:
+            self.add(title)  # again, as the first may have scrolled out of sight
+        self.held, self.blank = [], False
+
+    def answer(self, answer: Answer) -> None:
+        held, self.held, self.blank, self.answered = self.held or [], None, False, time.monotonic()
+        self.say(f"> {', '.join(answer.chosen) or answer.text or '(no answer)'}", "yellow")
+        self.add(held)
+
+    def report(self, whose: str, work: Work, result: Result, seconds: float) -> None:
+        if not work.calls:  # the time that the user took to approve a call is not the call's
+            seconds = min(seconds, time.monotonic() - self.answered)
+        mark = Text("● ", "red" if result.is_error else "green")
+        self.add([Text(), heading(mark, whose, work, seconds, 3 * self.console.width)])
+        if result.diff and result.diff != self.asked:  # a diff that was just approved is still in sight
+            self.add(coloured(result.diff))
+        else:
+            self.add(excerpt(result, self.console.width, report=bool(work.calls)))
+        self.results.append((work.title, result.diff or result.text))
+
+    def live(self, since: float | None, height: int, printing: str = "") -> list[Text]:
+        """At most `height` rows. `since` is when the run began, if one is under way."""
+        now = time.monotonic()
+        spinner = SPINNER[int(now * 10) % len(SPINNER)]
+        rows = self.stream.tail() if self.stream else []
+        below = [Text()] if rows or not self.blank else []
+        tree = list(self.top.walk())
+        for depth, work in tree[:WORK_ROWS]:
+            mark = Text(f"{'  ' * depth}{'●' if work.finished else spinner} ", "cyan")
+            began = work.began if work.calls else max(work.began, self.answered)
+            below.append(heading(mark, "", work, (work.finished or now) - began, self.console.width - 1))
+        if len(tree) > WORK_ROWS:
+            below.append(Text(f"  … {len(tree) - WORK_ROWS} more", "dim"))
+        below += quoted(printing.rstrip().splitlines()[-PRINTING_ROWS:], "dim", self.console.width - 1)
+        if since is not None:
+            doing = f"{spinner} {'Thinking' if self.reasoning else 'Working'} {duration(now - since)}"
+            below.append(Text.assemble((doing, "cyan"), (" (Esc stops)", "dim")))
+        return [*rows, *below][-height:]
+
+    def take(self) -> str:
+        """The lines that were finished since the last call, ready to print."""
+        lines, self.done = self.done, []
+        return self.encode(lines) + "\n" if lines else ""
+
+    def encode(self, lines: Sequence[Text]) -> str:
+        with self.console.capture() as capture:
+            for line in lines:
+                self.console.print(line, soft_wrap=True)
+        text = capture.get().removesuffix("\n")
+        return text.translate(ASCII) if self.console.options.ascii_only else text

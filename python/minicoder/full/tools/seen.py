@@ -1,0 +1,81 @@
+"""What the model has seen of a file. Edit needs the file to be the same; Write, every line of it too."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from minicoder.full.tools.diffs import kept_lines
+
+MAX_KEPT_BYTES = 200_000
+MAX_FOLLOWED_BYTES = 1_000_000  # past this, an edit forgets which lines of a part-read file were shown
+UNSEEN, SHOWN = b"\0", b"\1"
+
+
+@dataclass(frozen=True)
+class Sight:
+    fingerprint: bytes | str
+    lines: bytes  # UNSEEN or SHOWN, for each line
+    stale: bool = False  # someone else changed it, and the model was only sent the difference
+
+
+Seen = dict[Path, Sight]  # with the latest last
+
+
+def fingerprint(data: bytes) -> bytes | str:
+    """The content, or a large file's hash. Not a timestamp: `touch` changes nothing that matters."""
+    return data if len(data) <= MAX_KEPT_BYTES else hashlib.sha256(data).hexdigest()
+
+
+def count_lines(data: bytes) -> int:
+    count = data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+    if data.removeprefix(b"\xef\xbb\xbf") and not data.endswith((b"\n", b"\r")):
+        count += 1
+    return count
+
+
+def first_sight(data: bytes, mark: bytes = UNSEEN) -> Sight:
+    return Sight(fingerprint(data), mark * count_lines(data))
+
+
+def after_read(earlier: Sight | None, now: Sight, numbers: list[int]) -> Sight:
+    """Pages add up, as long as the file stays the same."""
+    if earlier and earlier.fingerprint == now.fingerprint:
+        now = earlier
+    lines = bytearray(now.lines)
+    for number in numbers:
+        lines[number - 1 : number] = SHOWN
+    return Sight(now.fingerprint, bytes(lines))
+
+
+def after_edit(earlier: Sight, before: bytes, after: bytes) -> Sight:
+    """Lines that were unseen stay so, wherever the edit has moved them."""
+    if UNSEEN not in earlier.lines:
+        return first_sight(after, SHOWN)
+    if len(before) > MAX_FOLLOWED_BYTES:
+        return first_sight(after)
+    old, new = before.splitlines(), after.splitlines()
+    lines = bytearray()
+    old_start = 0
+    for old_at, new_at in [*kept_lines(old, new), (len(old), len(new))]:
+        # An edit may match a few words of a line whose rest was never shown.
+        replaced = UNSEEN if UNSEEN in earlier.lines[old_start:old_at] else SHOWN
+        lines += replaced * (new_at - len(lines))
+        lines += earlier.lines[old_at : old_at + 1]
+        old_start = old_at + 1
+    return Sight(fingerprint(after), bytes(lines), earlier.stale)
+
+
+def after_report(data: bytes) -> Sight:
+    """The model may have composed a Write before the difference reached it, so only Edit may follow."""
+    return Sight(fingerprint(data), UNSEEN * count_lines(data), stale=True)
+
+
+def require_whole(path: Path, sight: Sight) -> None:
+    if sight.stale:
+        raise ValueError(f"{path} has changed since you read it. Read it again, or use Edit.")
+    if UNSEEN in sight.lines:
+        count, first = sight.lines.count(UNSEEN), sight.lines.index(UNSEEN) + 1
+        raise ValueError(
+            f"Write would replace all of {path}, but you have not seen {count} of its {len(sight.lines)} "
+            f"lines. Use Edit, or read on with offset={first}. A line that Read cuts stays unseen."
+        )
