@@ -151,11 +151,9 @@ def test_the_typist_does_not_guess(page, cause):
 
 
 def test_a_page_is_typed_from_its_markdown_and_what_it_leaves_out_is_named(tmp_path):
-    leg, blocks, file = (
-        Leg({"a.py": OLD}, {"a.py": NEW}, tmp_path),
-        Blocks(DOCS / "tour.md"),
-        GrowingFile("a.py", OLD, NEW),
-    )
+    leg = Leg({"a.py": OLD}, {"a.py": NEW}, tmp_path)
+    blocks = Blocks(DOCS / "chapters" / "01-loop.md")
+    file = GrowingFile("a.py", OLD, NEW)
     page = "\n\n".join(map(blocks.captioned, file.print(["Box", "gone", "moved"])))
     assert leg.unprinted(page) == ["a.py: imports, B"]
     rest = "\n\n".join(map(blocks.captioned, file.print([])))
