@@ -136,7 +136,7 @@ def attach(package: Path, interrupt: str) -> None:
     if (package / "console.py").exists():
         note_questions(import_module("minicoder.console"))
     if (package / "session.py").exists():
-        note_stops(import_module("minicoder.full.turns.session").Session)
+        note_stops(import_module("minicoder.session").Session)
         events = import_module("minicoder.events")
         for name in ("Again", "Retrying", "Notice"):
             if hasattr(events, name):

@@ -17,4 +17,4 @@ def check(outcome: Outcome) -> dict[str, bool]:
     }
 
 
-DEMO = Demo((Run(PROMPT),), check, pace=200)
+DEMO = Demo((Run(PROMPT),), check, pace=80)

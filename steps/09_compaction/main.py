@@ -86,9 +86,10 @@ class Harness:
         tools = [with_folder_rules(tool, instructions) for tool in Files(ROOT).tools()]
         tools += program_tools(ROOT, policy.visible) + more
         guard = Guard(policy, self.model, self.typed)
-        spill = Spill(project_folder(ROOT) / "spill", self.options.context_window)
+        window = self.options.context_window
+        spill = Spill(project_folder(ROOT) / "spill", window)
         tools = [guard.wrap(spill.wrap(tool)) for tool in tools]
-        context = Context(history, self.options.context_window, self.model, instructions.added)
+        context = Context(history, window, self.model, keep=lambda: instructions.added)
         agent = Agent(context.wrap(self.model), f"{system}\n\n{role}", tools)
         return partial(run, agent, history)
 

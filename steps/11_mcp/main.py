@@ -118,10 +118,11 @@ class Harness:
         tools = [with_folder_rules(tool, instructions) for tool in Files(ROOT).tools()]
         tools += program_tools(ROOT, policy.visible) + more + self.foreign
         guard = Guard(policy, self.model, self.typed)
-        spill = Spill(project_folder(ROOT) / "spill", self.options.context_window)
+        window = self.options.context_window
+        spill = Spill(project_folder(ROOT) / "spill", window)
         hooks = partial(hooked, hooks=self.hooks)
         tools = [wrapped(tool, spill=spill.wrap, guard=guard.wrap, hooks=hooks) for tool in tools]
-        context = Context(history, self.options.context_window, self.model, instructions.added)
+        context = Context(history, window, self.model, keep=lambda: instructions.added)
         agent = Agent(context.wrap(self.model), f"{system}\n\n{role}", tools)
         return partial(run, agent, history)
 

@@ -32,13 +32,13 @@ class Agent(Arguments):
 
 async def report(child: Session, prompt: str, show: Callable[[Event], None]) -> Result:
     """Run a child to its stop. The user may see all that it does; the parent gets its last word."""
-    words = ""
+    start = words = ""
     async for event in child.send([text(prompt)]):
         show(event)
         if isinstance(event, Reply):
-            words += text_of(event.content)
-        if isinstance(event, Again) and event.reason != "cut_reply":  # more is to come
-            words = ""
+            words = start + text_of(event.content)
+        if isinstance(event, Again):  # a message that was cut off comes in several replies
+            start = words if event.reason == "cut_reply" else ""
     if child.stopped.reason != "finished":
         why = f"The sub-agent stopped early ({child.stopped.reason}). {child.stopped.detail}"
         return Result(f"{why}\n{words}", is_error=True)

@@ -33,7 +33,7 @@ class Instructions:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.loaded: set[Path] = set()
-        self.added: list[str] = []  # the rules that turned up after the start
+        self.added = ""  # the rules that turned up after the start
 
     def at_start(self) -> str:
         """From the most general to the most particular, since later words weigh more."""
@@ -66,7 +66,7 @@ def with_folder_rules(tool: Tool, instructions: Instructions) -> Tool:
         rules = instructions.for_file(file)
         if not rules:
             return result
-        instructions.added.append(rules)
+        instructions.added += f"{rules}\n"
         return replace(result, text=f"{result.text}\n{reminder(rules)['text']}")
 
     return replace(tool, run=run)

@@ -14,8 +14,7 @@ class Spill:
         self.window = window
 
     def limit(self) -> int:
-        """In characters: about an eighth of the window."""
-        return min(64_000, self.window // 2)
+        return min(64_000, self.window // 2)  # characters: about an eighth of the window
 
     def wrap(self, tool: Tool) -> Tool:
         async def run(call: Call) -> Result:

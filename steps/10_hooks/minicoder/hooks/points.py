@@ -32,9 +32,7 @@ def with_stop_hooks(turn: Turn, hooks: Hooks) -> Turn:
         for sent_back in range(MAX_SENT_BACK + 1):
             async with aclosing(turn(prompt)) as events:
                 async for event in events:
-                    if event != Stopped(
-                        "finished"
-                    ):  # that one we hold back: a hook may overrule it
+                    if event != Stopped("finished"):  # held back: a hook may overrule it
                         yield event
             if event != Stopped("finished"):
                 return

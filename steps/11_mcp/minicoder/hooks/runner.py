@@ -76,9 +76,8 @@ def from_answer(answer: Json) -> Outcome:
     answer = answer | answer.get("hookSpecificOutput", {})
     decision = answer.get("permissionDecision") or answer.get("decision") or ""
     if decision in ("deny", "block"):
-        return Outcome(
-            block=answer.get("permissionDecisionReason") or answer.get("reason") or "No."
-        )
+        reason = answer.get("permissionDecisionReason") or answer.get("reason")
+        return Outcome(block=reason or "No reason was given.")
     return Outcome(verdict=decision, input=answer.get("updatedInput"))
 
 
