@@ -17,7 +17,7 @@ from typing import Any, NoReturn
 from minicoder.events import CallReady, Counted, Reply, TextDelta, ThinkingDelta, Usage
 from minicoder.full.common.blanking import hide_keys, in_every_string
 from minicoder.full.common.model_errors import is_overflow
-from minicoder.full.turns.recovery import backoff
+from minicoder.full.turns.recovery import wait_asked_for
 from minicoder.messages import Message, text, text_of
 from minicoder.model import Model, ModelError, Request
 from minicoder.tool import Tool
@@ -202,8 +202,9 @@ def counts(usage: Usage) -> Json:
 def api_error(error: ModelError) -> ApiError:
     status = error.status if 400 <= error.status < 600 else 502
     kind = ERROR_TYPES.get(status, "invalid_request_error" if status < 500 else "api_error")
-    asked = "retry-after" in error.headers or "retry-after-ms" in error.headers
-    wait = min(backoff(error, 0), LONGEST_WAIT_SECONDS) if asked else None
+    wait = wait_asked_for(error)
+    if wait is not None:
+        wait = min(wait, LONGEST_WAIT_SECONDS)
     return ApiError(
         status,
         kind,

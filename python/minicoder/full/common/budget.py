@@ -1,10 +1,10 @@
-"""What the conversation has used, and how much it may."""
+"""The book's budget, which also knows what each model has used and what that cost."""
 
 from collections.abc import Mapping
 from contextlib import aclosing
-from dataclasses import astuple, dataclass, field
-from operator import add, mul
+from dataclasses import dataclass, field
 
+from minicoder import session
 from minicoder.events import Counted, Events, Reply, Retrying, Usage
 from minicoder.model import Model, Request
 
@@ -17,9 +17,8 @@ PRICES: Mapping[str, Price] = {
 }
 
 
-@dataclass
-class Budget:
-    max_tokens: int | None = None
+@dataclass(kw_only=True)
+class Budget(session.Budget):
     max_usd: float | None = None
     prices: Mapping[str, Price] = field(default_factory=lambda: PRICES)
     used: dict[str, Usage] = field(default_factory=dict)  # by model
@@ -29,32 +28,53 @@ class Budget:
             raise ValueError(f"The price of {model} is unknown, so a money budget cannot be kept.")
 
     def charge(self, model: str, usage: Usage) -> None:
-        self.used[model] = Usage(
-            *map(add, vars(self.used.get(model, Usage())).values(), vars(usage).values())
-        )
-
-    def tokens(self) -> int:
-        return sum(usage.total for usage in self.used.values())
+        self.tokens += usage.total
+        self.used[model] = combined(self.used.get(model, Usage()), usage)
 
     def cost(self, model: str) -> float | None:
-        price = self.prices.get(model)
-        return sum(map(mul, astuple(self.used[model]), price)) / 1e6 if price else None
+        if model not in self.prices:
+            return None
+        used = self.used[model]
+        input_price, output_price, read_price, write_price = self.prices[model]
+        millionths = (
+            used.input * input_price
+            + used.output * output_price
+            + used.cache_read * read_price
+            + used.cache_write * write_price
+        )
+        return millionths / 1e6
 
     def usd(self) -> float | None:
         """None if any price is unknown: a total that leaves something out is worse than no total."""
-        costs = [self.cost(model) for model in self.used]
-        return None if None in costs else sum(filter(None, costs))
+        total: float = 0
+        for model in self.used:
+            cost = self.cost(model)
+            if cost is None:
+                return None
+            total += cost
+        return total
 
     def spent(self) -> str:
-        """Why no more requests may be sent, or nothing."""
-        if self.max_tokens is not None and self.tokens() >= self.max_tokens:
-            return f"Used {self.tokens()} tokens of {self.max_tokens}."
-        if self.max_usd is not None:
-            if (usd := self.usd()) is None:
-                return "A model's price is unknown, so the money budget cannot be kept."
-            if usd >= self.max_usd:
-                return f"Spent ${usd:.4f} of ${self.max_usd}."
+        return super().spent() or self.money_spent()
+
+    def money_spent(self) -> str:
+        if self.max_usd is None:
+            return ""
+        usd = self.usd()
+        if usd is None:
+            return "A model's price is unknown, so the money budget cannot be kept."
+        if usd >= self.max_usd:
+            return f"Spent ${usd:.4f} of ${self.max_usd}."
         return ""
+
+
+def combined(one: Usage, other: Usage) -> Usage:
+    return Usage(
+        input=one.input + other.input,
+        output=one.output + other.output,
+        cache_read=one.cache_read + other.cache_read,
+        cache_write=one.cache_write + other.cache_write,
+    )
 
 
 def difference(now: Usage, before: Usage) -> Usage:

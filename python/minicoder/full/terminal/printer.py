@@ -1,53 +1,49 @@
-"""Events as plain lines of text."""
+"""The book's printer, which also shows reasoning and diffs, and says whose result is whose."""
 
-from dataclasses import dataclass, field
-
-from minicoder.console import say
-from minicoder.events import (
-    Again,
-    Event,
-    Notice,
-    Retrying,
-    Stopped,
-    TextDelta,
-    ThinkingDelta,
-    ToolFinished,
-    ToolStarted,
-)
-from minicoder.full.terminal.console import show_result
+from minicoder import printer
+from minicoder.console import say, show_result
+from minicoder.events import Event, TextDelta, ThinkingDelta, ToolFinished, ToolStarted
+from minicoder.tool import Call, Result
 
 
-@dataclass
-class Printer:
-    thinking: bool = False
-    streaming: type | None = None  # the kind of delta that the cursor is in the middle of
-    titles: dict[str, str] = field(default_factory=dict)  # of running calls
-    last: str = ""
+class Printer(printer.Printer):
+    def __init__(self, thinking: bool = False) -> None:
+        self.thinking = thinking  # whether to show it
+        self.mid_thought = False
+        self.titles: dict[str, str] = {}  # of running calls, by id
+        self.last_line = ""
 
     def show(self, event: Event) -> None:
         match event:
-            case TextDelta() | ThinkingDelta() if self.thinking or isinstance(event, TextDelta):
-                if self.streaming is not type(event):
-                    self.line("(thinking) " * isinstance(event, ThinkingDelta), end="")
-                say(event.text, end="")
-                self.streaming = type(event)
+            case ThinkingDelta(words) if self.thinking:
+                if not self.mid_thought:
+                    self.line("(thinking) ", end="")
+                super().show(TextDelta(words))
+                self.mid_thought = True
+            case TextDelta() if self.mid_thought:
+                self.line(end="")
+                super().show(event)
             case ToolStarted(call, title):
                 self.titles[call.id] = title
-                self.line(f"* {title}")
+                super().show(event)
             case ToolFinished(call, result):
-                title = self.titles.pop(call.id, call.name)
-                if self.streaming or self.last != f"* {title}":  # other lines came between: say whose it is
-                    self.line(f"  {title} gave")
-                show_result(result)
-            case Retrying(error, seconds):
-                self.line(f"[retrying in {seconds:.2f} s] {error}")
-            case Again(reason, detail) if detail:
-                self.line(f"[again: {reason}] {detail}")
-            case Notice(text):
-                self.line(f"[note] {text}")
-            case Stopped(reason, detail):
-                self.line(f"[stopped: {reason}] {detail}".rstrip())
+                self.show_finished(call, result)
+            case _:
+                super().show(event)
+
+    def show_finished(self, call: Call, result: Result) -> None:
+        title = self.titles.pop(call.id, call.name)
+        if self.mid_line or self.last_line != f"* {title}":  # other lines came between
+            self.line(f"  {title} gave")
+        if result.diff:
+            for line in result.diff.splitlines():
+                say(f"  | {line[:200]}".rstrip())
+        elif result.is_error:
+            show_result(Result(f"Error: {result.text}"))
+        else:
+            show_result(result)
 
     def line(self, words: str = "", end: str = "\n") -> None:
-        say("\n" * bool(self.streaming) + words, end)
-        self.streaming, self.last = None, words
+        super().line(words, end)
+        self.mid_thought = False
+        self.last_line = words

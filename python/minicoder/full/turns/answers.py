@@ -5,7 +5,7 @@ import re
 from contextlib import aclosing
 
 from minicoder.events import Events, Reply, Retrying
-from minicoder.full.turns.loop import BROKEN
+from minicoder.full.turns.broken_replies import BROKEN
 from minicoder.history import History
 from minicoder.messages import reminder, text_of
 from minicoder.model import Model, ModelError, Request
@@ -27,11 +27,15 @@ INLINE_REASONING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
 # How open models begin a call. It reaches us as text when the server fails to parse it.
 CALL_MARKUP = re.compile(
     r"""
+      # <tool_call>, and then JSON, another tag, a name with its arguments, or nothing more
       <tool_calls?> \s* ( [{\[<] | [\w.-]+ \s* [({<] | \Z )
+      # <function=Read> and <invoke name="Read">
     | <function=[\w.-]+>
     | <invoke \s name=
+      # [TOOL_CALLS] or <|python_tag|>, and then JSON
     | \[TOOL_CALLS\] \s* [\w.-]* [{\[]
     | <\|python_tag\|> \s* \{
+      # <|tool_calls_begin|> and its kin, with narrow or wide bars, and then another tag
     | <[|\uff5c] tool.calls?.(section.)?begin [|\uff5c]> \s* <
     """,
     re.VERBOSE,
@@ -62,7 +66,7 @@ def insisting(model: Model, history: History) -> Model:
 
 def fault_in(reply: Reply, request: Request) -> str:
     """Why this reply cannot end the run, or nothing."""
-    if reply.stop_reason == "refusal" or reply.stop_reason in BROKEN:  # the loop deals with these
+    if reply.stop_reason == "refusal" or reply.stop_reason in BROKEN:  # dealt with further out
         return ""
     if any(block["type"] == "tool_use" for block in reply.content):
         return ""

@@ -20,7 +20,9 @@ class Progress:
         self.since_progress: Counter[int] = Counter()  # how often each round has come
 
     def add(self, finished: Sequence[ToolFinished]) -> None:
-        outcomes = [(each.call.name, repr(each.call.input), each.result.text) for each in finished]
+        outcomes = []
+        for each in finished:
+            outcomes.append((each.call.name, repr(each.call.input), each.result.text))
         fingerprint = hash(tuple(outcomes))
         if fingerprint not in self.seen:
             self.seen.add(fingerprint)

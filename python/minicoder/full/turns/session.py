@@ -1,63 +1,53 @@
-"""The outer loop: one prompt after another, within limits.
-
-It watches the inner loop's events from outside, and ends a run simply by closing it.
-"""
+"""The book's session, with more reasons to stop: a budget already spent, no progress, a full disk."""
 
 from collections.abc import Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, field
 
-from minicoder.events import Again, Events, Reply, Retrying, Stopped
-from minicoder.full.common.budget import Budget
+from minicoder import session
+from minicoder.events import Events, Reply, Retrying, Stopped
 from minicoder.full.turns.progress import stopping_when_stuck
 from minicoder.loop import Turn
 from minicoder.messages import Block, text
 
-ABORTED = Stopped("aborted", "Interrupted.")
 
+class Session(session.Session):
+    def __init__(
+        self, turn: Turn, budget: session.Budget | None = None, max_turns: int | None = None
+    ) -> None:
+        super().__init__(stopping_when_stuck(turn), budget or session.Budget(), max_turns)
+        self.replies = 0  # to the latest prompt
 
-@dataclass
-class Session:
-    turn: Turn
-    budget: Budget = field(default_factory=Budget)
-    max_turns: int | None = None  # replies to one prompt
-    stopped: Stopped = ABORTED  # how the last run ended; a cancelled one cannot yield that itself
+    def change_turn(self, turn: Turn) -> None:
+        self.turn = stopping_when_stuck(turn)
 
     async def send(self, prompt: str | Sequence[Block]) -> Events:
         """Run one prompt. To interrupt, cancel the task that is reading the events."""
-        self.stopped = ABORTED
+        if isinstance(prompt, str):
+            prompt = [text(prompt)]
+        self.replies = 0
+        if self.stops_at_limit():
+            yield self.stopped
+            return
         try:
-            async with aclosing(
-                self.limited([text(prompt)] if isinstance(prompt, str) else prompt)
-            ) as events:
+            async with aclosing(super().send(prompt)) as events:
                 async for event in events:
-                    if isinstance(event, Stopped):
-                        self.stopped = event
-                    else:
+                    if isinstance(event, Reply):
+                        self.replies += 1
+                    if isinstance(event, Retrying) and self.stops_at_limit():  # a retry costs too
+                        break
+                    if not isinstance(event, Stopped):
                         yield event
         except OSError as error:  # most likely a full disk under the transcript
             self.stopped = Stopped("error", f"Cannot go on: {error}")
         yield self.stopped
 
-    async def limited(self, prompt: Sequence[Block]) -> Events:
-        if stop := self.over_limit(0):
-            yield stop
-            return
-        replies = 0
-        turn = stopping_when_stuck(self.turn)
-        async with aclosing(turn(prompt)) as events:
-            async for event in events:
-                match event:
-                    case Reply():
-                        replies += 1
-                    case Again() | Retrying() if stop := self.over_limit(replies):
-                        yield stop
-                        return
-                yield event
+    def stops_at_limit(self) -> bool:
+        """Has a limit been reached? If so, that becomes the run's ending."""
+        stop = self.over_limit(self.replies)
+        if stop:
+            self.stopped = stop
+        return stop is not None
 
     def over_limit(self, replies: int) -> Stopped | None:
-        if spent := self.budget.spent():
-            return Stopped("budget", spent)
-        if self.max_turns is not None and replies >= self.max_turns:
-            return Stopped("turn_limit", f"Reached the limit of {self.max_turns} replies.")
-        return None
+        """The book counts each Again as a reply. Here an Again can follow none, or several."""
+        return super().over_limit(self.replies)
