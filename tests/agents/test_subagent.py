@@ -1,6 +1,5 @@
 import asyncio
 from dataclasses import replace
-from functools import partial
 
 import pytest
 
@@ -10,9 +9,10 @@ from minicoder.full.common.budget import Budget, metered
 from minicoder.full.providers.anthropic import anthropic_model
 from minicoder.full.tools.files import file_tools
 from minicoder.full.tools.search import search_tools
-from minicoder.full.turns.loop import Agent, run
+from minicoder.full.turns.hardened import hardened_turn
 from minicoder.full.turns.session import Session
 from minicoder.history import History
+from minicoder.loop import Agent
 from minicoder.messages import text
 from minicoder.model import ModelError
 from minicoder.tasks import Task
@@ -23,7 +23,7 @@ JOB = {"description": "Look", "prompt": "Look around."}
 
 
 def session(model, tools=(), system="", history=None, **limits):
-    return Session(partial(run, Agent(model, system, tools), history or History()), **limits)
+    return Session(hardened_turn(Agent(model, system, tools), history or History()), **limits)
 
 
 def family(child):

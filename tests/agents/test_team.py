@@ -1,6 +1,5 @@
 import asyncio
 import json
-from functools import partial
 
 import pytest
 
@@ -10,9 +9,10 @@ from minicoder.full.agents.team import Team
 from minicoder.full.common.budget import Budget, metered
 from minicoder.full.providers.anthropic import anthropic_model
 from minicoder.full.tools.files import file_tools
-from minicoder.full.turns.loop import Agent, run
+from minicoder.full.turns.hardened import hardened_turn
 from minicoder.full.turns.session import Session
 from minicoder.history import History
+from minicoder.loop import Agent
 from minicoder.tool import Result
 from mock_model import roles
 from mock_model.roles.planner import plan
@@ -34,7 +34,7 @@ def team(planner, reviewer, worker, root=None, budget=None):
 
     def spawn(spec, depth):
         agent = Agent(metered(worker, budget), spec.system, file_tools(root))
-        return Session(partial(run, agent, History()), budget)
+        return Session(hardened_turn(agent, History()), budget)
 
     return Team(metered(planner, budget), metered(reviewer, budget), spawn, lambda event, call: None, budget)
 
@@ -106,7 +106,7 @@ async def test_a_verdict_that_cannot_be_read_accepts_nothing():
 async def test_no_request_is_sent_once_the_budget_is_spent():
     budget, planner = Budget(max_tokens=200), scripted(planned(("a", "a"), ("b", "a")))
     events = await collect(team(planner, always(YES), always("Done."), budget=budget).run("Go"))
-    assert events[-1].reason == "budget" and budget.tokens() == 220
+    assert events[-1].reason == "budget" and budget.tokens == 220
 
 
 async def test_cancelling_kills_the_workers_and_keeps_a_report():

@@ -11,8 +11,8 @@ from minicoder.full.compaction import context as context_module
 from minicoder.full.compaction.context import Context, compacting
 from minicoder.full.compaction.prune import CLEARED, SUPERSEDED, clear_old, drop_superseded, estimate, pieces
 from minicoder.full.compaction.summary import choose_cut, summarise
-from minicoder.full.turns.loop import Agent, run
 from minicoder.history import History
+from minicoder.loop import Agent, run
 from minicoder.messages import reminder, text, text_of
 from minicoder.model import ModelError
 from minicoder.tool import Access, Arguments, Result, define

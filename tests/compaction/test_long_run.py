@@ -8,8 +8,9 @@ from minicoder.full.providers.anthropic import anthropic_model
 from minicoder.full.providers.choose import DEFAULT_MODEL
 from minicoder.full.tools.files import file_tools
 from minicoder.full.tools.search import search_tools
-from minicoder.full.turns.loop import Agent, run
+from minicoder.full.turns.hardened import hardened_turn
 from minicoder.full.turns.session import Session
+from minicoder.loop import Agent
 from minicoder.messages import text_of
 from tests.support import collect, only
 
@@ -31,7 +32,7 @@ def open_session(root, window=WINDOW, max_turns=None):
     tools = [*file_tools(root), *search_tools(root)]
     tools = [spilling(tool, root.parent / "spill", lambda: spill_limit(WINDOW)) for tool in tools]
     agent = Agent(compacting(model, Context(transcript.history, window, model)), transcript.system, tools)
-    return Session(lambda prompt: run(agent, transcript.history, prompt), max_turns=max_turns), transcript
+    return Session(hardened_turn(agent, transcript.history), max_turns=max_turns), transcript
 
 
 async def test_a_thousand_turns_in_a_small_window_and_then_a_resume(root, mock_model):

@@ -3,7 +3,6 @@
 import asyncio
 from contextlib import aclosing
 from dataclasses import replace
-from functools import partial
 
 import pytest
 
@@ -14,10 +13,11 @@ from minicoder.full.providers.choose import DEFAULT_MODEL
 from minicoder.full.tools.files import file_tools
 from minicoder.full.tools.shell import bash_tool
 from minicoder.full.turns import recovery
-from minicoder.full.turns.loop import Agent, run
+from minicoder.full.turns.hardened import hardened_turn
 from minicoder.full.turns.recovery import retrying, shedding_thinking
 from minicoder.full.turns.session import Session
 from minicoder.history import History
+from minicoder.loop import Agent
 from minicoder.model import ModelError
 from minicoder.tool import Result
 from mock_model.script import call
@@ -36,7 +36,7 @@ def start(root, mock_model, monkeypatch):
         history, budget = history or History(), budget or Budget()
         model = shedding_thinking(metered(retrying(anthropic_model(DEFAULT_MODEL)), budget), history)
         agent = replace(Agent(model, "system", [*file_tools(root), bash_tool(root)]), **changes)
-        return Session(partial(run, agent, history), budget, max_turns)
+        return Session(hardened_turn(agent, history), budget, max_turns)
 
     return start
 

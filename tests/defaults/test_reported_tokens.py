@@ -71,7 +71,7 @@ def reported(mock_model):
 async def test_streams_that_keep_breaking_use_up_the_budget(agent, breaking):
     chat = await agent(max_budget_tokens=2000, **breaking)
     events = await collect(chat.send("Hello"))
-    assert events[-1].reason == "budget" and chat.project.budget.tokens() == 2700
+    assert events[-1].reason == "budget" and chat.project.budget.tokens == 2700
 
 
 @pytest.mark.parametrize("fault", ["cut", "close", "overloaded-midstream", None])
@@ -80,7 +80,7 @@ async def test_each_attempt_is_counted_once(agent, mock_model, fault):
     mock_model.script("Hello there.", "Hello there.")
     chat = await agent()
     assert (await collect(chat.send("Hello")))[-1].reason == "finished"
-    assert chat.project.budget.tokens() == reported(mock_model)
+    assert chat.project.budget.tokens == reported(mock_model)
 
 
 async def test_an_interrupted_reply_is_not_free(agent, mock_model):
@@ -91,7 +91,7 @@ async def test_an_interrupted_reply_is_not_free(agent, mock_model):
         async for event in events:
             if isinstance(event, TextDelta):
                 break
-    assert chat.project.budget.tokens() == reported(mock_model) > 1000
+    assert chat.project.budget.tokens == reported(mock_model) > 1000
     assert chat.project.budget.usd() > 0
 
 

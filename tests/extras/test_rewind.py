@@ -8,7 +8,7 @@ from minicoder.full.rewind.checkpoints import Checkpoints, Writes, records
 from minicoder.full.rewind.restore import CANCEL, KEEP, OVERWRITE, rewind
 from minicoder.full.tools.files import file_tools
 from minicoder.full.tools.shell import bash_tool
-from minicoder.full.turns.loop import Agent, run
+from minicoder.loop import Agent, run
 from minicoder.messages import text
 from minicoder.question import Answer, nobody
 from tests.support import call, collect, scripted

@@ -13,8 +13,9 @@ from minicoder.full.hooks.turns import with_stop_hooks
 from minicoder.full.hooks.webhook import post
 from minicoder.full.tools.files import file_tools
 from minicoder.full.tools.shell import bash_tool
-from minicoder.full.turns.loop import Agent, run
+from minicoder.full.turns.hardened import hardened_turn
 from minicoder.history import History
+from minicoder.loop import Agent
 from minicoder.messages import text
 from mock_model.roles.judge import judge
 from tests.support import call, collect, only, scripted
@@ -59,7 +60,7 @@ async def test_a_goal_goes_by_results_not_claims_and_then_clears(root, hooks_for
     )
     history, hooks = History(), hooks_for()
     turn = with_stop_hooks(
-        partial(run, Agent(model, "", [*file_tools(root), bash_tool(root)]), history), hooks
+        hardened_turn(Agent(model, "", [*file_tools(root), bash_tool(root)]), history), hooks
     )
     goal = Goal(hooks, history, judging)
     goal.set("something else")

@@ -1,13 +1,13 @@
 import json
-from functools import partial
 
 from minicoder.events import Again, Notice, Stopped
 from minicoder.full.hooks.turns import MAX_SENT_BACK, with_prompt_hooks, with_stop_hooks
 from minicoder.full.hooks.work import working
 from minicoder.full.tools.files import file_tools
-from minicoder.full.turns.loop import Agent, run
+from minicoder.full.turns.hardened import hardened_turn
 from minicoder.full.turns.session import Session
 from minicoder.history import History
+from minicoder.loop import Agent
 from minicoder.messages import reminder, text, text_of
 from minicoder.model import ModelError
 from tests.support import call, collect, only, scripted
@@ -15,7 +15,7 @@ from tests.support import call, collect, only, scripted
 
 def turn_of(root, *replies):
     history = History()
-    return partial(run, Agent(scripted(*replies), "", file_tools(root)), history), history
+    return hardened_turn(Agent(scripted(*replies), "", file_tools(root)), history), history
 
 
 def send(turn, **limits):

@@ -11,8 +11,8 @@ import PIL.Image
 
 from minicoder.events import ToolFinished
 from minicoder.full.mcp.config import Server
-from minicoder.full.turns.loop import Agent, run
 from minicoder.history import History
+from minicoder.loop import Agent, run
 from minicoder.messages import text
 from tests.support import collect, only, scripted
 

@@ -15,8 +15,8 @@ from minicoder.full.mcp.stdio import started
 from minicoder.full.mcp.tools import as_tool, server_tools
 from minicoder.full.providers.anthropic import anthropic_model
 from minicoder.full.providers.choose import DEFAULT_MODEL
-from minicoder.full.turns.loop import Agent, run
 from minicoder.history import History
+from minicoder.loop import Agent, run
 from minicoder.messages import text, text_of
 from minicoder.tool import Access
 from mock_model import script

@@ -3,11 +3,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from minicoder import loop
 from minicoder.events import Notice
 from minicoder.full.common.index import Index
 from minicoder.full.memory.recall import by_keywords, recalling
 from minicoder.full.search.embedders import Embedder
-from minicoder.full.turns import loop
 from minicoder.history import History
 from minicoder.messages import text, text_of
 from tests.support import collect, only, scripted

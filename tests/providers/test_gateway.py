@@ -11,9 +11,9 @@ import pytest
 from minicoder.events import CallReady, Counted, Reply, Stopped, TextDelta, ThinkingDelta, Usage
 from minicoder.full.providers.choose import connect, resolve
 from minicoder.full.tools.files import file_tools
-from minicoder.full.turns.loop import Agent, run
 from minicoder.full.turns.recovery import backoff, is_transient
 from minicoder.history import History
+from minicoder.loop import Agent, run
 from minicoder.messages import text
 from minicoder.model import ModelError, Request
 from minicoder.tool import Call

@@ -33,10 +33,10 @@ from minicoder.full.search.hybrid import NOTES, hybrid
 from minicoder.full.skills.invoke import Skills
 from minicoder.full.tools.changes import Changes
 from minicoder.full.tools.todo import Todos
+from minicoder.full.turns.hardened import hardened_turn
 from minicoder.full.turns.inbox import informed
-from minicoder.full.turns.loop import Agent, run
 from minicoder.full.turns.session import Session
-from minicoder.loop import Turn
+from minicoder.loop import Agent, Turn
 from minicoder.messages import Block, text, text_of
 from minicoder.model import Request
 from minicoder.question import nobody
@@ -119,7 +119,7 @@ class Conversation:
     def turn(self, agent: Agent) -> Turn:
         """From the inside out: a prompt meets the hooks first, then the checkpoint, then recall."""
         project = self.project
-        turn = redacting_prompts(partial(run, agent, self.history), project.keys)
+        turn = redacting_prompts(hardened_turn(agent, self.history), project.keys)
         if project.ask is nobody:
             turn = awaiting_agents(turn, self.background, lambda: self.news.urgent)
         turn = unprompted = with_stop_hooks(turn, self.hooks)
@@ -186,7 +186,7 @@ class Conversation:
         await models.use(name)
         self.transcript.use(models.name)
         self.context.window = models.window
-        self.session.turn = self.turn(self.agent)  # how much is recalled depends on the window
+        self.session.change_turn(self.turn(self.agent))  # how much is recalled depends on the window
 
     async def use(self, name: str, /, **arguments: object) -> Result:
         """Call a tool on the user's behalf, through the same hooks and policy as the model's calls."""

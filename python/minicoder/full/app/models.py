@@ -18,10 +18,11 @@ from minicoder.full.providers.choose import (
     limits,
     resolve,
 )
-from minicoder.full.turns.recovery import retrying
+from minicoder.full.turns.recovery import backoff
 from minicoder.model import Model, Request
 from minicoder.options import Options
 from minicoder.question import Ask, Question
+from minicoder.retry import retrying
 
 # Claude Code's further words for a model. None stands for whichever would be used anyway.
 SYNONYMS = {"opusplan": "opus", "best": "opus", "fable": "opus", "default": None, "inherit": None}
@@ -98,7 +99,8 @@ class Models:
         """Always on the server in use: a project's agent file must not send its code somewhere else."""
 
         def stream(request: Request) -> Events:
-            return metered(retrying(self.connection.model(self.meant_by(name))), self.budget)(request)
+            model = retrying(self.connection.model(self.meant_by(name)), backoff)
+            return metered(model, self.budget)(request)
 
         return stream
 

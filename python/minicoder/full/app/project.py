@@ -89,7 +89,9 @@ class Project:
     async def start_models(self, stack: AsyncExitStack) -> None:
         options, embeddings = self.options, self.preferences.embeddings
         prices = {name: price.per_million() for name, price in self.preferences.prices.items()}
-        self.budget = Budget(options.max_budget_tokens, options.max_budget_usd, {**PRICES, **prices})
+        self.budget = Budget(
+            options.max_budget_tokens, max_usd=options.max_budget_usd, prices={**PRICES, **prices}
+        )
         self.models = Models(options, self.preferences, self.budget, stack)
         await self.models.start(self.ask, self.warn)
         if self.models.mocked and isinstance(embeddings, Endpoint):  # a trial sends nothing to a provider

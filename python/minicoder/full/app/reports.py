@@ -27,7 +27,7 @@ def cost(budget: Budget) -> str:
         f"to it, {used.output:,} out; cost {dollars(budget.cost(name))}"
         for name, used in budget.used.items()
     ]
-    return "\n".join([*lines, f"Total: {budget.tokens():,} tokens; cost {dollars(budget.usd())}"])
+    return "\n".join([*lines, f"Total: {budget.tokens:,} tokens; cost {dollars(budget.usd())}"])
 
 
 def window(context: Context) -> str:

@@ -1,7 +1,6 @@
 """The agents that a conversation starts: for the Agent tool, a team, a forked skill or a hook."""
 
 from dataclasses import replace
-from functools import partial
 from uuid import uuid4
 
 from minicoder.full.agents.subagent import EXPLORE, Children, Spec, report
@@ -12,9 +11,10 @@ from minicoder.full.common.redact import redacting_prompts
 from minicoder.full.hooks.dispatch import Hooks
 from minicoder.full.hooks.turns import with_stop_hooks
 from minicoder.full.tools.changes import Changes
-from minicoder.full.turns.loop import Agent, run
+from minicoder.full.turns.hardened import hardened_turn
 from minicoder.full.turns.session import Session
 from minicoder.history import History
+from minicoder.loop import Agent
 from minicoder.tool import Call, Result
 
 
@@ -33,7 +33,7 @@ class SubAgents:
         tools = self.restrictions.offered(tools)
         _, model = within_window(project, spec.model, history, hooks, lambda: instructions.added)
         agent = Agent(model, system, self.toolbox.offer(tools, spec, policy, hooks, changes))
-        turn = redacting_prompts(partial(run, agent, history), project.keys)
+        turn = redacting_prompts(hardened_turn(agent, history), project.keys)
         return Session(with_stop_hooks(turn, hooks, spec.name), project.budget, spec.max_turns)
 
     async def investigate(self, system: str, prompt: str) -> str:
