@@ -1,14 +1,20 @@
 """Not yet an agent: words go in, words come out, and nothing else can happen."""
 
-import os
-import sys
-
 import anthropic
+from main import MODEL, Json, parse_options, prompts, say
 
-reply = anthropic.Anthropic().messages.create(
-    model=os.environ.get("MINICODER_MODEL", "claude-sonnet-5-6"),
-    max_tokens=16_000,
-    messages=[{"role": "user", "content": " ".join(sys.argv[1:]) or input("> ")}],
-)
-text = "".join(block.text for block in reply.content if block.type == "text")
-print("".join(char for char in text if char.isprintable() or char in "\n\t"))
+
+def main() -> None:
+    options = parse_options()
+    client = anthropic.Anthropic()
+    for prompt in prompts(options.prompt):
+        messages = [{"role": "user", "content": prompt}]
+        body: Json = {"model": MODEL, "max_tokens": 16_000, "messages": messages}
+        reply = client.messages.create(**body)
+        for block in reply.content:
+            if block.type == "text":
+                say(block.text)
+
+
+if __name__ == "__main__":
+    main()

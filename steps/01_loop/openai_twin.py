@@ -3,14 +3,12 @@
 import json
 import os
 import sys
-from pathlib import Path
-from typing import Any
 
 import openai
-from openai.types.responses import FunctionToolParam, ResponseFunctionToolCall
+from main import Json, inside, parse_options, prompts, say
 
 MODEL = os.environ.get("MINICODER_MODEL", "gpt-6.2-sol")
-READ: FunctionToolParam = {
+READ = {
     "type": "function",
     "name": "Read",
     "description": "Read a text file, given its relative path.",
@@ -19,42 +17,41 @@ READ: FunctionToolParam = {
 }
 
 
-def show(text: str) -> None:
-    plain = "".join(char for char in text if char.isprintable() or char in "\n\t")  # no escape codes
-    print(plain.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
-
-
-def read(name: str) -> str:
-    path = Path(os.path.realpath(name))  # with `..` and links followed
-    if not path.is_relative_to(Path.cwd().resolve()):  # whatever we read is sent to the model
-        raise ValueError(f"{name} is outside the project.")
-    return path.read_text("utf-8-sig")
-
-
-def answer(call: ResponseFunctionToolCall) -> dict[str, str]:
+def answer(call: Json) -> Json:
+    """Run one call. A result has no error flag here, so a failure says so in words."""
+    say(f"* {call['name']}({call['arguments']})")
     try:
-        output = read(str(json.loads(call.arguments)["file_path"]))
-    except (OSError, KeyError, ValueError) as error:
+        arguments = json.loads(call["arguments"])
+        output = inside(arguments["file_path"]).read_text("utf-8-sig")
+    except Exception as error:
         output = f"Error: {error}"
-    show(f"* {call.name}({call.arguments})\n  | {output[:70]!r}")
-    return {"type": "function_call_output", "call_id": call.call_id, "output": output}
+    say(f"  | {output[:70]!r}")
+    return {"type": "function_call_output", "call_id": call["call_id"], "output": output}
 
 
-def run(client: openai.OpenAI, items: list[Any]) -> None:
+def run(client: openai.OpenAI, items: list[Json]) -> None:
     while True:
-        reply = client.responses.create(model=MODEL, tools=[READ], input=items, store=False)
-        items += reply.output
-        show(reply.output_text)
-        calls = [item for item in reply.output if item.type == "function_call"]
-        if not calls:
+        body: Json = {"model": MODEL, "tools": [READ], "input": items, "store": False}
+        reply = client.responses.create(**body)
+        if reply.status != "completed":
+            sys.exit(f"The reply is {reply.status}.")
+        output: list[Json] = [item.to_dict() for item in reply.output]
+        items.extend(output)
+        say(reply.output_text)
+        results = []
+        for item in output:
+            if item["type"] == "function_call":
+                results.append(answer(item))
+        if not results:
             return
-        items += [answer(call) for call in calls]
+        items.extend(results)
 
 
 def main() -> None:
+    options = parse_options()
     client = openai.OpenAI()
-    items: list[Any] = []
-    for prompt in sys.argv[1:] or iter(lambda: input("\n> ").strip(), ""):
+    items: list[Json] = []
+    for prompt in prompts(options.prompt):
         items.append({"role": "user", "content": prompt})
         run(client, items)
 
