@@ -6,15 +6,14 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import anthropic
 
+from minicoder.messages import Json
 from minicoder.tool import Call, Result, Tool
 from minicoder.tools.files import Files
 from minicoder.tools.programs import program_tools
 
-Json = dict[str, Any]
 MODEL = os.environ.get("MINICODER_MODEL", "claude-sonnet-5-6")
 ROOT = Path.cwd().resolve()  # the project
 

@@ -1,7 +1,5 @@
 """The list of messages. It only grows at its end, so that the cache always holds its start."""
 
-from collections.abc import Sequence
-
 from minicoder.messages import Block, Message
 
 
@@ -9,10 +7,7 @@ class History:
     def __init__(self) -> None:
         self.messages: list[Message] = []
 
-    def add(self, role: str, content: Sequence[Block]) -> None:
-        self.append(role, list(content))
-
-    def append(self, role: str, content: list[Block]) -> None:
+    def add(self, role: str, content: list[Block]) -> None:
         """The two sides take turns, so more from the same side joins its last message."""
         if not content:
             return

@@ -25,8 +25,8 @@ def rule_files(folder: Path) -> list[Path]:
 def read_inside(path: Path, folder: Path) -> str:
     """A cloned project's CLAUDE.md could be a link to your SSH key."""
     if not path.resolve().is_relative_to(folder):
-        raise ValueError(f"{path} links to a file outside the project.")
-    return path.read_text("utf-8-sig")
+        return "Left out: it links to a file outside the project."
+    return path.read_text("utf-8-sig", errors="replace")
 
 
 class Instructions:

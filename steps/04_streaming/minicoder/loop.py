@@ -20,7 +20,7 @@ class Agent:
 
 
 async def run(agent: Agent, history: History, prompt: Sequence[Block]) -> Events:
-    history.add("user", prompt)
+    history.add("user", list(prompt))
     scheduler = Scheduler(agent.tools)
     request = Request(agent.system, agent.tools, history.messages)
     while True:

@@ -33,7 +33,7 @@ class Guard:
         if doubt.verdict == Verdict.REVIEW and self.policy.modes() == ["auto"]:
             case = {"project": str(self.policy.root), "user": self.typed, "call": vars(call)}
             answer = await complete(self.reviewer, REVIEWER, json.dumps(case))
-            approved = "".join(answer.split()) == '{"allow":true}'  # anything else is a no
+            approved = "".join(answer.split()).startswith('{"allow":true')  # all else is a no
         else:
             say(f"Asking because {doubt.reason}.")
             approved = agreed(call)
