@@ -34,6 +34,11 @@ class TaskOutput(Arguments):
     block: SkipJsonSchema[bool] = False  # these two are another way to wait, which models use from habit
     timeout: SkipJsonSchema[int] = 30_000
 
+    def seconds(self) -> float:
+        if self.block and not self.wait:
+            return self.timeout / 1000
+        return self.wait
+
 
 class TaskStop(Arguments):
     """Kill a background task."""
@@ -84,13 +89,17 @@ class Background:
             raise ValueError(f"There is no task {task_id}.\n{self.listing()}")
         return self.jobs[task_id]
 
+    def running_agents(self) -> list[asyncio.Task[Result]]:
+        return [task for task_id, task in self.running.items() if self.jobs[task_id].call.name == "Agent"]
+
     def listing(self) -> str:
         return "\n".join(map(str, self.jobs.values())) or "There are no background tasks."
 
     async def stop(self, task_id: str) -> Job:
         """Kill a task, and wait until all that it started has gone."""
         job = self.find(task_id)
-        if running := self.running.get(task_id):
+        running = self.running.get(task_id)
+        if running:
             if not running.cancelling():  # a second cancellation would cut its cleaning up short
                 running.cancel()
             await asyncio.wait([running])
@@ -114,13 +123,18 @@ class Background:
         def access(call: Call) -> Access:
             # Never early: if the reply then broke and was asked for again, the task would start twice.
             inner = tool.access(plain(call))
-            return replace(inner, read_only=False) if call.input.get(FLAG) else inner
+            if call.input.get(FLAG):
+                return replace(inner, read_only=False)
+            return inner
+
+        async def run_unwatched(call: Call, output: process.Output) -> Result:
+            return await tool.run(call)
 
         async def run(call: Call) -> Result:
             if not call.input.get(FLAG):
                 return await tool.run(plain(call))
             access(call)  # a call that can only fail should fail now
-            job = self.start(tool.title(call), work or (lambda call, _: tool.run(call)), plain(call))
+            job = self.start(tool.title(call), work or run_unwatched, plain(call))
             return Result(f"Started background task {job.id}. You will be told when it ends.")
 
         return replace(
@@ -137,9 +151,9 @@ class Background:
             if not args.task_id:
                 return Result(self.listing())
             job = self.find(args.task_id)
-            seconds = args.wait or args.block * args.timeout / 1000
-            if seconds > 0 and (running := self.running.get(job.id)):
-                await asyncio.wait([running], timeout=min(seconds, MAX_WAIT_SECONDS))
+            running = self.running.get(job.id)
+            if running and args.seconds() > 0:
+                await asyncio.wait([running], timeout=min(args.seconds(), MAX_WAIT_SECONDS))
             return Result(job.read(), stop=job.result.stop)
 
         async def stop(args: TaskStop) -> Result:
@@ -160,9 +174,7 @@ def awaiting_agents(turn: Turn, background: Background, unheard: Callable[[], bo
                 async for event in events:
                     if not isinstance(event, Stopped):
                         yield event
-            agents = [
-                task for id, task in background.running.items() if background.jobs[id].call.name == "Agent"
-            ]
+            agents = background.running_agents()
             if event != Stopped("finished") or not (agents or unheard()):
                 yield event
                 return
@@ -178,7 +190,9 @@ def command_work(execute: Callable[[str, int | None, process.Output], Awaitable[
     """Bash with output that can be read while it runs, and no time limit unless the call sets one."""
 
     async def run(call: Call, output: process.Output) -> Result:
-        timeout = int(float(call.input["timeout"])) if "timeout" in call.input else None
+        timeout = None
+        if "timeout" in call.input:
+            timeout = int(float(call.input["timeout"]))
         return await execute(call.input["command"], timeout, output)
 
     return run

@@ -9,7 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from minicoder.full.agents.subagent import EXPLORE, GENERAL, ROLE, Spec
+from minicoder.full.agents.subagent import EXPLORE, GENERAL, Spec
+from minicoder.subagent import ROLE
 from minicoder.full.common.frontmatter import read_markdown
 from minicoder.full.config.settings import Mode, agent_name
 from minicoder.messages import Json
@@ -66,8 +67,11 @@ def read_agent(path: Path, warn: Callable[[str], None]) -> Spec:
 
 
 def to_spec(fields: Json, body: str) -> Spec:
-    name, about, model = line(fields.get("name")), line(fields.get("description")), line(fields.get("model"))
-    mode, turns = line(fields.get("permissionmode")).lower(), line(fields.get("maxturns"))
+    name = line(fields.get("name"))
+    about = line(fields.get("description"))
+    model = line(fields.get("model"))
+    mode = line(fields.get("permissionmode")).lower()
+    turns = line(fields.get("maxturns"))
     if not name or not about:
         raise ValueError("it must open with a `---` header that has a `name` and a `description`")
     if mode and mode not in MODES:

@@ -26,8 +26,15 @@ class Step(BaseModel):
 
     def overlaps(self, other: "Step") -> bool:
         """Whether the two might touch one file. A step that names no files might touch any."""
-        mine, theirs = ([reach(name) for name in step.files or ["."]] for step in (self, other))
-        return any(a[: len(b)] == b[: len(a)] for a in mine for b in theirs)
+        for mine in self.places():
+            for theirs in other.places():
+                shared = min(len(mine), len(theirs))
+                if mine[:shared] == theirs[:shared]:  # one is inside the other
+                    return True
+        return False
+
+    def places(self) -> list[list[str]]:
+        return [reach(name) for name in self.files or ["."]]
 
 
 class Plan(BaseModel):
@@ -49,7 +56,9 @@ def parse_plan(source: str) -> list[Step]:
         if step.id in steps:
             raise ValueError(f"Two steps have the id {step.id}.")
         steps[step.id] = step
-    if missing := {need for step in steps.values() for need in step.depends_on} - steps.keys():
+    needed = {need for step in steps.values() for need in step.depends_on}
+    missing = needed - steps.keys()
+    if missing:
         raise ValueError(f"`depends_on` names steps that do not exist: {', '.join(sorted(missing))}.")
     try:
         order = TopologicalSorter({step.id: step.depends_on for step in steps.values()}).static_order()

@@ -1,4 +1,4 @@
-"""The Agent tool: the same loop again, with a history of its own, of which only the last message comes back.
+"""The book's Agent tool, with kinds of agent that people define, and children of children.
 
 It does not know how a session is put together. `spawn` does that, and so decides what a child may do.
 """
@@ -17,16 +17,13 @@ from minicoder.full.common.process import Output
 from minicoder.full.config.settings import Mode, agent_name
 from minicoder.full.turns.session import Session
 from minicoder.messages import text_of
+from minicoder.subagent import ROLE, report
 from minicoder.tasks import Task
 from minicoder.tool import Access, Arguments, Call, Result, Tool
 
 MAX_DEPTH = 2  # children and grandchildren
 MAX_RUNNING = 16  # at each depth
 MAX_FINDINGS_BYTES = 6_000
-ROLE = (
-    "You are a sub-agent, doing one job for another agent. Only your last message is returned to it, "
-    "so make that a short report that stands alone: what you found or changed, where, and what is left."
-)
 
 
 @dataclass(frozen=True)
@@ -43,10 +40,14 @@ class Spec:
     max_turns: int = 100
 
     def allows(self, tool: str) -> bool:
-        def among(names: Sequence[str]) -> bool:  # mcp__server stands for all of that server's tools
-            return any(fnmatch(f"{tool}__".lower(), f"{name}__*".lower()) for name in names)
+        if is_among(tool, self.disallowed):
+            return False
+        return self.tools is None or is_among(tool, self.tools)
 
-        return (self.tools is None or among(self.tools)) and not among(self.disallowed)
+
+def is_among(tool: str, names: Sequence[str]) -> bool:
+    """mcp__server stands for all of that server's tools."""
+    return any(fnmatch(f"{tool}__".lower(), f"{name}__*".lower()) for name in names)
 
 
 GENERAL = Spec("general", "can change things")
@@ -66,33 +67,36 @@ class Agent(Arguments):
     model: SkipJsonSchema[str | None] = None  # not advertised, but models send it from habit
 
 
-async def report(child: Session, prompt: str, show: Callable[[Event], None]) -> Result:
-    """Run a child to its stop. The user sees all that it does; the parent gets its last message."""
-    start, last, findings = "", "", Output(MAX_FINDINGS_BYTES)
-    async with aclosing(child.send(prompt)) as events:
-        async for event in events:
-            show(event)
-            match event:
-                case Reply(content):
-                    last = text_of(content)
-                    findings.add(f"{last}\n".encode(errors="replace"))
-                case ToolFinished(call, result):
-                    findings.add(f"{call.name} {call.input}: {result.text}\n".encode(errors="replace"))
-                case Again(reason):  # a message that was cut off comes in several replies
-                    start = start + last if reason == "cut_reply" else ""
+async def run_child(child: Session, prompt: str, show: Callable[[Event], None]) -> Result:
+    """Its report, or if it stops early, what it had found by then."""
+    findings = Output(MAX_FINDINGS_BYTES)
+
+    def watch(event: Event) -> None:
+        show(event)
+        match event:
+            case Reply(content):
+                findings.add(f"{text_of(content)}\n".encode(errors="replace"))
+            case ToolFinished(call, result):
+                findings.add(f"{call.name} {call.input}: {result.text}\n".encode(errors="replace"))
+
+    result = await report(child, prompt, watch)
+    if not result.is_error:
+        return result
     stopped = child.stopped
-    if stopped.reason == "finished":
-        return Result(start + last)
     why = f"The sub-agent stopped early ({stopped.reason}). {stopped.detail}"
-    stop = (stopped.detail or why) if stopped.reason == "hook" else ""  # which stops the parent too
-    return Result(f"{why}\nIts work so far:\n{str(findings).strip() or 'None.'}", is_error=True, stop=stop)
+    result = Result.error(f"{why}\nIts work so far:\n{str(findings).strip() or 'None.'}")
+    if stopped.reason == "hook":  # which stops the parent too
+        return replace(result, stop=stopped.detail or why)
+    return result
 
 
 class Children:
     """All the sub-agents of one conversation, at every depth."""
 
     def __init__(self, spawn: Spawn, show: Show, specs: Sequence[Spec] = (GENERAL, EXPLORE)) -> None:
-        self.spawn, self.show, self.specs = spawn, show, specs
+        self.spawn = spawn
+        self.show = show
+        self.specs = specs
         self.tasks: list[Task] = []
         # With one pool for all, parents could hold every slot while they wait for children that need one.
         self.slots = [asyncio.Semaphore(MAX_RUNNING) for _ in range(MAX_DEPTH)]
@@ -101,7 +105,8 @@ class Children:
         for spec in self.specs:
             if agent_name(spec.name) == agent_name(name):
                 return spec
-        raise ValueError(f"There is no agent type {name}. Use: {', '.join(s.name for s in self.specs)}.")
+        known = ", ".join(spec.name for spec in self.specs)
+        raise ValueError(f"There is no agent type {name}. Use: {known}.")
 
     def tools(self, depth: int = 0) -> list[Tool]:
         """The Agent tool for an agent at this depth. At the limit there is none."""
@@ -112,12 +117,14 @@ class Children:
             args = Agent.model_validate(call.input)
             spec = self.find(args.subagent_type)
             spec = replace(spec, model=args.model or spec.model)
+
+            async def work() -> Result:
+                child = self.spawn(spec, depth + 1)
+                return await run_child(child, args.prompt, lambda event: self.show(event, call))
+
             task = Task(args.description)
             self.tasks.append(task)
-            return await task.run(
-                lambda: report(self.spawn(spec, depth + 1), args.prompt, lambda e: self.show(e, call)),
-                self.slots[depth],
-            )
+            return await task.run(work, self.slots[depth])
 
         def access(call: Call) -> Access:
             spec = self.find(Agent.model_validate(call.input).subagent_type)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 from uuid import uuid4
 
 from pydantic import ValidationError
@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from minicoder.events import Event, Events, Notice, Stopped, TextDelta, ToolFinished, ToolStarted
 from minicoder.full.agents.plan import PLANNER, Step, parse_plan
 from minicoder.full.agents.review import REVIEWER, Verdict, evidence
-from minicoder.full.agents.subagent import MAX_RUNNING, Show, Spawn, Spec, report
+from minicoder.full.agents.subagent import MAX_RUNNING, Show, Spawn, Spec, run_child
 from minicoder.full.common.budget import Budget
 from minicoder.full.common.oneshot import json_part
 from minicoder.model import Model, ModelError, complete
@@ -28,7 +28,14 @@ MAX_ANSWER_TOKENS = 16_000
 WORKER = Spec("worker", "does one step", disallowed=("Agent",))  # the reviewer would not see a child's calls
 
 T = TypeVar("T")
-Outcomes = dict[str, tuple[str, Result]]  # by step id: how it ended, and with what
+
+
+class Ending(NamedTuple):
+    state: str  # completed, failed, skipped or killed
+    result: Result
+
+
+Outcomes = dict[str, Ending]  # by step id
 
 
 @dataclass(frozen=True)
@@ -65,9 +72,10 @@ class Team:
         try:
             while not any(result.stop for _, result in ended.values()):
                 for step in [*waiting]:
-                    if obstacle := self.obstacle(step, ended):
+                    obstacle = self.obstacle(step, ended)
+                    if obstacle:
                         waiting.remove(step)
-                        ended[step.id] = "skipped", Result.error(obstacle)
+                        ended[step.id] = Ending("skipped", Result.error(obstacle))
                     elif may_start(step, [other for other, _ in running.values()], ended):
                         waiting.remove(step)
                         call = Call(f"step_{uuid4().hex}", "Agent", {"description": outline(step)})
@@ -78,24 +86,29 @@ class Team:
                     return
                 done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
                 for task in [task for task in running if task in done]:
-                    (step, call), result = running.pop(task), task.result()
-                    ended[step.id] = "failed" if result.is_error else "completed", result
+                    step, call = running.pop(task)
+                    result = task.result()
+                    state = "failed" if result.is_error else "completed"
+                    ended[step.id] = Ending(state, result)
                     yield ToolFinished(call, result)
         finally:
             for task, (step, _) in running.items():
                 task.cancel()
-                ended[step.id] = "killed", Result.error("It may have been done in part.")
+                ended[step.id] = Ending("killed", Result.error("It may have been done in part."))
             await asyncio.gather(*running, return_exceptions=True)
         for step, call in running.values():
-            yield ToolFinished(call, ended[step.id][1])
+            yield ToolFinished(call, ended[step.id].result)
 
     def obstacle(self, step: Step, ended: Outcomes) -> str:
-        failed = [need for need in step.depends_on if need in ended and ended[need][1].is_error]
-        return f"It needs {', '.join(failed)}." if failed else self.budget.spent()
+        failed = [need for need in step.depends_on if need in ended and ended[need].result.is_error]
+        if failed:
+            return f"It needs {', '.join(failed)}."
+        return self.budget.spent()
 
     async def work(self, goal: str, step: Step, prompt: str, call: Call) -> Result:
         """One worker keeps the step to the end, so it remembers what it did when the work comes back."""
-        worker, calls = self.spawn(self.worker, 1), list[ToolFinished]()
+        worker = self.spawn(self.worker, 1)
+        calls: list[ToolFinished] = []
 
         def watch(event: Event) -> None:
             self.show(event, call)
@@ -103,7 +116,7 @@ class Team:
                 calls.append(event)
 
         for _ in range(1 + MAX_SEND_BACKS):
-            result = await report(worker, prompt, watch)
+            result = await run_child(worker, prompt, watch)
             if result.is_error:
                 return result
             case = evidence(goal, step.task, calls, result.text)
@@ -121,8 +134,8 @@ class Team:
     async def ask(self, model: Model, system: str, prompt: str, parse: Callable[[str], T]) -> T:
         """An answer that does not parse is shown to the model once, with what is wrong with it."""
         for _ in range(2):
-            if spent := self.budget.spent():
-                raise ValueError(spent)
+            if self.budget.spent():
+                raise ValueError(self.budget.spent())
             answer = await complete(model, system, prompt, MAX_ANSWER_TOKENS)
             try:
                 return parse(json_part(answer))
@@ -140,8 +153,8 @@ class Team:
         left = len(steps) - completed(ended)
         if not left:
             return Stopped("finished")
-        if spent := self.budget.spent():
-            return Stopped("budget", spent)
+        if self.budget.spent():
+            return Stopped("budget", self.budget.spent())
         return Stopped("error", f"{left} of {len(steps)} steps did not complete.")
 
 
@@ -159,7 +172,7 @@ def briefing(goal: str, step: Step, ended: Outcomes) -> str:
     lines = [f"Do only your own step, given below. Others are doing the rest of this goal: {goal}"]
     if step.files:
         lines.append(f"Change no files but these: {', '.join(step.files)}")
-    lines += [f"Step {need} reported: {ended[need][1].text}" for need in step.depends_on]
+    lines += [f"Step {need} reported: {ended[need].result.text}" for need in step.depends_on]
     return "\n".join(["<team-context>", *lines, "</team-context>", step.task])
 
 

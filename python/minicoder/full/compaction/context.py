@@ -1,18 +1,16 @@
-"""Watch the conversation's size before every request, and make room when it is due.
-
-Any rewrite costs the prompt cache and the signed thinking, so layers 2 to 4 act together, and seldom.
-"""
+"""The book's Context, going by the provider's own token counts, and with a way back from each failure."""
 
 import json
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 
-from minicoder.events import Again, Event, Events, Notice, Reply
+from minicoder.compaction.context import Context
+from minicoder.compaction.prune import BYTES_PER_TOKEN
+from minicoder.events import Again, Events, Notice, Reply
 from minicoder.full.common.model_errors import is_overflow
-from minicoder.full.compaction.prune import BYTES_PER_TOKEN, STILL_TRUE, Batch, estimate, prune
+from minicoder.full.compaction.prune import STILL_TRUE, Batch, estimate, prune
 from minicoder.full.compaction.summary import add_summary
-from minicoder.history import History
 from minicoder.messages import Message, reminder
 from minicoder.model import Model, ModelError, Request
 
@@ -26,17 +24,76 @@ async def nothing(*_: str) -> str:
     return ""
 
 
+@dataclass(frozen=True)
+class Count:
+    """The provider's count for a request of so many messages, which ended in this one."""
+
+    messages: int
+    last: Message
+    tokens: int
+
+    def still_holds(self, messages: list[Message]) -> bool:
+        return self.messages <= len(messages) and messages[self.messages - 1] is self.last
+
+
 @dataclass
-class Context:
-    history: History
-    window: int
-    summariser: Model
-    keep: Callable[[], str] = lambda: ""  # what must outlive any batch
+class CountedContext(Context):
     before: Callable[[str, str], Awaitable[object]] = nothing  # told the trigger and focus of a summary
     after: Callable[[], Awaitable[str]] = nothing  # what to tell the model once there is one
     request: Request = field(default_factory=lambda: Request("", (), []))  # the latest
-    counted: tuple[int, Message, int] | None = None  # this many messages, ending in this one, had this size
+    count: Count | None = None
     pause: int = 0
+    summarised: bool = False  # to recover from this request's overflow
+
+    def wrap(self, model: Model) -> Model:
+        async def counting(request: Request) -> Events:
+            estimated = self.size()
+            async with aclosing(model(request)) as events:
+                async for event in events:
+                    if isinstance(event, Reply) and request.messages:
+                        reported = event.usage.total - event.usage.output  # some servers report nothing
+                        self.count = Count(len(request.messages), request.messages[-1], reported or estimated)
+                    yield event
+
+        return super().wrap(counting)
+
+    def capped(self, request: Request) -> Request:
+        free = (self.window - self.size()) * 3 // 4  # the size is partly a guess
+        room = max(free, self.reserve() // 2)
+        return replace(request, max_tokens=min(request.max_tokens, room))
+
+    async def make_room(self, request: Request) -> list[Notice]:
+        """If a batch is due, run one. The cheap layers are enough if they leave half the room free."""
+        self.request = request
+        self.summarised = False
+        self.pause -= 1
+        if self.pause > 0 or self.size() < self.limit():
+            return []
+        notices = []
+        batch = self.plan()
+        if estimate(batch.messages) > batch.room / 2:
+            notices.append(await self.try_summary("auto"))
+        if self.size() >= self.limit():
+            report = self.collapse()
+            if report:
+                notices.append(Notice(report))
+        if self.size() >= self.limit():
+            self.pause = PAUSE_REQUESTS
+        return notices
+
+    async def recover(self, error: ModelError, attempt: int) -> Again:
+        """The provider found the request too long: collapse, the next time summarise, and then give up."""
+        if not is_overflow(error) or self.summarised:
+            raise error
+        if attempt == 0:
+            report = self.collapse()
+            if report:
+                return Again("collapsed", report)
+        self.summarised = True
+        try:
+            return Again("summarised", await self.summarise("auto"))
+        except ModelError as failure:
+            raise ModelError(f"{error}\nNo summary was made. {failure}", error.status) from failure
 
     def reserve(self) -> int:
         return min(MAX_REPLY_RESERVE, self.window // 8)
@@ -51,10 +108,8 @@ class Context:
     def size(self) -> int:
         """Tokens: the provider's last count, plus an estimate of what has been added since."""
         messages = self.history.messages
-        if self.counted:
-            count, last, tokens = self.counted
-            if count <= len(messages) and messages[count - 1] is last:  # else the history was rewritten
-                return tokens + estimate(messages[count:])
+        if self.count and self.count.still_holds(messages):
+            return self.count.tokens + estimate(messages[self.count.messages :])
         return self.overhead() + estimate(messages)
 
     def plan(self, trigger: str = "auto") -> Batch:
@@ -64,9 +119,10 @@ class Context:
             room = min(room, estimate(self.history.messages))
         return prune(self.history.messages, self.request.tools, room)
 
-    def commit(self, batch: Batch, news: str = "") -> str:
+    def commit(self, batch: Batch, from_hooks: str = "") -> str:
         """Rewrite the history, and say what that saved."""
-        if kept := f"{self.keep()}\n\n{news}".strip():
+        kept = f"{self.keep()}\n\n{from_hooks}".strip()
+        if kept:
             batch.messages.append({"role": "user", "content": [reminder(f"{STILL_TRUE}\n{kept}")]})
         self.history.rewrite(batch.messages)
         savings = [f"{tokens:,} from {layer}" for layer, tokens in batch.saved.items() if tokens > 0]
@@ -75,77 +131,23 @@ class Context:
     def collapse(self) -> str:
         """Layers 2 and 3, unless they would save next to nothing."""
         batch = self.plan()
-        worth_it = sum(batch.saved.values()) > MIN_SAVING * estimate(self.history.messages)
-        return self.commit(batch) if worth_it else ""
+        if sum(batch.saved.values()) <= MIN_SAVING * estimate(self.history.messages):
+            return ""
+        return self.commit(batch)
 
-    async def summarise(self, trigger: str = "auto", focus: str = "") -> str:
+    async def summarise(self, trigger: str, focus: str = "") -> str:
         """Layers 2, 3 and 4. If there is no good summary, this raises ModelError and changes nothing."""
         await self.before(trigger, focus)
         batch = self.plan(trigger)
         await add_summary(batch, self.summariser, self.window, focus)
         return self.commit(batch, await self.after())
 
-    async def compact(self, focus: str = "", trigger: str = "manual") -> Events:
-        """Summarise now, and tell the user how that went."""
+    async def try_summary(self, trigger: str, focus: str = "") -> Notice:
         try:
-            yield Notice(await self.summarise(trigger, focus))
+            return Notice(await self.summarise(trigger, focus))
         except ModelError as error:
-            yield Notice(f"No summary was made. {error}")
+            return Notice(f"No summary was made. {error}")
 
-    async def make_room(self) -> list[Event]:
-        """If a batch is due, run one. The cheap layers are enough if they leave half the room free."""
-        self.pause -= 1
-        if self.pause > 0 or self.size() < self.limit():
-            return []
-        batch, notices = self.plan(), []
-        if estimate(batch.messages) > batch.room / 2:
-            notices = [notice async for notice in self.compact(trigger="auto")]
-        if self.size() >= self.limit() and (report := self.collapse()):
-            notices.append(Notice(report))
-        if self.size() >= self.limit():
-            self.pause = PAUSE_REQUESTS
-        return notices
-
-    async def recover(self, overflow: ModelError, tried: str) -> Again:
-        """The provider found the request too long: collapse, the next time summarise, and then give up."""
-        if not tried and (report := self.collapse()):
-            return Again("collapsed", report)
-        if tried == "summarised":
-            raise overflow
-        try:
-            return Again("summarised", await self.summarise())
-        except ModelError as error:
-            raise ModelError(f"{overflow}\nNo summary was made. {error}", overflow.status) from error
-
-
-def compacting(model: Model, context: Context) -> Model:
-    """The same model, but the history is made to fit first, and again if the provider says it does not."""
-
-    async def send(request: Request) -> Events:
-        size = context.size()
-        left = max((context.window - size) * 3 // 4, context.reserve() // 2)  # the size is partly a guess
-        async with aclosing(model(replace(request, max_tokens=min(request.max_tokens, left)))) as events:
-            async for event in events:
-                if isinstance(event, Reply) and request.messages:
-                    tokens = (event.usage.total - event.usage.output) or size  # some servers report nothing
-                    context.counted = (len(request.messages), request.messages[-1], tokens)
-                yield event
-
-    async def stream(request: Request) -> Events:
-        context.request, tried = request, ""
-        for notice in await context.make_room():
-            yield notice
-        while True:
-            try:
-                async with aclosing(send(request)) as events:
-                    async for event in events:
-                        yield event
-                return
-            except ModelError as error:
-                if not is_overflow(error):
-                    raise
-                again = await context.recover(error, tried)
-                tried = again.reason
-                yield again
-
-    return stream
+    async def on_request(self, focus: str = "") -> Events:
+        """What /compact does."""
+        yield await self.try_summary("manual", focus)

@@ -1,4 +1,4 @@
-"""Layers 2 and 3: swap results for one-line stubs. No call loses its result, and no model is asked."""
+"""Layers 2 and 3, with an eye to what each call did: some results cannot be fetched again."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,16 +9,15 @@ from itertools import groupby
 from pydantic_core import to_json
 
 from minicoder.full.common.tool_lookup import find
+from minicoder.compaction.prune import BYTES_PER_TOKEN, CLEARED, SUPERSEDED, newest_first, stubbed
 from minicoder.history import without_thinking
 from minicoder.messages import Block, Message, text, text_of
 from minicoder.tool import Access, Call, Tool
 
 RECENT_SHARE = 0.2  # of the room, for the newest results
-BYTES_PER_TOKEN = 3.5
 IMAGE_TOKENS = 1_600
+RESULT_TOKENS = 20  # for its id and its tags
 SMALL_TOKENS = 60  # a stub would save next to nothing
-SUPERSEDED = "[Superseded: the same call was made again later.]"
-CLEARED = "[This old result was cleared to save room.]"
 STILL_TRUE = "The conversation was compacted. All of this still holds:"
 
 
@@ -56,8 +55,10 @@ def pieces(messages: list[Message]) -> Iterator[Message]:
 
 def weigh(block: Block) -> int:
     if block["type"] == "tool_result":
-        return 20 + sum(map(weigh, block["content"]))
-    return IMAGE_TOKENS if block["type"] == "image" else int(len(to_json(block)) / BYTES_PER_TOKEN)
+        return RESULT_TOKENS + sum(weigh(part) for part in block["content"])
+    if block["type"] == "image":
+        return IMAGE_TOKENS
+    return int(len(to_json(block)) / BYTES_PER_TOKEN)
 
 
 def estimate(messages: Iterable[Message]) -> int:
@@ -66,43 +67,43 @@ def estimate(messages: Iterable[Message]) -> int:
 
 
 def drop_superseded(messages: list[Message], tools: Sequence[Tool]) -> list[Message]:
-    seen, old = set[str](), set[str]()
-    for call, access, result in newest_first(messages, tools):
+    """Only a later call that just looked, and that worked, takes an earlier one's place."""
+    seen = set()
+    old = set()
+    for call, access, result in outcomes(messages, tools):
         key = json.dumps([call.name, call.input], sort_keys=True)
         only_looks = access.kind == "read" or (access.kind == "run" and access.read_only)
-        if key in seen:
+        if key in seen and weigh(result) > SMALL_TOKENS:
             old.add(call.id)
-        elif only_looks and not result["is_error"]:
+        if only_looks and not result["is_error"]:
             seen.add(key)
     return stubbed(messages, old, SUPERSEDED)
 
 
 def clear_old(messages: list[Message], tools: Sequence[Tool], room: float) -> list[Message]:
     """Keep the newest results that fit in `room` tokens."""
-    old = set[str]()
-    for call, access, result in newest_first(messages, tools):
+    old = set()
+    for call, access, result in outcomes(messages, tools):
         room -= weigh(result)
-        if room < 0 and access.kind != "internal":  # such as the user's answers, which no call brings back
+        replaceable = access.kind != "internal"  # no call brings the user's answers back
+        if room < 0 and replaceable and weigh(result) > SMALL_TOKENS:
             old.add(call.id)
     return stubbed(messages[:-1], old, CLEARED) + messages[-1:]  # the model has yet to see the last ones
 
 
-def newest_first(messages: list[Message], tools: Sequence[Tool]) -> Iterator[tuple[Call, Access, Block]]:
-    blocks = [block for message in messages for block in message["content"]]
-    calls = {b["id"]: Call(b["id"], b["name"], b["input"]) for b in blocks if b["type"] == "tool_use"}
-    for block in reversed(blocks):
-        if block["type"] == "tool_result":
-            call, access = calls[block["tool_use_id"]], Access("external")
-            with suppress(Exception):  # the model's arguments may have been wrong
-                if tool := find(tools, call.name):
-                    access = tool.access(call)
-            yield call, access, block
+def outcomes(messages: list[Message], tools: Sequence[Tool]) -> Iterator[tuple[Call, Access, Block]]:
+    """Each call with what it touched and its result, the newest first."""
+    calls = {}
+    for block in newest_first(messages, "tool_use"):
+        calls[block["id"]] = Call(block["id"], block["name"], block["input"])
+    for result in newest_first(messages, "tool_result"):
+        call = calls[result["tool_use_id"]]
+        yield call, access_of(call, tools), result
 
 
-def stubbed(messages: list[Message], ids: set[str], stub: str) -> list[Message]:
-    def swap(block: Block) -> Block:
-        if block["type"] == "tool_result" and block["tool_use_id"] in ids and weigh(block) > SMALL_TOKENS:
-            return {**block, "content": [text(stub)]}
-        return block
-
-    return [{**message, "content": list(map(swap, message["content"]))} for message in messages]
+def access_of(call: Call, tools: Sequence[Tool]) -> Access:
+    tool = find(tools, call.name)
+    with suppress(Exception):  # the model's arguments may have been wrong
+        if tool:
+            return tool.access(call)
+    return Access("external")

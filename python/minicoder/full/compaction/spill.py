@@ -1,46 +1,55 @@
-"""Layer 1: an oversized result goes to disk as it arrives. The model gets its head, its tail and the path."""
+"""The book's layer 1, for a window that can change, a disk that can refuse and a file to page through."""
 
 import hashlib
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from minicoder.compaction.spill import Spill
 from minicoder.full.common.folders import private
 from minicoder.tool import Call, Result, Tool
 
-MAX_RESULT_CHARS = 64_000
 MAX_EDGE_CHARS = 4_000
 
 
-def spill_limit(window: int) -> int:
-    """In characters: about an eighth of the window."""
-    return min(MAX_RESULT_CHARS, window // 2)
+class PagedSpill(Spill):
+    def __init__(self, folder: Path, current_window: Callable[[], int]) -> None:
+        super().__init__(folder, current_window())
+        self.current_window = current_window
 
+    def limit(self) -> int:
+        self.window = self.current_window()  # /model can change it
+        return super().limit()
 
-def spilling(tool: Tool, folder: Path, limit: Callable[[], int]) -> Tool:
-    async def run(call: Call) -> Result:
-        result = await tool.run(call)
-        whole, edge = result.text, min(MAX_EDGE_CHARS, limit() // 3)
-        if len(whole) <= limit():
-            return result
-        access = tool.access(call)
-        if access.kind == "read" and Path(access.target).is_relative_to(folder):
-            # Spilling this would only send the model from one copy to the next.
-            return replace(result, text=f"{whole[: limit()]}\n[The rest is cut. Ask for a smaller part.]")
+    def wrap(self, tool: Tool) -> Tool:
+        spilling = super().wrap(tool)
+
+        async def run(call: Call) -> Result:
+            access = tool.access(call)
+            if access.kind != "read" or not Path(access.target).is_relative_to(self.folder):
+                return await spilling.run(call)
+            result = await tool.run(call)  # to spill this would send the model from one copy to the next
+            if len(result.text) <= self.limit():
+                return result
+            start = result.text[: self.limit()]
+            return replace(result, text=f"{start}\n[The rest is cut. Ask for a smaller part.]")
+
+        return replace(tool, run=run)
+
+    def shorten(self, whole: str) -> str:
         try:
-            where = f"Search or page through {store(whole, folder)} for them."
+            where = f"Search or page through {self.store(whole)} for them."
         except OSError as error:  # the call did run, so it must not look as if it had failed
             where = f"They could not be saved: {error}"
+        edge = min(MAX_EDGE_CHARS, self.limit() // 3)
         gap = f"[{len(whole) - 2 * edge} characters are not shown. {where}]"
-        return replace(result, text=f"{whole[:edge]}\n{gap}\n{whole[-edge:]}")
+        return f"{whole[:edge]}\n{gap}\n{whole[-edge:]}"
 
-    return replace(tool, run=run)
-
-
-def store(words: str, folder: Path) -> Path:
-    data = words.encode(errors="replace")
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path = folder / f"{hashlib.sha256(data).hexdigest()[:16]}.txt"  # the same output again takes no more disk
-    with open(path, "wb", opener=private) as file:
-        file.write(data)
-    return path
+    def store(self, whole: str) -> Path:
+        data = whole.encode(errors="replace")
+        name = hashlib.sha256(data).hexdigest()[:16]  # the same output again takes no more disk
+        path = self.folder / f"{name}.txt"
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with open(path, "wb", opener=private) as file:
+            file.write(data)
+        return path

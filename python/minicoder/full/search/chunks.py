@@ -56,8 +56,11 @@ def kind_of(node: "Node") -> str:
 
 
 def name_of(node: "Node") -> str:
-    parts = filter(None, map(node.child_by_field_name, ("name", "property", "key", "type")))
-    return next(((part.text or b"").decode() for part in parts), "default")
+    for field in ("name", "property", "key", "type"):
+        part = node.child_by_field_name(field)
+        if part:
+            return (part.text or b"").decode()
+    return "default"
 
 
 def definitions(grammar: str, text: str) -> Iterator[tuple[str, str, int, int]]:
@@ -67,7 +70,8 @@ def definitions(grammar: str, text: str) -> Iterator[tuple[str, str, int, int]]:
     stack = [(Parser(language(grammar)).parse(text.encode()).root_node, "")]
     while stack:
         node, outer = stack.pop()
-        if kind := kind_of(node):
+        kind = kind_of(node)
+        if kind:
             outer = f"{outer}.{name_of(node)}".lstrip(".")[-MAX_TITLE_CHARS:]
             yield kind, outer, node.start_point[0], node.end_point[0]
         if kind != "method":
@@ -76,22 +80,25 @@ def definitions(grammar: str, text: str) -> Iterator[tuple[str, str, int, int]]:
 
 def hidden_words(name: str) -> str:
     """`getboolean` is two words, and nothing says where they part. So take each of its starts and ends."""
-    runs = words(name.rpartition(".")[2])
-    return " ".join(
-        {end for run in runs for n in WORD_LENGTHS if n < len(run) for end in (run[:n], run[-n:])}
-    )
+    pieces = set()
+    for run in words(name.rpartition(".")[2]):
+        for length in WORD_LENGTHS:
+            if length < len(run):
+                pieces |= {run[:length], run[-length:]}
+    return " ".join(pieces)
 
 
 def chunks(source: str, text: str) -> list[Passage]:
     lines = text.split("\n")
     owners = [("file", "")] * len(lines)
-    if grammar := GRAMMARS.get(PurePosixPath(source).suffix.lower()):
+    grammar = GRAMMARS.get(PurePosixPath(source).suffix.lower())
+    if grammar:
         for kind, name, first, last in definitions(grammar, text):
             while first and lines[first - 1].lstrip().startswith(PREAMBLE):
                 first -= 1
             owners[first : last + 1] = [(kind, name)] * (last + 1 - first)
     passages = []
-    for (kind, name), group in groupby(range(len(lines)), owners.__getitem__):
+    for (kind, name), group in groupby(range(len(lines)), key=lambda row: owners[row]):
         rows = [row for row in group if lines[row].strip()]
         for start in range(0, len(rows), WINDOW_LINES):
             window = rows[start : start + WINDOW_LINES]

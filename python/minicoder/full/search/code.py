@@ -47,8 +47,10 @@ async def find_code(
     def scan(names: Sequence[str]) -> dict[str, int]:
         stamps = {}
         for name in names:
+            path = root / name
             with suppress(OSError):
-                if visible(path := root / name) and (stat := path.stat()).st_size <= MAX_FILE_BYTES:
+                stat = path.stat()
+                if stat.st_size <= MAX_FILE_BYTES and visible(path):
                     stamps[name] = stamp(stat)
         return stamps
 
@@ -62,7 +64,8 @@ async def find_code(
 
     stamps = await asyncio.to_thread(scan, await list_files(root))
     hits = await index.search(stamps, read, rank, query)
-    found, per_file = [], Counter[str]()
+    found = []
+    per_file: Counter[str] = Counter()
     for hit in best_first([replace(hit, score=hit.score * WEIGHTS[hit.passage.kind]) for hit in hits]):
         source = hit.passage.source
         per_file[source] += 1

@@ -100,7 +100,8 @@ def local(folder: Path | None = None) -> Embedder:
         rows = [tokenizer.encode(text).ids for text in texts]
         ids, mask = np.zeros((2, len(rows), max(map(len, rows))), np.int64)
         for at, row in enumerate(rows):
-            ids[at, : len(row)], mask[at, : len(row)] = row, 1
+            ids[at, : len(row)] = row
+            mask[at, : len(row)] = 1
         inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
         states = session.run(None, {each.name: inputs[each.name] for each in session.get_inputs()})[0]
         return [state[: len(row)].mean(axis=0) for state, row in zip(states, rows, strict=True)]

@@ -85,9 +85,13 @@ def combine(matched: list[Hit], similar: list[Hit], blend: Blend, full_match: fl
     scores = {hit.id: max(hit.score, 0.0) for hit in similar}
     double_hits = {hit.id for hit in matched[:TOP]} & {hit.id for hit in similar[:TOP]}
     for hit in matched:
-        weight = blend.keywords + blend.double_hit * (hit.id in double_hits)
+        weight = blend.keywords
+        if hit.id in double_hits:
+            weight += blend.double_hit
         part = hit.score / max(matched[0].score, full_match)
-        scores[hit.id] = scores.get(hit.id, 0.0) + weight * part ** (blend.power if similar else 1)
+        if similar:
+            part **= blend.power
+        scores[hit.id] = scores.get(hit.id, 0.0) + weight * part
     passages = {hit.id: hit.passage for hit in (*matched, *similar)}
     hits = best_first([Hit(score, id, passages[id]) for id, score in scores.items()])
     return [hit for hit in hits if hit.score >= blend.near_best * hits[0].score]
