@@ -25,15 +25,15 @@ def rule_files(folder: Path) -> list[Path]:
 def read_inside(path: Path, folder: Path) -> str:
     """A cloned project's CLAUDE.md could be a link to your SSH key."""
     if not path.resolve().is_relative_to(folder):
-        raise ValueError(f"{path} links to a file outside the project.")
-    return path.read_text("utf-8-sig")
+        return "Left out: it links to a file outside the project."
+    return path.read_text("utf-8-sig", errors="replace")
 
 
 class Instructions:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.loaded: set[Path] = set()
-        self.added: list[str] = []  # the rules that turned up after the start
+        self.added = ""  # the rules that turned up after the start
 
     def at_start(self) -> str:
         """From the most general to the most particular, since later words weigh more."""
@@ -66,7 +66,7 @@ def with_folder_rules(tool: Tool, instructions: Instructions) -> Tool:
         rules = instructions.for_file(file)
         if not rules:
             return result
-        instructions.added.append(rules)
+        instructions.added += f"{rules}\n"
         return replace(result, text=f"{result.text}\n{reminder(rules)['text']}")
 
     return replace(tool, run=run)
