@@ -21,6 +21,7 @@ from pathlib import Path
 
 from course.notes import sample_notes
 from minicoder.full.common.index import Index, Rank
+from minicoder.full.memory.notes import CheckedNotes
 from minicoder.full.memory.recall import by_keywords, find_notes
 from minicoder.full.search.code import find_code
 from minicoder.full.search.embedders import Embedder, local
@@ -65,7 +66,7 @@ async def on_notes(scratch: Path, embedder: Embedder, half: slice) -> Json:
     ranks = methods(embedder, NOTES, by_keywords)
 
     async def names(query: str, rank: Rank) -> list[str]:
-        return [note.title for note in await find_notes(folders, index, query, rank, fail)][:5]
+        return [note.name for note in await find_notes(CheckedNotes(folders), index, query, rank, fail)][:5]
 
     async def recall(cases: Sequence[tuple[str, str]]) -> Json:
         scores = {}
@@ -136,7 +137,7 @@ async def timings(scratch: Path, embedder: Embedder, size: int) -> Json:
         seconds = []
         for query in list(DATA["questions"].values())[: 1 + TIMED_QUERIES]:
             start = time.perf_counter()
-            await find_notes(folders, index, query, rank, fail)
+            await find_notes(CheckedNotes(folders), index, query, rank, fail)
             seconds.append(time.perf_counter() - start)
         figures[method] = {"index_seconds": seconds[0], "warm_ms": 1000 * statistics.median(seconds[1:])}
     return figures

@@ -1,7 +1,8 @@
 import pytest
 
 from minicoder.full.agents.definitions import find_agents
-from minicoder.full.agents.subagent import ROLE, Spec
+from minicoder.full.agents.subagent import Spec
+from minicoder.subagent import ROLE
 
 HEAD = "name: critic\ndescription: Use when: code changed\n"
 

@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from minicoder.compaction.prune import CLEARED, SUPERSEDED
 from minicoder.events import Again, Notice, Reply, Usage
 from minicoder.full.compaction import context as context_module
-from minicoder.full.compaction.context import Context, compacting
-from minicoder.full.compaction.prune import CLEARED, SUPERSEDED, clear_old, drop_superseded, estimate, pieces
+from minicoder.full.compaction.context import CountedContext
+from minicoder.full.compaction.prune import clear_old, drop_superseded, estimate, pieces
 from minicoder.full.compaction.summary import choose_cut, summarise
 from minicoder.history import History
 from minicoder.loop import Agent, run
@@ -85,8 +86,12 @@ def counting(model, tokens):
     return stream
 
 
+def watched(history, window, summariser, keep=lambda: "", *hooks):
+    return CountedContext(history, window, summariser, keep, *hooks)
+
+
 async def go(context, model, prompt=()):
-    return await collect(run(Agent(compacting(model, context), "", TOOLS), context.history, prompt))
+    return await collect(run(Agent(context.wrap(model), "", TOOLS), context.history, prompt))
 
 
 def test_only_a_repeated_read_that_worked_supersedes():
@@ -123,7 +128,7 @@ def test_no_cut_parts_a_call_from_its_result(steps, room):
 
 
 async def test_cheap_layers_come_first_and_may_be_enough():
-    context = Context(long_turn(20), 8000, summariser(), keep=lambda: "RULE")
+    context = watched(long_turn(20), 8000, summariser(), keep=lambda: "RULE")
     events = await go(context, model := scripted("Done."))
     [notice] = only(Notice, events)
     _, thinking, cleared = (int(n.replace(",", "")) for n in re.findall(r"\d[\d,]*", notice.text))
@@ -135,14 +140,14 @@ async def test_cheap_layers_come_first_and_may_be_enough():
 
 
 async def test_reported_usage_sets_off_a_batch_in_the_middle_of_a_turn():
-    context = Context(long_turn(4), 200_000, summariser())
+    context = watched(long_turn(4), 200_000, summariser())
     model = counting(scripted(call("Look"), "Done."), 190_000)
     assert only(Notice, await go(context, model))
     assert model.max_tokens[0] == 16_000
 
 
 async def test_a_server_that_reports_no_usage_is_still_kept_within_the_window():
-    context = Context(History(), 8000, summariser())
+    context = watched(History(), 8000, summariser())
     model = scripted(*[call("Look", what=str(n)) for n in range(100)], "Done.")
     await go(context, counted := counting(model, 0), [text("Go.")])
     assert (
@@ -151,7 +156,7 @@ async def test_a_server_that_reports_no_usage_is_still_kept_within_the_window():
 
 
 async def test_a_quiet_turn_weighs_only_what_is_new(monkeypatch):
-    context = Context(long_turn(200), 1_000_000, summariser())
+    context = watched(long_turn(200), 1_000_000, summariser())
     await go(context, scripted("Done."))
     weighed = []
     monkeypatch.setattr(context_module, "estimate", lambda new: weighed.append(len(new)) or 0)
@@ -160,7 +165,7 @@ async def test_a_quiet_turn_weighs_only_what_is_new(monkeypatch):
 
 
 async def test_the_size_follows_a_rewind_and_a_new_window():
-    context = Context(long_turn(30), 200_000, summariser())
+    context = watched(long_turn(30), 200_000, summariser())
     await go(context, counting(scripted("Done."), 50_000))
     assert context.size() > 50_000
     context.history.rewrite(context.history.messages[:-11])
@@ -178,10 +183,10 @@ async def test_the_request_and_one_copy_of_what_is_kept_survive_summaries():
     async def after():
         return "FROM A HOOK"
 
-    context = Context(talkative(), 8000, summariser(), lambda: "RULE and TODO", before, after)
+    context = watched(talkative(), 8000, summariser(), lambda: "RULE and TODO", before, after)
     context.history.add("user", [reminder("News."), text("Stop hook feedback:\nMore.")])
     await go(context, scripted("Words. " * 700))
-    await collect(context.compact("otters"))
+    await collect(context.on_request("otters"))
     opening, request = context.history.messages[0]["content"][:2]
     assert "<summary>\nThe gist.\n</summary>" in opening["text"] and request == text("Count the *otters*.")
     kept = json.dumps(context.history.messages)
@@ -190,11 +195,11 @@ async def test_the_request_and_one_copy_of_what_is_kept_survive_summaries():
 
 
 async def test_the_last_three_turns_stay_whole():
-    context = Context(History(), 200_000, summariser())
+    context = watched(History(), 200_000, summariser())
     for number in range(6):
         context.history.add("user", [text(f"Turn {number}")])
         exchange(context.history, what=str(number))
-    await collect(context.compact())
+    await collect(context.on_request())
     kept = json.dumps(context.history.messages)
     assert [f"Turn {number}" in kept for number in range(6)] == [False] * 3 + [True] * 3
     assert results(context.history.messages) == ["x" * 1000] * 3
@@ -202,39 +207,39 @@ async def test_the_last_three_turns_stay_whole():
 
 @pytest.mark.parametrize("answer", [" ", "<summary></summary>", "long " * 9000, ModelError("Down.", 500)])
 async def test_a_failed_summary_changes_nothing(answer):
-    context = Context(talkative(), 200_000, summariser(answer), keep=lambda: "RULE")
+    context = watched(talkative(), 200_000, summariser(answer), keep=lambda: "RULE")
     before = list(context.history.messages)
-    [notice] = await collect(context.compact())
+    [notice] = await collect(context.on_request())
     assert notice.text.startswith("No summary was made.") and context.history.messages == before
 
 
 @pytest.mark.parametrize("history", [History(), long_turn(0)])
 async def test_with_nothing_to_summarise_no_model_is_asked(history):
-    context = Context(history, 8000, summariser())
-    [notice] = await collect(context.compact())
+    context = watched(history, 8000, summariser())
+    [notice] = await collect(context.on_request())
     assert "nothing to summarise" in notice.text and not context.summariser.requests
 
 
 async def test_a_failing_summariser_is_not_asked_on_every_turn():
-    context = Context(talkative(), 8000, summariser(ModelError("Down.", 500)))
+    context = watched(talkative(), 8000, summariser(ModelError("Down.", 500)))
     await go(context, counting(scripted(*[call("Look", kind="internal") for _ in range(14)], "Done."), 0))
     assert len(context.summariser.requests) == 2
 
 
 async def test_overflow_collapses_then_summarises_then_gives_up():
-    events = await go(Context(long_turn(20), 200_000, summariser()), scripted(OVERFLOW, OVERFLOW, OVERFLOW))
+    events = await go(watched(long_turn(20), 200_000, summariser()), scripted(OVERFLOW, OVERFLOW, OVERFLOW))
     assert [again.reason for again in only(Again, events)] == ["collapsed", "summarised"]
     assert events[-1].reason == "error" and "too long" in events[-1].detail
 
 
 async def test_overflow_with_nothing_to_collapse_goes_straight_to_a_summary():
-    events = await go(Context(talkative(), 200_000, summariser()), scripted(OVERFLOW, "Done."))
+    events = await go(watched(talkative(), 200_000, summariser()), scripted(OVERFLOW, "Done."))
     assert [again.reason for again in only(Again, events)] == ["summarised"]
     assert events[-1].reason == "finished"
 
 
 async def test_a_prompt_that_can_never_fit_does_not_wreck_the_conversation():
-    context = Context(History(), 8000, summariser())
+    context = watched(History(), 8000, summariser())
     assert (await go(context, scripted(OVERFLOW), [text("paste " * 20_000)]))[-1].reason == "error"
     assert (await go(context, model := scripted(OVERFLOW, "Hi."), [text("Hello.")]))[-1].reason == "finished"
     assert estimate(model.requests[-1]) < 200 and model.requests[-1][0]["content"][-1] == text("Hello.")

@@ -2,8 +2,8 @@
 
 from minicoder.events import Again, Notice, Reply
 from minicoder.full.common.transcript import Transcript
-from minicoder.full.compaction.context import Context, compacting
-from minicoder.full.compaction.spill import spill_limit, spilling
+from minicoder.full.compaction.context import CountedContext
+from minicoder.full.compaction.spill import PagedSpill
 from minicoder.full.providers.anthropic import anthropic_model
 from minicoder.full.providers.choose import DEFAULT_MODEL
 from minicoder.full.tools.files import file_tools
@@ -30,8 +30,10 @@ def open_session(root, window=WINDOW, max_turns=None):
     transcript = Transcript(root.parent / "talk.jsonl", DEFAULT_MODEL, "You are a coding agent.", print)
     model = anthropic_model(DEFAULT_MODEL)
     tools = [*file_tools(root), *search_tools(root)]
-    tools = [spilling(tool, root.parent / "spill", lambda: spill_limit(WINDOW)) for tool in tools]
-    agent = Agent(compacting(model, Context(transcript.history, window, model)), transcript.system, tools)
+    tools = [PagedSpill(root.parent / "spill", lambda: WINDOW).wrap(tool) for tool in tools]
+    agent = Agent(
+        CountedContext(transcript.history, window, model, keep=str).wrap(model), transcript.system, tools
+    )
     return Session(hardened_turn(agent, transcript.history), max_turns=max_turns), transcript
 
 

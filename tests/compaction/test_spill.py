@@ -2,7 +2,7 @@ import re
 import sys
 from pathlib import Path
 
-from minicoder.full.compaction.spill import spill_limit, spilling
+from minicoder.full.compaction.spill import PagedSpill
 from minicoder.full.tools.files import file_tools
 from minicoder.full.tools.shell import bash_tool
 from tests.support import use
@@ -12,7 +12,7 @@ COUNT = "python -c \"print(*range(20000), sep='\\n')\""
 
 def tools_for(root, folder, window=8000):
     tools = [*file_tools(root), bash_tool(root, limit=2_000_000)]
-    return [spilling(tool, folder, lambda: spill_limit(window)) for tool in tools]
+    return [PagedSpill(folder, lambda: window).wrap(tool) for tool in tools]
 
 
 def path_in(result):
@@ -22,7 +22,7 @@ def path_in(result):
 async def test_a_long_result_leaves_its_head_its_tail_and_a_private_file(root):
     result = await use(tools_for(root, root / "spill"), "Bash", command=f"{COUNT}; exit 3")
     assert result.is_error and result.text.startswith("0\n1\n") and result.text.endswith("19999\nExit code 3")
-    assert len(result.text) < spill_limit(8000)
+    assert len(result.text) < 4000
     assert path_in(result).read_text().split()[:20000] == list(map(str, range(20000)))
     if sys.platform != "win32":
         assert path_in(result).stat().st_mode & 0o077 == (root / "spill").stat().st_mode & 0o077 == 0

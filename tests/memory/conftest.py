@@ -6,10 +6,12 @@ import pytest
 from minicoder import loop
 from minicoder.events import Notice
 from minicoder.full.common.index import Index
-from minicoder.full.memory.recall import by_keywords, recalling
+from minicoder.full.memory.notes import CheckedNotes
+from minicoder.full.memory.recall import NoteFinder, by_keywords
 from minicoder.full.search.embedders import Embedder
 from minicoder.history import History
 from minicoder.messages import text, text_of
+from minicoder.recall import recalling
 from tests.support import collect, only, scripted
 
 TOPICS = ["car automobile vehicle", "dog puppy hound", "money cash payment", "heron"]
@@ -53,15 +55,18 @@ def conversation(folders, index):
     def start(window=200_000, rank=by_keywords):
         history, model = History(), scripted(*["Done."] * 20)
         agent = loop.Agent(model, "system", [])
-        turn = recalling(
-            lambda prompt: loop.run(agent, history, prompt), history, folders, index, window, rank
-        )
+        warnings, told = [], set()
+        finder = NoteFinder(CheckedNotes(folders), index, rank, history, lambda: window, warnings.append)
+        turn = recalling(lambda prompt: loop.run(agent, history, prompt), finder.find)
 
         async def say(words, *more):
             events = await collect(turn([text(words), *more]))
             added = text_of(model.requests[-1][-1]["content"][1 + len(more) :])
             names = re.findall(r'<note name="([^"]*)"', added)
-            return SimpleNamespace(added=added, names=names, notices=[n.text for n in only(Notice, events)])
+            new = sorted(set(warnings) - told)  # as `Project.warn` says each thing once
+            told.update(new)
+            notices = new + [notice.text for notice in only(Notice, events)]
+            return SimpleNamespace(added=added, names=names, notices=notices)
 
         say.history = history
         return say

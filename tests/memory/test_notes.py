@@ -6,15 +6,16 @@ from pathlib import Path
 import pytest
 
 from minicoder.full.common.index import Passage
-from minicoder.full.memory.notes import MAX_NOTE_CHARS, memory_tool, read_note
+from minicoder.full.memory.notes import CheckedNotes
 from minicoder.full.memory.recall import by_keywords
+from minicoder.notes import MAX_NOTE_CHARS
 from minicoder.tool import Access
 from tests.support import call
 
 
 @pytest.fixture
 def memory(folders):
-    return lambda **arguments: memory_tool(folders).attempt(call("Memory", **arguments))
+    return lambda **arguments: CheckedNotes(folders).tool().attempt(call("Memory", **arguments))
 
 
 @pytest.mark.parametrize("scope", ["user", "project", "team"])
@@ -47,7 +48,7 @@ async def test_a_refused_save_keeps_the_old_note(memory, write, words):
 
 async def test_text_that_looks_like_a_header_survives(memory, folders):
     await memory(name="a", text="---\nformat: [\n---\nbody")
-    assert read_note(folders["project"] / "a.md") == "---\nformat: [\n---\nbody"
+    assert CheckedNotes(folders).read(folders["project"] / "a.md") == "---\nformat: [\n---\nbody"
 
 
 async def test_a_newer_format_is_not_overwritten(memory, write):
@@ -58,7 +59,7 @@ async def test_a_newer_format_is_not_overwritten(memory, write):
 
 def test_access_follows_how_far_a_note_reaches(folders, write):
     write("a", "old", "team")
-    tool = memory_tool(folders)
+    tool = CheckedNotes(folders).tool()
     calls = {scope: call("Memory", name="a", text="new", scope=scope) for scope in folders}
     assert tool.access(calls["project"]).kind == "internal"
     assert tool.access(calls["user"]).kind == "external"
@@ -104,20 +105,20 @@ async def test_notes_of_format_1_still_open(folders, conversation, query, expect
 WRITER = """
 import asyncio, sys
 from pathlib import Path
-from minicoder.index import Index
-from minicoder.memory.notes import memory_tool
-from minicoder.memory.recall import by_keywords, find_notes
+from minicoder.full.common.index import Index
+from minicoder.full.memory.notes import CheckedNotes
+from minicoder.full.memory.recall import by_keywords, find_notes
 from minicoder.tool import Call
 
 async def main(folder, index, me):
     folders = {"project": Path(folder)}
-    tool = memory_tool(folders)
+    tool = CheckedNotes(folders).tool()
     print(flush=True), input()
     for n in range(20):
         await tool.run(Call("", "Memory", {"name": "shared", "text": f"{me} " * 500}))
         await tool.run(Call("", "Memory", {"name": f"{me}{n}", "text": "mine"}))
-        found = await find_notes(folders, Index(Path(index)), f"{me}{n}", by_keywords, sys.exit)
-        assert [note.title for note in found] == [f"{me}{n}"], found
+        found = await find_notes(CheckedNotes(folders), Index(Path(index)), f"{me}{n}", by_keywords, sys.exit)
+        assert [note.name for note in found] == [f"{me}{n}"], found
 
 asyncio.run(main(*sys.argv[1:]))
 """
@@ -133,7 +134,10 @@ async def test_two_processes_save_and_recall_at_once(folders, index, conversatio
     await asyncio.gather(*(child.communicate(b"\n") for child in both))
     assert [child.returncode for child in both] == [0, 0]
     assert len(list(folders["project"].iterdir())) == 41
-    assert read_note(folders["project"] / "shared.md").split() in (["left"] * 500, ["right"] * 500)
+    assert CheckedNotes(folders).read(folders["project"] / "shared.md").split() in (
+        ["left"] * 500,
+        ["right"] * 500,
+    )
     assert sorted((await conversation()("left7 right19")).names) == ["left7", "right19"]
 
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import get_args
 
 from minicoder.full.agents.subagent import EXPLORE, GENERAL, Spec
-from minicoder.subagent import ROLE
 from minicoder.full.common.frontmatter import read_markdown
 from minicoder.full.config.settings import Mode, agent_name
 from minicoder.messages import Json
+from minicoder.subagent import ROLE
 
 MAX_DESCRIPTION_CHARS = 300
 MODES: dict[str, Mode] = {"manual": "default", **{mode.lower(): mode for mode in get_args(Mode)}}

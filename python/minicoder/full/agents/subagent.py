@@ -5,14 +5,13 @@ It does not know how a session is put together. `spawn` does that, and so decide
 
 import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import aclosing
 from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from minicoder.events import Again, Event, Reply, ToolFinished
+from minicoder.events import Event, Reply, ToolFinished
 from minicoder.full.common.process import Output
 from minicoder.full.config.settings import Mode, agent_name
 from minicoder.full.turns.session import Session

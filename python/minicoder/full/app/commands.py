@@ -13,7 +13,6 @@ from minicoder.full.app.conversation import Conversation
 from minicoder.full.common.folders import private
 from minicoder.full.common.process import clip
 from minicoder.full.common.transcript import conversations
-from minicoder.full.memory.notes import scan
 from minicoder.full.permissions.plan import switch
 from minicoder.full.rewind import restore
 from minicoder.full.rewind.checkpoints import read_points
@@ -59,7 +58,7 @@ async def clear(conversation: Conversation, _: str) -> Outcome:
 
 async def compact(conversation: Conversation, focus: str) -> Outcome:
     """[FOCUS] Replace older messages with a summary."""
-    return conversation.context.compact(focus)
+    return conversation.context.on_request(focus)
 
 
 async def cost(conversation: Conversation, _: str) -> Outcome:
@@ -104,8 +103,8 @@ async def permissions(conversation: Conversation, mode: str) -> Outcome:
 
 async def memory(conversation: Conversation, _: str) -> Outcome:
     """The instruction files and notes, and where to edit them."""
-    folders = conversation.project.notes
-    names = sorted(scan(folders))
+    folders = conversation.project.notes.folders
+    names = sorted(conversation.project.notes.stamps())
     lines = [f"Instructions: {path}" for path in sorted(conversation.instructions.loaded)]
     for scope, folder in folders.items():
         notes = [Path(name).stem for name in names if name.startswith(f"{scope}/")]

@@ -22,11 +22,11 @@ from minicoder.full.app.toolbox import Toolbox
 from minicoder.full.common.redact import redact, redacting_prompts
 from minicoder.full.common.tool_lookup import find, unknown
 from minicoder.full.common.transcript import Transcript, choose
-from minicoder.full.compaction.context import Context
+from minicoder.full.compaction.context import CountedContext
 from minicoder.full.hooks.goal import Goal
 from minicoder.full.hooks.turns import with_prompt_hooks, with_stop_hooks
 from minicoder.full.hooks.work import working
-from minicoder.full.memory.recall import by_keywords, recalling
+from minicoder.full.memory.recall import NoteFinder, by_keywords
 from minicoder.full.memory.selector import selecting
 from minicoder.full.rewind.checkpoints import Checkpoints
 from minicoder.full.search.hybrid import NOTES, hybrid
@@ -40,6 +40,7 @@ from minicoder.loop import Agent, Turn
 from minicoder.messages import Block, text, text_of
 from minicoder.model import Request
 from minicoder.question import nobody
+from minicoder.recall import recalling
 from minicoder.tool import Call, Result, Tool
 
 MAX_FOLLOW_UPS = 20  # runs that background tasks may start between two prompts
@@ -74,7 +75,7 @@ class Conversation:
         self.briefing = Briefing(self.transcript, system, self.instructions, project.keys)
         self.history, self.todos = self.transcript.history, Todos()
         self.todos.restore(self.history.messages)
-        saved, notes = self.path.with_suffix(".rewind"), list(project.notes.values())
+        saved, notes = self.path.with_suffix(".rewind"), list(project.notes.folders.values())
         self.checkpoints = Checkpoints(saved, self.transcript, project.keys, notes)
         mode_told = "" if self.transcript.header else project.policy.describe()
         self.changes = Changes()
@@ -100,7 +101,7 @@ class Conversation:
         tools = toolbox.for_main_agent([*toolbox.common(policy, self.instructions, self.changes), *own])
         return toolbox.offer(self.restrictions.offered(tools), GENERAL, policy, self.hooks, self.changes)
 
-    def main_agent(self) -> tuple[Context, Agent]:
+    def main_agent(self) -> tuple[CountedContext, Agent]:
         def still_true() -> list[str]:
             return [self.todos.text, self.project.policy.describe(), self.briefing.beyond_system_prompt()]
 
@@ -127,9 +128,15 @@ class Conversation:
             turn = working(turn, project.options.work_tokens)
         rank = hybrid(project.embedder, NOTES, project.warn) if project.embedder else by_keywords
         rank = selecting(rank, project.models.named("light"))
-        recall = recalling(
-            turn, self.history, project.notes, project.index("notes"), self.context.window, rank
+        finder = NoteFinder(
+            project.notes,
+            project.index("notes"),
+            rank,
+            self.history,
+            lambda: self.context.window,
+            project.warn,
         )
+        recall = recalling(turn, finder.find)
 
         def marked(prompt: Sequence[Block]) -> Events:
             self.mark(text_of(prompt[:1]))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from minicoder.full.app.project import Project
 from minicoder.full.common.redact import redact
-from minicoder.full.compaction.context import Context, compacting
+from minicoder.full.compaction.context import CountedContext
 from minicoder.full.hooks.dispatch import Hooks
 from minicoder.full.instructions.rules import Instructions, user_folder
 from minicoder.full.instructions.worktrees import of_another_branch
@@ -38,10 +38,14 @@ def brief(project: Project, policy: Policy, role: str) -> tuple[Instructions, st
 
 def within_window(
     project: Project, name: str | None, history: History, hooks: Hooks, keep: Callable[[], list[str]]
-) -> tuple[Context, Model]:
+) -> tuple[CountedContext, Model]:
     """The model of that name, made to compact this history. What `keep` gives outlives each summary."""
     model = project.models.named(name)
-    context = Context(history, project.models.window_of(name), model)
-    context.keep = lambda: redact("\n\n".join(keep()), project.keys)
-    context.before = lambda why, focus: hooks.tell("PreCompact", trigger=why, custom_instructions=focus)
-    return context, insisting(compacting(shedding_thinking(model, history), context), history)
+    context = CountedContext(
+        history,
+        project.models.window_of(name),
+        summariser=model,
+        keep=lambda: redact("\n\n".join(keep()), project.keys),
+        before=lambda why, focus: hooks.tell("PreCompact", trigger=why, custom_instructions=focus),
+    )
+    return context, insisting(context.wrap(shedding_thinking(model, history)), history)

@@ -19,12 +19,14 @@ from minicoder.full.common.budget import PRICES, Budget
 from minicoder.full.common.folders import project_folder, state_folder
 from minicoder.full.common.index import Index
 from minicoder.full.common.redact import RedactedIndex, provider_keys
+from minicoder.full.compaction.spill import PagedSpill
 from minicoder.full.config.preferences import Endpoint, Preferences, check_mode, preferences
 from minicoder.full.config.settings import Settings, load_settings, parse_rules
 from minicoder.full.instructions.rules import user_folder
 from minicoder.full.mcp.permitted import permitted
 from minicoder.full.mcp.servers import connected
 from minicoder.full.mcp.sources import configured
+from minicoder.full.memory.notes import CheckedNotes
 from minicoder.full.permissions.guard import Audit
 from minicoder.full.permissions.heredocs import without_heredoc
 from minicoder.full.permissions.policy import Policy
@@ -35,6 +37,7 @@ from minicoder.full.search.embedders import embedder_for
 from minicoder.full.skills.listing import Skill, find_skills
 from minicoder.full.tools.shell import find_shell
 from minicoder.full.tools.watch import Watch
+from minicoder.notes import Notes
 from minicoder.options import Options
 from minicoder.question import Ask
 from minicoder.tool import Call, Tool
@@ -102,9 +105,10 @@ class Project:
         own = None if self.options.bare else self.root / ".claude"
         self.skills = find_skills(own, user_folder(), self.warn)
         self.specs = find_agents(own, user_folder(), self.warn)
-        self.notes = {"user": state_folder() / "memory", "project": self.state / "memory"}
-        if not self.options.bare:
-            self.notes["team"] = self.root / ".minicoder" / "memory"
+        self.notes = CheckedNotes(Notes(self.root).folders)
+        if self.options.bare:
+            del self.notes.folders["team"]
+        self.spill = PagedSpill(self.state / "spill", lambda: self.models.window)
 
     async def connect_servers(self, stack: AsyncExitStack) -> None:
         personal, trusted = Path.home() / ".claude.json", self.settings.trusted

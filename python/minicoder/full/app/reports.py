@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from math import ceil
 from shutil import get_terminal_size
 
+from minicoder.compaction.prune import BYTES_PER_TOKEN
 from minicoder.full.common.budget import Budget
-from minicoder.full.compaction.context import Context
-from minicoder.full.compaction.prune import BYTES_PER_TOKEN, weigh
+from minicoder.full.compaction.context import CountedContext
+from minicoder.full.compaction.prune import weigh
 from minicoder.full.compaction.summary import typed
 from minicoder.messages import Message, text_of
 
@@ -30,7 +31,7 @@ def cost(budget: Budget) -> str:
     return "\n".join([*lines, f"Total: {budget.tokens:,} tokens; cost {dollars(budget.usd())}"])
 
 
-def window(context: Context) -> str:
+def window(context: CountedContext) -> str:
     """The total is the provider's count. How it divides is our estimate."""
     system = int(len(context.request.system.encode()) / BYTES_PER_TOKEN)
     parts = Counter({"system prompt": system, "tool schemas": context.overhead() - system})

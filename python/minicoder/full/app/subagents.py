@@ -3,7 +3,7 @@
 from dataclasses import replace
 from uuid import uuid4
 
-from minicoder.full.agents.subagent import EXPLORE, Children, Spec, report
+from minicoder.full.agents.subagent import EXPLORE, Children, Spec, run_child
 from minicoder.full.app.parts import brief, within_window
 from minicoder.full.app.resuming import Restrictions
 from minicoder.full.app.toolbox import Toolbox
@@ -39,10 +39,10 @@ class SubAgents:
     async def investigate(self, system: str, prompt: str) -> str:
         """An agent hook runs with no hooks of its own, or each check would set off another."""
         child = self.spawn(replace(EXPLORE, system=system), 1, replace(self.hooks, configured=[]))
-        return (await report(child, prompt, lambda _: None)).text
+        return (await run_child(child, prompt, lambda _: None)).text
 
     async def fork(self, agent: str, prompt: str, model: str) -> Result:
         spec = self.children.find(agent)
         child = self.spawn(replace(spec, model=model or spec.model), 1)
         call = Call(f"skill_{uuid4().hex}", "Agent", {"description": spec.name})
-        return await report(child, prompt, lambda event: self.project.show(event, call))
+        return await run_child(child, prompt, lambda event: self.project.show(event, call))

@@ -15,12 +15,10 @@ from minicoder.full.app.project import Project
 from minicoder.full.common.process import clip
 from minicoder.full.common.redact import redact, redacting
 from minicoder.full.common.tool_lookup import find
-from minicoder.full.compaction.spill import spill_limit, spilling
 from minicoder.full.hooks.calls import annotated, deputy, hooked
 from minicoder.full.hooks.dispatch import Hooks
 from minicoder.full.instructions.rules import Instructions, with_folder_rules
 from minicoder.full.mcp.deferred import deferred
-from minicoder.full.memory.notes import memory_tool
 from minicoder.full.permissions.always import widely
 from minicoder.full.permissions.classifier import classifier
 from minicoder.full.permissions.guard import Classifier, guarded
@@ -73,7 +71,7 @@ class Toolbox:
     def common(self, policy: Policy, instructions: Instructions, changes: Changes) -> list[Tool]:
         """What any agent may have. The file tools are new each time: each agent must read for itself."""
         project, root = self.project, self.project.root
-        page = min(MAX_READ_CHARS, spill_limit(project.models.window) * 4 // 5)  # or it would lose its middle
+        page = min(MAX_READ_CHARS, project.spill.limit() * 4 // 5)  # or it would lose its middle
         read, write, edit = file_tools(root, changes.seen, page)
         by_meaning = hybrid(project.embedder, CODE, project.warn)
         return [
@@ -83,7 +81,7 @@ class Toolbox:
             search_code_tool(root, project.index("code"), by_meaning, policy.readable),
             fetch_tool(self.user_named, project.models.named("light")),
             search_tool(project.preferences.searxng_url or ""),
-            memory_tool(project.notes),
+            project.notes.tool(),
             *project.custom,
             *project.servers.tools,
         ]
@@ -113,7 +111,7 @@ class Toolbox:
         """From the inside out. Hooks come last, so the policy judges a call as the hooks have left it."""
         project = self.project
         tool = redacting(tool, project.keys)
-        tool = spilling(tool, project.state / "spill", lambda: spill_limit(project.models.window))
+        tool = project.spill.wrap(tool)
         tool = self.checkpoints.watched(tool, policy.read_only, partial(writes, policy))
         tool = guarded(tool, policy, self.ask, project.audit, deputy(tool, hooks), self.classifier, widely)
         tool = project.rules.watching(tool)

@@ -8,10 +8,10 @@ from itertools import groupby
 
 from pydantic_core import to_json
 
-from minicoder.full.common.tool_lookup import find
 from minicoder.compaction.prune import BYTES_PER_TOKEN, CLEARED, SUPERSEDED, newest_first, stubbed
+from minicoder.full.common.tool_lookup import find
 from minicoder.history import without_thinking
-from minicoder.messages import Block, Message, text, text_of
+from minicoder.messages import Block, Message, text_of
 from minicoder.tool import Access, Call, Tool
 
 RECENT_SHARE = 0.2  # of the room, for the newest results

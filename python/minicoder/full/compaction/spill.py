@@ -14,7 +14,7 @@ MAX_EDGE_CHARS = 4_000
 
 class PagedSpill(Spill):
     def __init__(self, folder: Path, current_window: Callable[[], int]) -> None:
-        super().__init__(folder, current_window())
+        super().__init__(folder, window=0)
         self.current_window = current_window
 
     def limit(self) -> int:

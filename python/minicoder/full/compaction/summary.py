@@ -1,12 +1,10 @@
 """Layer 4: where to cut a conversation, and a model's summary of what lies before the cut."""
 
-import json
 import re
-from collections.abc import Iterator
 
+from minicoder.compaction.summary import SUMMARISER, entries
 from minicoder.full.common.model_errors import is_overflow
 from minicoder.full.compaction.prune import Batch, estimate, weigh
-from minicoder.compaction.summary import SUMMARISER, entries
 from minicoder.messages import Block, Message, reminder, text_of
 from minicoder.model import Model, ModelError, complete
 

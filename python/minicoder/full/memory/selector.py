@@ -3,8 +3,8 @@
 from minicoder.full.common.index import Hit, Index, Rank
 from minicoder.full.common.oneshot import consult
 from minicoder.full.memory.recall import CANDIDATES
-from minicoder.recall import MAX_RECALLED
 from minicoder.model import Model
+from minicoder.recall import MAX_RECALLED
 
 MAX_SECONDS = 5  # the user's prompt is waiting
 MAX_EXCERPT_CHARS = 300
