@@ -36,7 +36,9 @@ def fitting_call(job: Job, clause: str) -> Call | None:
     calls = []
     for tool in job.tools.tools:
         named = keywords(tool["name"].rpartition("__")[2]) - FILLER
-        if tool["name"].lower() in familiar or not named or not named <= words:
+        described = keywords(tool.get("description", "").partition(". ")[0])
+        is_meant = (named and named <= words) or (len(described) > 1 and described <= words)
+        if tool["name"].lower() in familiar or not is_meant:
             continue
         arguments = _filled(tool, clause)
         if arguments is not None:

@@ -17,6 +17,7 @@ NAME_WORDS = 5
 NOTE = re.compile(r'<note name="([^"]*)"[^>]*>(.*?)</note>', re.S)
 DONT_KNOW = "I don't know: nothing in this conversation answers that."
 NO_FACTS = re.compile(r"^(Hello\. |I am a mock|I cannot|I don't know|I skipped|Not done:|Noted\.).*", re.M)
+KIND_ASKED = re.compile(r"^(what|which) \w+ (?=is|are)", re.I)  # "It is blue" answers "What colour is it?"
 PERSONAL = re.compile(r"(I|my)\b", re.I)
 
 
@@ -91,14 +92,14 @@ def reply(job: Job, question: str) -> Procedure[str]:
 
 
 def answer(job: Job, question: str) -> str:
-    wanted = len(keywords(question))
-    needed = 1 if wanted < 3 else 2  # one shared word in a long question is chance
+    wanted = keywords(KIND_ASKED.sub("", question))
+    needed = 1 if len(keywords(question)) < 3 else 2  # one shared word in a long question is chance
     scored = []
     for source, title, line in _held(job):
         score = _overlap(question, f"{title} {line}")
         if score and source.startswith("My note"):  # the agent has already judged it to be relevant
             score += 1
-        elif score < wanted or (wanted == 1 and source.startswith("My instructions")):
+        elif not wanted <= keywords(line) or (score == 1 and source.startswith("My instructions")):
             score = 0  # any other line must hold every word, and in long instructions one word proves nothing
         scored.append((score, source, line))
     top = max([needed, *(score for score, _, _ in scored)])

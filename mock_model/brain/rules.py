@@ -242,7 +242,7 @@ CHANGING: dict[Action, list[str]] = {
     code.evaluate: [
         r"(?:what does|what is|run|call|try) (?P<name>\w+)(?P<arguments>\([^()]+\))(?: return| give)?"
     ],
-    foreign.use: [rf"(?:use|call) (?:the )?(?P<name>{WORD})(?: tool)?(?: with (?P<arguments>.+))?"],
+    foreign.use: [r"(?:use|call) (?:the )?(?P<name>[^\s,?]+)(?: tool)?(?: with (?P<arguments>.+))?"],
     recall.remember: [
         rf"remember{SCOPE}(?:[,:]? that|[,:]) {FACT}",
         rf"remember{SCOPE} (?P<text>{QUOTED}|(?:I|we|to) \S+ .*[^?]|(?:my|our|the) [\w ]+ (?:is|are) .*[^?])",

@@ -83,6 +83,11 @@ def test_a_question_is_answered_from_the_note_that_fits(agent):
     assert "I don't know" in agent.ask("Which database holds the invoices?")
 
 
+def test_a_tool_may_have_an_everyday_word_for_its_name(agent):
+    agent.offer("mcp__odd__say", lambda text: text, text="string")
+    assert "say returned" in agent.ask('Use say with {"text": "hi"}')
+
+
 def test_a_question_is_answered_from_an_earlier_turn(agent):
     assert agent.ask("The deploy password hint is walrus.").startswith("Noted.")
     agent.ask("Read notes.txt")
