@@ -41,7 +41,7 @@ class Hooks:
         for section in sections:
             for event, groups in section.items():
                 if event not in EVENTS:  # to go on without a guard would be worse
-                    raise ValueError(f"This chapter cannot run {event} hooks.")
+                    raise ValueError(f"This agent cannot run {event} hooks.")
                 self.groups[event] += [Group(**group) for group in groups]
 
     async def fire(self, event: str, fields: Json) -> Outcome:
