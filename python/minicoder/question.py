@@ -1,6 +1,7 @@
-"""How any part of the agent puts a question to the user, without knowing what screen they are at."""
+"""How any part of the agent asks the user something, without knowing what screen they are at."""
 
 import asyncio
+import signal
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
@@ -32,18 +33,30 @@ async def nobody(question: Question) -> Answer:
 
 
 async def on_console(question: Question) -> Answer:
+    """It takes an option's number, its words or its first letter, or else the user's own words."""
     menu = {str(number): option for number, option in enumerate(question.options, 1)}
     choices = "  ".join(f"[{number}] {option}" for number, option in menu.items())
-    typed = console.ask(
-        f"{question.title}\n{question.detail}\n{choices}  or say what to do instead:"
-    )
-    named = [
-        option
-        for option in question.options
-        if typed.lower() in (option.lower(), option[0].lower())
-    ]
-    chosen = [menu[typed]] if typed in menu else named
-    return Answer(tuple(chosen)) if len(chosen) == 1 else Answer(text=typed)
+    typed = read_line(f"{question.title}\n{question.detail}\n{choices}  or say what to do instead:")
+    if typed in menu:
+        return Answer((menu[typed],))
+    named = []
+    for option in question.options:
+        if typed.lower() in (option.lower(), option[0].lower()):
+            named.append(option)
+    if len(named) == 1:
+        return Answer((named[0],))
+    return Answer(text=typed)
+
+
+def read_line(prompt: str) -> str:
+    """Ctrl+C cancels the run, as it does in `console.agreed`."""
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return console.ask(prompt)
+    except KeyboardInterrupt:
+        raise asyncio.CancelledError from None
+    finally:
+        signal.signal(signal.SIGINT, usual)
 
 
 def one_at_a_time(ask: Ask) -> Ask:

@@ -1,14 +1,16 @@
+import asyncio
 import io
+import signal
 import sys
 
 import pytest
 
-from minicoder.console import confirmed, say
-from minicoder.events import TextDelta, ThinkingDelta
+from minicoder.console import agreed, say
+from minicoder.events import TextDelta, ThinkingDelta, ToolFinished, ToolStarted
+from minicoder.tool import Result
 from minicoder.full.terminal.printer import Printer
-from minicoder.full.tools.files import file_tools
 from minicoder.question import Answer, Question, on_console
-from tests.support import use
+from tests.support import call
 
 
 def test_control_codes_are_shown_not_obeyed(capsys):
@@ -22,16 +24,35 @@ def test_a_legacy_code_page_does_not_crash(monkeypatch):
     assert raw.getvalue() == b"\xe9?\n"
 
 
-@pytest.mark.parametrize(("typed", "written"), [("y\n", True), ("Yes\n", True), ("n\n", False), ("", False)])
-async def test_a_write_waits_for_a_yes(root, monkeypatch, capsys, typed, written):
+@pytest.mark.parametrize(("typed", "allowed"), [("y\n", True), ("Yes\n", True), ("n\n", False), ("", False)])
+def test_a_write_waits_for_a_yes(monkeypatch, capsys, typed, allowed):
     monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
-    await use([confirmed(tool) for tool in file_tools(root)], "Write", file_path="f", content="new")
-    assert (root / "f").exists() == written and "+new" in capsys.readouterr().out
+    assert agreed(call("Write", file_path="f", content="new")) == allowed
+    assert '"content": "new"' in capsys.readouterr().out
+
+
+def test_a_result_says_whose_it_is_if_other_lines_came_between(capsys):
+    printer = Printer()
+    edit, read = call("Edit"), call("Read")
+    printer.show(ToolStarted(edit, "Edit(a)"))
+    printer.show(ToolStarted(read, "Read(b)"))
+    printer.show(ToolFinished(read, Result.error("no such file")))
+    printer.show(ToolFinished(edit, Result("done", diff="-old\n+new")))
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[2:] == ["  | Error: no such file", "  Edit(a) gave", "  | -old", "  | +new"]
+
+
+async def test_ctrl_c_at_a_question_cancels_the_run(monkeypatch):
+    monkeypatch.setattr("minicoder.console.ask", lambda _: signal.raise_signal(signal.SIGINT))
+    usual = signal.getsignal(signal.SIGINT)
+    with pytest.raises(asyncio.CancelledError):
+        await on_console(Question("Run?", "ls", ("Yes", "No")))
+    assert signal.getsignal(signal.SIGINT) == usual
 
 
 @pytest.mark.parametrize("thinking", [True, False])
 def test_reasoning_is_shown_only_on_request(capsys, thinking):
-    printer = Printer(thinking)
+    printer = Printer(thinking=thinking)
     printer.show(ThinkingDelta("hm"))
     printer.show(TextDelta("yes"))
     assert capsys.readouterr().out == "(thinking) hm\n" * thinking + "yes"

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import aclosing
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -12,13 +13,14 @@ from minicoder.full.providers.anthropic import anthropic_model
 from minicoder.full.providers.choose import DEFAULT_MODEL
 from minicoder.full.tools.files import file_tools
 from minicoder.full.tools.shell import bash_tool
-from minicoder.full.turns import recovery
+from minicoder.full.turns import broken_replies, recovery
 from minicoder.full.turns.hardened import hardened_turn
-from minicoder.full.turns.recovery import retrying, shedding_thinking
+from minicoder.full.turns.recovery import backoff, shedding_thinking
+from minicoder.retry import retrying
 from minicoder.full.turns.session import Session
 from minicoder.history import History
 from minicoder.loop import Agent
-from minicoder.model import ModelError
+from minicoder.model import ModelError, Request
 from minicoder.tool import Result
 from mock_model.script import call
 from tests.support import collect, only, scripted
@@ -34,11 +36,20 @@ def start(root, mock_model, monkeypatch):
 
     def start(history=None, budget=None, max_turns=None, **changes):
         history, budget = history or History(), budget or Budget()
-        model = shedding_thinking(metered(retrying(anthropic_model(DEFAULT_MODEL)), budget), history)
+        model = shedding_thinking(metered(retrying(anthropic_model(DEFAULT_MODEL), backoff), budget), history)
         agent = replace(Agent(model, "system", [*file_tools(root), bash_tool(root)]), **changes)
         return Session(hardened_turn(agent, history), budget, max_turns)
 
     return start
+
+
+@pytest.fixture
+def output_limits(monkeypatch):
+    def set_to(usual, raised):
+        monkeypatch.setattr("minicoder.loop.Request", partial(Request, max_tokens=usual))
+        monkeypatch.setattr(broken_replies, "RAISED_MAX_TOKENS", raised)
+
+    return set_to
 
 
 async def test_thinking_is_replayed_and_the_prefix_is_cached(start, mock_model):
@@ -78,28 +89,42 @@ async def test_a_fault_that_lasts_ends_the_run_and_runs_no_write(start, mock_mod
     ],
 )
 async def test_what_waiting_cannot_cure_is_not_retried(start, error):
-    events = await collect(start(model=retrying(scripted(error))).send("go"))
+    events = await collect(start(model=retrying(scripted(error), backoff)).send("go"))
     assert [(event.reason, event.detail) for event in events] == [("error", str(error))]
 
 
-async def test_a_cut_reply_is_asked_for_again_with_more_room(start, mock_model, root):
+async def test_a_cut_reply_is_asked_for_again_with_more_room(start, mock_model, root, output_limits):
+    output_limits(60, 64_000)
     mock_model.script(WRITE, WRITE, "done")
-    events = await collect(start(max_tokens=60).send("go"))
+    events = await collect(start().send("go"))
     assert [each.reason for each in only(Again, events)] == ["raised_limit", "tool_results"]
     assert (root / "out.txt").read_text() == "word " * 200
 
 
-async def test_arguments_cut_at_the_limit_never_run(start, mock_model, root):
+async def test_the_room_lasts_until_the_next_prompt(start, mock_model, output_limits):
+    output_limits(60, 64_000)
+    mock_model.script(WRITE, WRITE, "done", "done")
+    session = start()
+    await collect(session.send("go"))
+    await collect(session.send("again"))
+    assert [each.request["max_tokens"] for each in mock_model.exchanges] == [60, 64_000, 64_000, 60]
+
+
+async def test_arguments_cut_at_the_limit_never_run(start, mock_model, root, output_limits):
+    output_limits(80, 80)
     mock_model.script([call("Write", file_path="first", content="x"), WRITE], "done")
-    events = await collect(start(max_tokens=80, raised_max_tokens=80).send("go"))
+    events = await collect(start().send("go"))
     assert [each.reason for each in only(Again, events)] == ["cut_reply"] and events[-1].reason == "finished"
     assert [path.name for path in root.iterdir()] == ["in.txt"]
-    assert str(mock_model.exchanges[-1].request).count("did not run") == 2
+    *results, note = mock_model.exchanges[-1].request["messages"][-1]["content"]
+    assert [result["is_error"] for result in results] == [True, True] and "changed nothing" in note["text"]
 
 
-async def test_replies_that_are_always_cut_end_the_run(start, mock_model):
+async def test_replies_that_are_always_cut_end_the_run(start, mock_model, output_limits):
+    output_limits(60, 70)
     mock_model.mock.think = lambda _: [WRITE]
-    assert (await collect(start(max_tokens=60, raised_max_tokens=70).send("go")))[-1].reason == "error"
+    assert (await collect(start().send("go")))[-1].reason == "error"
+    assert len(mock_model.exchanges) == broken_replies.MAX_BROKEN_REPLIES + 1
 
 
 def ending_with(model, *reasons):

@@ -12,6 +12,7 @@ from minicoder.full.providers.chat_calls import Calls
 from minicoder.full.providers.openai_common import VALID_ID
 from minicoder.full.turns.recovery import is_transient
 from minicoder.messages import text
+from minicoder.full.common.model_errors import is_overflow
 from minicoder.model import ModelError, Request
 from minicoder.tool import Result
 from tests.support import collect, only
@@ -162,7 +163,7 @@ async def test_a_cap_that_does_not_fit_is_left_out_once(playback, reach):
     playback.replies = [refusal, refusal]
     with pytest.raises(ModelError) as caught:
         await collect(reach(playback.url, "chat")(HELLO))
-    assert [body.get("max_tokens") for body in playback.bodies] == [16_000, None] and caught.value.overflow
+    assert [body.get("max_tokens") for body in playback.bodies] == [16_000, None] and is_overflow(caught.value)
 
 
 TOO_LONG = {"code": "context_length_exceeded", "message": "Too long."}
@@ -187,4 +188,4 @@ async def test_failures(playback, reach, protocol, reply, words, transient, over
     playback.replies = [reply]
     with pytest.raises(ModelError, match=words) as caught:
         await collect(reach(playback.url, protocol)(HELLO))
-    assert (is_transient(caught.value), caught.value.overflow) == (transient, overflow)
+    assert (is_transient(caught.value), is_overflow(caught.value)) == (transient, overflow)

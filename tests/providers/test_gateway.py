@@ -15,6 +15,7 @@ from minicoder.full.turns.recovery import backoff, is_transient
 from minicoder.history import History
 from minicoder.loop import Agent, run
 from minicoder.messages import text
+from minicoder.full.common.model_errors import is_overflow
 from minicoder.model import ModelError, Request
 from minicoder.tool import Call
 from mock_model.gateway import gateway, restored
@@ -93,7 +94,7 @@ async def test_failures_keep_their_meaning(front, mock_model, reach):
     mock_model.mock.window = 0
     with pytest.raises(ModelError) as caught:
         await collect(model(HELLO))
-    assert caught.value.overflow
+    assert is_overflow(caught.value)
 
 
 async def test_a_call_is_passed_on_at_once_and_a_hang_up_stops_the_model(reach):

@@ -11,6 +11,7 @@ from minicoder.full.turns.recovery import backoff, is_transient, shedding_thinki
 from minicoder.history import History, without_thinking
 from minicoder.loop import Agent, run
 from minicoder.messages import text
+from minicoder.full.common.model_errors import is_overflow
 from minicoder.model import ModelError, Request
 from minicoder.tool import Result
 from mock_model.script import call
@@ -85,7 +86,7 @@ async def test_refusal_and_overflow(mock_model, reach, protocol, name):
     mock_model.mock.window = 1
     with pytest.raises(ModelError) as caught:
         await collect(model(HELLO))
-    assert caught.value.overflow
+    assert is_overflow(caught.value)
 
 
 @both

@@ -13,16 +13,18 @@ from minicoder.history import History, without_thinking
 from minicoder.messages import Json
 
 
+def private_folder(folder: Path) -> Path:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # for its owner's eyes only
+    return folder.absolute()
+
+
 def state_folder() -> Path:
-    return Path(os.environ.get("MINICODER_HOME") or user_state_path("minicoder")).absolute()
+    return private_folder(Path(os.environ.get("MINICODER_HOME") or user_state_path("minicoder")))
 
 
 def project_folder(root: Path) -> Path:
-    """Outside the project, apart from every other project's, and for its owner's eyes only."""
     name = hashlib.sha256(os.fsencode(root.resolve())).hexdigest()[:16]
-    folder = state_folder() / "projects" / name
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return folder
+    return private_folder(state_folder() / "projects" / name)
 
 
 def open_history(root: Path, resume: bool) -> History:

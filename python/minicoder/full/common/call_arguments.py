@@ -12,6 +12,7 @@ MALFORMED = "INVALID_JSON"
 def parse_arguments(raw: str) -> Json:
     """Never repair broken JSON: half a Write, made whole, would save half a file."""
     with suppress(ValueError):
-        if isinstance(arguments := from_json(raw.strip() or "{}", allow_inf_nan=False), dict):
+        arguments = from_json(raw.strip() or "{}", allow_inf_nan=False)
+        if isinstance(arguments, dict):
             return arguments
     return {MALFORMED: ascii(raw[:200])}

@@ -17,6 +17,10 @@ def explain(body: object) -> str:
         case [inner] | {"error": inner}:
             return explain(inner)
         case {"message": str(message), **rest}:
-            code = rest.get("code") if isinstance(rest.get("code"), str) else rest.get("type")
+            code = rest.get("code")
+            if not isinstance(code, str):
+                code = rest.get("type")
             return f"{message} ({code})" if code else message
-    return body[:500] if isinstance(body, str) else ""
+        case str():
+            return body[:500]
+    return ""

@@ -6,8 +6,12 @@ from minicoder.tool import Result, Tool
 
 
 def find(tools: Sequence[Tool], name: str) -> Tool | None:
-    return next((tool for tool in tools if tool.name == name), None)
+    for tool in tools:
+        if tool.name == name:
+            return tool
+    return None
 
 
 def unknown(tools: Sequence[Tool], name: str) -> Result:
-    return Result.error(f"There is no tool named {name}. Yours are: {', '.join(t.name for t in tools)}.")
+    names = ", ".join(tool.name for tool in tools)
+    return Result.error(f"There is no tool named {name}. Yours are: {names}.")

@@ -1,4 +1,7 @@
-"""A conversation on disk: one JSON record a line, only ever appended, so a crash spoils one at most."""
+"""A conversation on disk, in the book's records and the book's folder, so that either agent opens it.
+
+Here a conversation keeps its one file, under a lock, and a header says which model and system prompt it had.
+"""
 
 import uuid
 from collections.abc import Callable, Iterable
@@ -10,12 +13,17 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json
 
-from minicoder.full.common.folders import private, project_folder
+from minicoder.full.common.folders import private
 from minicoder.full.common.message_shapes import StoredMessage
 from minicoder.history import History, without_thinking
 from minicoder.messages import Json, text
+from minicoder.transcript import project_folder
 
 VERSION = 1
+
+
+class TooNew(ValueError):
+    """The format is a later one than this code knows."""
 
 
 def conversations(root: Path) -> list[Path]:
@@ -28,46 +36,53 @@ def choose(root: Path, resume: str | None) -> Path:
     if resume is None:
         return project_folder(root) / f"{uuid.uuid4()}.jsonl"
     found = [path for path in conversations(root) if path.stem.startswith(resume)]
-    if not found or (resume and len(found) > 1):
-        raise ValueError(f"{len(found) or 'No'} conversations in {root} match {resume or '--continue'}.")
+    if not found:
+        raise ValueError(f"No conversations in {root} match {resume or '--continue'}.")
+    if resume and len(found) > 1:
+        raise ValueError(f"{len(found)} conversations in {root} match {resume}.")
     return found[0]
 
 
 def replay(lines: Iterable[bytes], damaged: Callable[[int], None]) -> tuple[Json, History]:
     """The latest header, and the history that these records add up to."""
     header: Json = {}
-    history, shape = History(), TypeAdapter[Any](list[StoredMessage])
+    history = History()
+    shape = TypeAdapter[Any](list[StoredMessage])
     for number, line in enumerate(lines, 1):
         try:
-            match record := from_json(line):
+            record = from_json(line)
+            match record:
                 case {"type": "header", "version": int(version)} if version > VERSION:
-                    break
+                    raise TooNew("This conversation was saved by a newer Minicoder. Upgrade to open it.")
                 case {"type": "header", "model": str(), "system": str()}:
                     header = record
                 case {"type": "add"}:
-                    history.add(**shape.validate_python([record])[0])
+                    [message] = shape.validate_python([record])
+                    history.add(message["role"], message["content"])
                 case {"type": "rewrite", "messages": messages}:
                     history.rewrite(shape.validate_python(messages))
                 case _:
                     damaged(number)
+        except TooNew:
+            raise
         except ValueError:
             damaged(number)
-    else:
-        return header, history
-    raise ValueError("This conversation was saved by a newer Minicoder. Upgrade to open it.")
+    return header, history
 
 
 class Transcript:
     def __init__(self, path: Path, model: str, system: str, warn: Callable[[str], None]) -> None:
         """Open a conversation, old or new. An old one keeps the system prompt that it began with."""
-        self.path, self.lock = path, FileLock(path.with_suffix(".lock"), mode=0o600, thread_local=False)
+        self.path = path
+        self.lock = FileLock(path.with_suffix(".lock"), mode=0o600, thread_local=False)
         try:
             self.lock.acquire(timeout=0)
         except Timeout:
             raise ValueError(f"Conversation {path.stem} is open in another process.") from None
         lines = path.read_bytes().splitlines(keepends=True) if path.exists() else []
-        torn = lines and not lines[-1].endswith(b"\n")  # a crash left half a line: do not join it
-        self.unsaved = b"\n" if torn else b""
+        self.unsaved = b""
+        if lines and not lines[-1].endswith(b"\n"):  # a crash left half a line: do not join it
+            self.unsaved = b"\n"
         self.header, self.history = replay(lines, lambda n: warn(f"Skipped damaged line {n} of {path}."))
         self.history.record = self.append
         self.system: str = self.header.get("system") or text(system)["text"]
@@ -80,9 +95,11 @@ class Transcript:
 
     def append(self, record: Json) -> None:
         header = {"type": "header", "version": VERSION, "model": self.model, "system": self.system}
-        records = [record] if header == self.header else [header, record]
-        self.header = header
-        self.unsaved += b"".join(to_json(each) + b"\n" for each in records)
+        line = to_json(record) + b"\n"
+        if header != self.header:
+            self.unsaved += to_json(header) + b"\n"
+            self.header = header
+        self.unsaved += line
         self.flush()
 
     def flush(self) -> None:
@@ -90,7 +107,8 @@ class Transcript:
         try:
             while self.unsaved:
                 with open(self.path, "ab", buffering=0, opener=private) as file:
-                    self.unsaved = self.unsaved[file.write(self.unsaved) :]
+                    written = file.write(self.unsaved)
+                    self.unsaved = self.unsaved[written:]
         except OSError as error:
             raise OSError(f"the conversation cannot be saved to {self.path}: {error.strerror}") from error
 

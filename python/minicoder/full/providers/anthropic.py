@@ -1,24 +1,25 @@
-"""The Messages API, streamed: pieces of blocks come in, and whole blocks come out."""
+"""The Messages API, from any server that speaks it, and at the same speed however long the talk."""
 
 import re
-from collections.abc import AsyncIterable
+from collections.abc import AsyncIterable, Iterator
 from contextlib import aclosing
+from dataclasses import replace
 from typing import Any
 
 import anthropic
 from pydantic_core import to_json
 
-from minicoder.events import CallReady, Counted, Events, Reply, TextDelta, ThinkingDelta, Usage
+from minicoder import streaming
+from minicoder.events import CallReady, Counted, Event, Events, Reply, TextDelta, ThinkingDelta
 from minicoder.full.common.call_arguments import parse_arguments
 from minicoder.full.common.model_errors import explain
-from minicoder.messages import Json, text
-from minicoder.model import Model, ModelError, Request
+from minicoder.history import is_whole
+from minicoder.messages import Block, Json, text
+from minicoder.model import Model, ModelError, Request, request_body
 from minicoder.tool import Call
 
-CACHE = {"type": "ephemeral"}
 NO_ADAPTIVE_THINKING = re.compile(r"claude-(3|[a-z]+-4-[0-5])")
 MID_STREAM_STATUS = {"invalid_request_error": 400, "authentication_error": 401, "billing_error": 402}
-TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
 def anthropic_model(name: str, client: anthropic.AsyncAnthropic | None = None) -> Model:
@@ -61,68 +62,86 @@ def failure(error: anthropic.AnthropicError) -> ModelError:
 
 
 def body(name: str, request: Request) -> Json:
-    fields: Json = {
-        "model": name,
-        "max_tokens": request.max_tokens,
-        "messages": request.messages,
-        "cache_control": CACHE,  # cache everything up to the end, ready for the next turn
-        "stream": True,
-    }
-    if request.tools:
-        fields["tools"] = [tool.spec() for tool in request.tools]
-    if request.system:
-        fields["system"] = [{**text(request.system), "cache_control": CACHE}]
-    if not NO_ADAPTIVE_THINKING.match(name):
-        fields["thinking"] = {"type": "adaptive", "display": "summarized"}
+    """The book's request, less whatever is empty or too new for this model."""
+    fields = request_body(name, request)
+    fields["stream"] = True
+    if not request.tools:
+        del fields["tools"]
+    if not request.system:
+        del fields["system"]
+    if NO_ADAPTIVE_THINKING.match(name):
+        del fields["thinking"]
     return fields
 
 
 async def accumulate(raw: AsyncIterable[Json], name: str) -> Events:
-    blocks: dict[int, Any] = {}
-    pieces: dict[int, list[str]] = {}
-    counts: Json = {}
-    stop_reason, complete = "end_turn", False
-    async for event in raw:
-        ended = []
+    accumulator = Accumulator(name)
+    async for piece in raw:
+        for event in accumulator.add(piece):
+            yield event
+    yield accumulator.reply()
+
+
+class Accumulator(streaming.Accumulator):
+    """The book adds each piece to the last block. Some servers keep several blocks open, so this goes
+    by the index, and joins a block's pieces only once, which keeps a long reply quick."""
+
+    def __init__(self, model: str) -> None:
+        super().__init__()
+        self.model = model
+        self.places: dict[int, int] = {}  # where in `blocks` each of the server's indexes is
+        self.pieces: dict[int, list[str]] = {}  # of the blocks that are still open
+        self.announced_reason = "end_turn"  # it becomes the stop reason once the stream is complete
+
+    def add(self, event: Json) -> Iterator[Event]:
         match event:
-            case {"type": "message_start", "message": {"usage": dict(usage)}}:
-                counts |= usage
-                yield Counted(usage_in(counts), name)
+            case {"type": "message_start", "message": {"usage": dict(counts)}}:
+                self.counts.update(counts)
+                yield self.counted()
             case {"type": "content_block_start", "index": index, "content_block": block}:
-                blocks[index], pieces[index] = block, []
+                self.places[index] = len(self.blocks)
+                self.blocks.append(block)
+                self.pieces[index] = []
             case {"index": index, "delta": {"type": "text_delta", "text": piece}}:
-                pieces[index].append(piece)
+                self.pieces[index].append(piece)
                 yield TextDelta(piece)
             case {"index": index, "delta": {"type": "thinking_delta", "thinking": piece}}:
-                pieces[index].append(piece)
+                self.pieces[index].append(piece)
                 yield ThinkingDelta(piece)
             case {"index": index, "delta": {"type": "input_json_delta", "partial_json": piece}}:
-                pieces[index].append(piece)
+                self.pieces[index].append(piece)
             case {"index": index, "delta": {"type": "signature_delta", "signature": signature}}:
-                blocks[index]["signature"] = signature
+                self.blocks[self.places[index]]["signature"] = signature
             case {"type": "content_block_stop", "index": index}:
-                ended = [index]
+                yield from self.close(index)
             case {"type": "message_delta", "delta": delta}:
-                stop_reason = delta.get("stop_reason") or stop_reason
-                counts |= {key: count for key, count in (event.get("usage") or {}).items() if count}
-                yield Counted(usage_in(counts), name)
+                self.announced_reason = delta.get("stop_reason") or self.announced_reason
+                for kind, count in (event.get("usage") or {}).items():
+                    if count:
+                        self.counts[kind] = count
+                yield self.counted()
             case {"type": "message_stop"}:
-                ended, complete = list(pieces), True  # the output limit may have left a block open
-        for index in ended:
-            block = blocks[index] = finish(blocks[index], "".join(pieces.pop(index)))
-            if block["type"] == "tool_use":
-                yield CallReady(Call(block["id"], block["name"], block["input"]))
-    if not complete:  # a stream that closes early raises nothing by itself
-        raise ModelError("The reply ended before it was complete.")
-    content = [block for block in blocks.values() if is_whole(block)]
-    yield Reply(content, stop_reason, usage_in(counts), name)
+                for index in list(self.pieces):  # the output limit may have left a block open
+                    yield from self.close(index)
+                self.stop_reason = self.announced_reason
+
+    def counted(self) -> Counted:
+        return Counted(streaming.usage_from(self.counts), self.model)
+
+    def close(self, index: int) -> Iterator[CallReady]:
+        place = self.places[index]
+        block = finished(self.blocks[place], "".join(self.pieces.pop(index)))
+        self.blocks[place] = block
+        if block["type"] == "tool_use":
+            yield CallReady(Call(block["id"], block["name"], block["input"]))
+
+    def reply(self) -> Reply:
+        reply = super().reply()
+        content = [block for block in reply.content if is_whole(block)]
+        return replace(reply, content=content, model=self.model)
 
 
-def usage_in(counts: Json) -> Usage:
-    return Usage(*(counts.get(key) or 0 for key in TOKENS))
-
-
-def finish(block: Json, streamed: str) -> Any:
+def finished(block: Block, streamed: str) -> Block:
     match block["type"]:
         case "text":
             return text(block.get("text", "") + streamed)
@@ -132,10 +151,3 @@ def finish(block: Json, streamed: str) -> Any:
             arguments = parse_arguments(streamed) or block.get("input") or {}
             return {"type": "tool_use", "id": block["id"], "name": block["name"], "input": arguments}
     return block
-
-
-def is_whole(block: Json) -> bool:
-    """Blank text and unsigned thinking would get every later request refused."""
-    if block["type"] == "text":
-        return bool(block["text"].strip())
-    return block["type"] != "thinking" or bool(block.get("signature"))

@@ -11,7 +11,7 @@ from minicoder.full.providers.openai_common import as_call, tool_use
 from minicoder.messages import Block, Json
 from minicoder.model import ModelError
 
-STRUCTURE = re.compile(r'\\.?|["{}]', re.DOTALL)
+STRUCTURE = re.compile(r'\\.?|["{}]', re.DOTALL)  # an escape, a quote or a brace
 
 
 @dataclass
@@ -29,7 +29,8 @@ class Draft:
 
     def extend(self, piece: str) -> None:
         self.pieces.append(piece)
-        marks, self.escape = STRUCTURE.findall(self.escape + piece), ""
+        marks = STRUCTURE.findall(self.escape + piece)
+        self.escape = ""
         for mark in marks:
             if mark == "\\":
                 self.escape = mark
@@ -39,13 +40,26 @@ class Draft:
                 self.depth += 1 if mark == "{" else -1
                 self.closed = self.depth == 0
 
+    def arguments(self) -> str:
+        return "".join(self.pieces)
+
+    def may_be_placeholder(self) -> bool:
+        """Some servers send empty arguments first, and the real ones after them."""
+        return self.arguments().strip() == "{}"
+
+    def is_whole(self) -> bool:
+        return self.closed and bool(self.name) and not self.may_be_placeholder()
+
     def is_followed_by(self, id: str, name: str, piece: str) -> bool:
         """Does this fragment begin another call, although it has the same index?"""
         if id and self.id and id != self.id:
             return bool(name) or self.closed
-        if name and self.name and name != self.name:
+        if not name or not self.name:
+            return False
+        if name != self.name:
             return True
-        return self.closed and bool(name and self.name) and (not id or bool(piece.strip()))
+        only_repeats_its_heading = bool(id) and not piece.strip()
+        return self.closed and not only_repeats_its_heading
 
 
 class Calls:
@@ -57,32 +71,39 @@ class Calls:
         self.latest: dict[int | str | None, Draft] = {}  # by index, by id, and (None) of all
 
     def add(self, fragment: Json) -> None:
-        function, index = fragment.get("function") or {}, fragment.get("index")
-        id, name = fragment.get("id") or "", function.get("name") or ""
+        index = fragment.get("index")
+        id = fragment.get("id") or ""
+        function = fragment.get("function") or {}
+        name = function.get("name") or ""
         piece = function.get("arguments") or ""
-        piece = piece if isinstance(piece, str) else json.dumps(piece)
-        draft = self.latest.get(id if index is None and id in self.latest else index)
+        if not isinstance(piece, str):
+            piece = json.dumps(piece)
+        draft = self.latest.get(index)
+        if index is None and id in self.latest:
+            draft = self.latest[id]
         if draft is None or draft.is_followed_by(id, name, piece):
             draft = Draft()
             self.drafts.append(draft)
             self.waiting.append(draft)
         elif draft.closed and piece.strip():
-            if "".join(draft.pieces).strip() != "{}":
+            if not draft.may_be_placeholder():
                 raise ModelError("The server went on with a call's arguments after their end.")
-            draft.pieces, draft.closed = [], False  # that was a placeholder
-        draft.id, draft.name = draft.id or id, draft.name or name
+            draft.pieces = []  # that was a placeholder
+            draft.closed = False
+        draft.id = draft.id or id
+        draft.name = draft.name or name
         draft.extra = fragment.get("extra_content") or draft.extra
         draft.extend(piece)
-        self.latest |= dict.fromkeys((index, id or None, None), draft)
+        self.latest[None] = draft
+        self.latest[index] = draft
+        if id:
+            self.latest[id] = draft
 
-    def ready(self, ended: bool = False) -> Iterator[CallReady]:
+    def ready(self, *, ended: bool = False) -> Iterator[CallReady]:
         """The calls that have become whole, in order. Once the reply has ended, all that are left."""
-        while self.waiting and (ended or (self.waiting[0].closed and self.waiting[0].name)):
-            arguments = "".join(self.waiting[0].pieces)
-            if arguments.strip() == "{}" and not ended:
-                return  # the real arguments may yet follow
+        while self.waiting and (ended or self.waiting[0].is_whole()):
             draft = self.waiting.popleft()
-            self.blocks.append(tool_use(draft.id, draft.name, arguments, self.taken))
+            self.blocks.append(tool_use(draft.id, draft.name, draft.arguments(), self.taken))
             yield CallReady(as_call(self.blocks[-1]))
 
     def extras(self) -> Json:

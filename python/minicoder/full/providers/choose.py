@@ -10,11 +10,8 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 from urllib.parse import urlsplit
-
-if TYPE_CHECKING:
-    from minicoder.full.providers.connection import Connection
 
 Protocol = Literal["messages", "responses", "chat"]
 DEFAULT_MODEL = "claude-sonnet-5-6"
@@ -31,8 +28,8 @@ LIMITS = {  # tokens in and out; the first pattern that fits the name counts
     r"gpt-6": (922_000, 128_000),
     r"gpt-5": (272_000, 128_000),
     r"gpt-4[o.]|o\d": (128_000, 16_000),
-    r"": (32_000, 16_000),  # a cautious guess
 }
+CAUTIOUS_LIMITS = (32_000, 16_000)  # for any other model
 
 
 class NoKey(ValueError):
@@ -60,7 +57,12 @@ ANTHROPIC = Maker(
     key_variables=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
     light=ALIASES["haiku"],
 )
-OPENAI = Maker("https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",), light="gpt-6-luna")
+OPENAI = Maker(
+    url="https://api.openai.com/v1",
+    url_variable="OPENAI_BASE_URL",
+    key_variables=("OPENAI_API_KEY",),
+    light="gpt-6-luna",
+)
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,10 @@ class Endpoint:
 
 def limits(model: str) -> tuple[int, int]:
     name = model.rpartition("/")[2]  # routers put the maker in front
-    return next(sizes for pattern, sizes in LIMITS.items() if re.match(pattern, name))
+    for pattern, sizes in LIMITS.items():
+        if re.match(pattern, name):
+            return sizes
+    return CAUTIOUS_LIMITS
 
 
 def resolve(
@@ -103,11 +108,10 @@ def resolve(
     model = (model or environ.get("MINICODER_MODEL", "")).strip()
     model = ALIASES.get(model, model)
     url = (base_url or environ.get("MINICODER_BASE_URL", "")).strip()
-    url = url and checked(url)
+    if url:
+        url = checked(url)
     asked = protocol or environ.get("MINICODER_PROTOCOL", "").strip() or guess(model, url, environ)
-    chosen = next((each for each in DEFAULT_MODELS if each == asked), None)
-    if chosen is None:
-        raise ValueError(f"{asked!r} is not a protocol. Choose from: {', '.join(DEFAULT_MODELS)}.")
+    chosen = protocol_named(asked)
     maker = ANTHROPIC if chosen == "messages" else OPENAI
     url = url or maker.home(environ)
     if not model and not same_server(url, maker.home(environ)):
@@ -119,28 +123,42 @@ def resolve(
     return Endpoint(chosen, model or DEFAULT_MODELS[chosen], url, key_for(url, maker, environ))
 
 
+def protocol_named(name: str) -> Protocol:
+    for protocol in DEFAULT_MODELS:
+        if protocol == name:
+            return protocol
+    raise ValueError(f"{name!r} is not a protocol. Choose from: {', '.join(DEFAULT_MODELS)}.")
+
+
 def guess(model: str, url: str, environ: Mapping[str, str]) -> Protocol:
     if model.startswith("claude-"):
         return "messages"
     if url:
         if same_server(url, ANTHROPIC.url) or url == ANTHROPIC.home(environ) or url.endswith("/anthropic"):
             return "messages"
-        return "responses" if OPENAI_NAME.match(model) or same_server(url, OPENAI.url) else "chat"
+        if OPENAI_NAME.match(model) or same_server(url, OPENAI.url):
+            return "responses"
+        return "chat"
     if environ.get(ANTHROPIC.url_variable) and not OPENAI.is_set(environ):
         return "messages"
     if OPENAI_NAME.match(model):
         return "responses"
     if model and not same_server(OPENAI.home(environ), OPENAI.url):
         return "chat"
-    return "responses" if OPENAI.is_set(environ) and not ANTHROPIC.is_set(environ) else "messages"
+    if OPENAI.is_set(environ) and not ANTHROPIC.is_set(environ):
+        return "responses"
+    return "messages"
 
 
 def key_for(url: str, maker: Maker, environ: Mapping[str, str]) -> str:
-    names = list(maker.key_variables) if same_server(url, maker.home(environ)) else []
-    if not any(same_server(url, each.url) for each in (ANTHROPIC, OPENAI)):
+    names: list[str] = []
+    if same_server(url, maker.home(environ)):
+        names += maker.key_variables
+    if not same_server(url, ANTHROPIC.url) and not same_server(url, OPENAI.url):
         names.append("MINICODER_API_KEY")  # so a forgotten --base-url does not hand it to a maker
     for name in names:
-        if key := environ.get(name, "").strip():
+        key = environ.get(name, "").strip()
+        if key:
             if not re.fullmatch(r"[!-~]+", key):
                 raise ValueError(f"{name} holds a space or a character that no key has. Paste it again.")
             return key
@@ -158,16 +176,10 @@ def checked(url: str) -> str:
 
 
 def server_of(url: str) -> tuple[str, str | None, int]:
-    parts = urlsplit(url)
-    return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
+    address = urlsplit(url)
+    usual_port = 443 if address.scheme == "https" else 80
+    return address.scheme, address.hostname, address.port or usual_port
 
 
 def same_server(one: str, other: str) -> bool:
     return server_of(one) == server_of(other)
-
-
-def connect(endpoint: Endpoint) -> "Connection":
-    """A Model that must be closed. Loading the SDK takes up to a second. Raises NoKey."""
-    from minicoder.full.providers.connection import open_anthropic, open_openai
-
-    return open_anthropic(endpoint) if endpoint.protocol == "messages" else open_openai(endpoint)

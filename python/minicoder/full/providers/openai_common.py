@@ -74,7 +74,12 @@ def carried(protocol: str, block: Block) -> Any:
 
 
 def call_ids(messages: Iterable[Message]) -> set[str]:
-    return {block["id"] for each in messages for block in each["content"] if block["type"] == "tool_use"}
+    ids = set()
+    for message in messages:
+        for block in message["content"]:
+            if block["type"] == "tool_use":
+                ids.add(block["id"])
+    return ids
 
 
 def tool_use(id: str | None, name: str | None, arguments: str, taken: set[str]) -> Block:
@@ -104,7 +109,8 @@ def invocation(call: Block) -> Json:
 
 def result_text(result: Block) -> str:
     """Neither protocol has a flag for a call that failed."""
-    return ("Error: " if result["is_error"] else "") + text_of(result["content"])
+    words = text_of(result["content"])
+    return f"Error: {words}" if result["is_error"] else words
 
 
 def images_of(result: Block) -> list[Block]:
@@ -119,6 +125,7 @@ def image_url(image: Block) -> str:
 def usage(counts: Json, sent: str, received: str) -> Usage:
     """OpenAI's count of the prompt includes what the cache supplied, and ours does not."""
     details = counts.get(f"{sent}_tokens_details") or {}
-    read, written = details.get("cached_tokens") or 0, details.get("cache_write_tokens") or 0
+    read = details.get("cached_tokens") or 0
+    written = details.get("cache_write_tokens") or 0
     fresh = max(0, (counts.get(f"{sent}_tokens") or 0) - read - written)
     return Usage(fresh, counts.get(f"{received}_tokens") or 0, read, written)

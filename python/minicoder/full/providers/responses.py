@@ -29,8 +29,10 @@ def responses_model(name: str, api: openai.AsyncOpenAI) -> Model:
 def body(name: str, request: Request) -> Json:
     items: list[Json] = []
     for message in request.messages:
-        translate = assistant_items if message["role"] == "assistant" else user_items
-        items += translate(message["content"])
+        if message["role"] == "assistant":
+            items += assistant_items(message["content"])
+        else:
+            items += user_items(message["content"])
     fields: Json = {"model": name, "input": items, "store": False, "stream": True}
     fields["max_output_tokens"] = max(request.max_tokens, MIN_OUTPUT_TOKENS)
     if request.system:
@@ -45,11 +47,18 @@ def body(name: str, request: Request) -> Json:
 def user_items(content: list[Block]) -> Iterator[Json]:
     for block in content:
         if block["type"] == "tool_result":
-            words, images = common.result_text(block), common.images_of(block)
-            output = [input_part(text(words)), *map(input_part, images)] if images else words
-            yield {"type": "function_call_output", "call_id": block["tool_use_id"], "output": output}
-    if parts := [input_part(block) for block in content if block["type"] in ("text", "image")]:
-        yield {"type": "message", "role": "user", "content": parts}
+            yield {"type": "function_call_output", "call_id": block["tool_use_id"], "output": output_of(block)}
+    said = [input_part(block) for block in content if block["type"] in ("text", "image")]
+    if said:
+        yield {"type": "message", "role": "user", "content": said}
+
+
+def output_of(result: Block) -> str | list[Json]:
+    words = common.result_text(result)
+    images = common.images_of(result)
+    if not images:
+        return words
+    return [input_part(block) for block in (text(words), *images)]
 
 
 def input_part(block: Block) -> Json:
@@ -90,13 +99,16 @@ class Output:
 
     def add(self, item: Json) -> Iterator[CallReady]:
         self.seen.add(identity(item))
-        rest = {key: value for key, value in item.items() if key not in HELD_IN_BLOCKS}
+        rest = without(item, *HELD_IN_BLOCKS)
         if item["type"] == "reasoning":
             self.opaque.append(item)
         elif item["type"] == "message":
-            parts = item.get("content") or []
-            self.refused |= any(part["type"] == "refusal" for part in parts)
-            if (words := "".join(part.get("text") or part.get("refusal") or "" for part in parts)).strip():
+            words = ""
+            for part in item.get("content") or ():
+                words += part.get("text") or part.get("refusal") or ""
+                if part["type"] == "refusal":
+                    self.refused = True
+            if words.strip():
                 self.blocks.append(text(words))
                 self.opaque.append(rest)
         elif item["type"] == "function_call":
@@ -110,18 +122,25 @@ class Output:
         reasoning = [item for item in items if item["type"] == "reasoning"]
         if not reasoning or not all(item.get("encrypted_content") for item in reasoning):
             # Nothing is stored, so bare reasoning cannot go back, nor can the ids that point to it.
-            others = (item for item in items if item["type"] != "reasoning")
-            items = [{key: value for key, value in item.items() if key != "id"} for item in others]
-        if thought or any(item.keys() - {"type", "status"} for item in items):
+            items = [without(item, "id") for item in items if item["type"] != "reasoning"]
+        worth_keeping = any(without(item, "type", "status") for item in items)
+        if thought or worth_keeping:
             return [common.signed(PROTOCOL, thought, items), *self.blocks]
         return self.blocks
 
     def stop_reason(self, response: Json, ending: str) -> str:
-        if self.refused or (response.get("incomplete_details") or {}).get("reason") == "content_filter":
+        details = response.get("incomplete_details") or {}
+        if self.refused or details.get("reason") == "content_filter":
             return "refusal"
         if ending == "response.incomplete" or response.get("status") == "incomplete":
             return "max_tokens"
-        return "tool_use" if any(block["type"] == "tool_use" for block in self.blocks) else "end_turn"
+        if any(block["type"] == "tool_use" for block in self.blocks):
+            return "tool_use"
+        return "end_turn"
+
+
+def without(item: Json, *keys: str) -> Json:
+    return {key: value for key, value in item.items() if key not in keys}
 
 
 def identity(item: Json) -> str | None:
@@ -130,7 +149,8 @@ def identity(item: Json) -> str | None:
 
 async def accumulate(raw: AsyncIterable[Json], name: str, output: Output) -> Events:
     thought: list[str] = []
-    response, ending = {}, ""
+    response: Json = {}
+    ending = ""
     used = Usage()
     async for event in raw:
         counts = (event.get("response") or {}).get("usage")
@@ -150,14 +170,16 @@ async def accumulate(raw: AsyncIterable[Json], name: str, output: Output) -> Eve
                 for ready in output.add(event["item"]):
                     yield ready
             case "response.completed" | "response.incomplete":
-                response, ending = event["response"], event["type"]
+                response = event["response"]
+                ending = event["type"]
             case "response.failed":  # the SDK raises for neither of these
                 raise common.failure(event["response"].get("error") or "The response failed.")
             case "error":
                 raise common.failure(event)
     if not ending:  # nor for a stream that closes early
         raise ModelError(common.UNFINISHED)
-    for item in [item for item in response.get("output") or () if identity(item) not in output.seen]:
-        for ready in output.add(item):  # one that the output limit left open
+    left_open = [item for item in response.get("output") or () if identity(item) not in output.seen]
+    for item in left_open:  # by the output limit
+        for ready in output.add(item):
             yield ready
     yield Reply(output.content("".join(thought)), output.stop_reason(response, ending), used, name)

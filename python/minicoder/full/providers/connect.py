@@ -30,7 +30,8 @@ class Connection:
 
     def model(self, name: str) -> Model:
         name = ALIASES.get(name, name)
-        inner, (_, max_output) = self.provider(name), limits(name)
+        inner = self.provider(name)
+        _, max_output = limits(name)
 
         async def stream(request: Request) -> Events:
             capped = replace(request, max_tokens=min(request.max_tokens, max_output))
@@ -44,6 +45,13 @@ class Connection:
         return stream
 
 
+def connect(endpoint: Endpoint) -> Connection:
+    """A Model that must be closed. Loading the SDK takes up to a second. Raises NoKey."""
+    if endpoint.protocol == "messages":
+        return open_anthropic(endpoint)
+    return open_openai(endpoint)
+
+
 def describe(error: ModelError, endpoint: Endpoint) -> str:
     message = str(error)
     if len(endpoint.key) >= SHORTEST_SECRET:
@@ -51,7 +59,9 @@ def describe(error: ModelError, endpoint: Endpoint) -> str:
     message = LOOKS_LIKE_A_KEY.sub("[key]", message)
     if error.status in (401, 403) and not endpoint.key and not endpoint.official:
         return f"{message} No key is set for {endpoint.base_url}: put one in MINICODER_API_KEY."
-    return f"{message} (from {endpoint.base_url})" if error.status in (0, 404) else message
+    if error.status in (0, 404):
+        return f"{message} (from {endpoint.base_url})"
+    return message
 
 
 def open_anthropic(endpoint: Endpoint) -> Connection:
@@ -59,11 +69,16 @@ def open_anthropic(endpoint: Endpoint) -> Connection:
 
     from minicoder.full.providers.anthropic import anthropic_model
 
-    search = is_home(endpoint) and not endpoint.key  # given no key, the SDK looks for a profile
+    api_key: str | None = endpoint.key or NO_KEY
+    base_url: str | None = endpoint.base_url
+    if is_home(endpoint) and not endpoint.key:
+        api_key = None  # so the SDK looks for a profile
+        if endpoint.official:
+            base_url = None  # a profile may name one
     try:
         client = anthropic.AsyncAnthropic(
-            api_key=None if search else endpoint.key or NO_KEY,
-            base_url=None if search and endpoint.official else endpoint.base_url,  # a profile may name one
+            api_key=api_key,
+            base_url=base_url,
             default_headers=withheld(endpoint, "ANTHROPIC_CUSTOM_HEADERS", anthropic.omit),
             max_retries=0,
         )
@@ -81,7 +96,7 @@ def open_openai(endpoint: Endpoint) -> Connection:
         raise no_key(endpoint)
     import openai
 
-    from minicoder.full.providers.chat import chat_model
+    from minicoder.full.providers.chat_completions import chat_model
     from minicoder.full.providers.responses import responses_model
 
     account = ("OpenAI-Organization", "OpenAI-Project")
@@ -105,9 +120,16 @@ def withheld(endpoint: Endpoint, variable: str, omit: object, *others: str) -> d
     """Cancel the headers that an SDK adds from the environment, if they were meant for another server."""
     if is_home(endpoint):
         return {}
-    custom = [line.partition(":")[0].strip() for line in os.environ.get(variable, "").split("\n")]
-    bearer = f"Bearer {endpoint.key or NO_KEY}"
-    return {name: bearer if name.lower() == "authorization" else omit for name in (*custom, *others) if name}
+    names = list(others)
+    for line in os.environ.get(variable, "").split("\n"):
+        names.append(line.partition(":")[0].strip())
+    headers: dict[str, Any] = {}
+    for name in names:
+        if name.lower() == "authorization":
+            headers[name] = f"Bearer {endpoint.key or NO_KEY}"
+        elif name:
+            headers[name] = omit
+    return headers
 
 
 def no_key(endpoint: Endpoint) -> NoKey:

@@ -1,0 +1,215 @@
+"""Chat Completions, streamed. Most servers speak it, each in a dialect of its own."""
+
+import re
+from collections.abc import AsyncIterable, Iterator
+from contextlib import aclosing
+from itertools import groupby
+
+import openai
+
+from minicoder.events import Counted, Event, Events, Reply, TextDelta, ThinkingDelta, Usage
+from minicoder.full.providers import openai_common as common
+from minicoder.full.providers.chat_calls import Calls
+from minicoder.full.providers.choose import OPENAI_NAME
+from minicoder.messages import Block, Json, text, text_of
+from minicoder.model import Model, ModelError, Request
+
+PROTOCOL = "chat"
+TOOLS_NEED_NO_REASONING = re.compile(r"gpt-(5\.[4-9]|6-(sol|luna))")
+CAP_REFUSED = re.compile(r"max_(completion_)?tokens|in the completion|output tokens")
+FAILED = ("", "error", "insufficient_system_resource")  # an early close gives no reason, and no error
+STOP_REASONS = {"length": "max_tokens", "content_filter": "refusal"}
+
+
+def chat_model(name: str, api: openai.AsyncOpenAI) -> Model:
+    wants_reasoning = False
+
+    async def stream(request: Request) -> Events:
+        nonlocal wants_reasoning
+        capped = True
+        padded = wants_reasoning
+        begun = False
+
+        def read(raw: AsyncIterable[Json]) -> Events:
+            return accumulate(raw, name, Calls(common.call_ids(request.messages)))
+
+        while True:  # two demands can be learnt only from a refusal, and each is met once
+            fields = body(name, request, capped=capped, padded=padded)
+            try:
+                async with aclosing(common.exchange(api, "/chat/completions", fields, read)) as events:
+                    async for event in events:
+                        begun = True
+                        yield event
+                return
+            except ModelError as error:
+                if begun or error.status != 400:
+                    raise
+                if not padded and "reasoning_content" in str(error):
+                    padded = True  # DeepSeek: on every assistant message, even if empty
+                    wants_reasoning = True
+                elif capped and CAP_REFUSED.search(str(error)):
+                    capped = False  # vLLM: the prompt and the cap together must fit the window
+                else:
+                    raise
+
+    return stream
+
+
+def body(name: str, request: Request, *, capped: bool, padded: bool) -> Json:
+    messages: list[Json] = []
+    if request.system:
+        messages.append({"role": "system", "content": request.system})
+    for message in request.messages:
+        if message["role"] == "assistant":
+            translated = assistant_message(message["content"])
+            if padded:
+                translated.setdefault("reasoning_content", "")
+            messages.append(translated)
+        else:
+            messages += user_messages(message["content"])
+    fields = {"model": name, "messages": messages, "stream": True, "stream_options": {"include_usage": True}}
+    if capped:  # OpenAI's reasoning models refuse the old name, and Ollama ignores the new one
+        cap = "max_completion_tokens" if OPENAI_NAME.match(name) else "max_tokens"
+        fields[cap] = request.max_tokens
+    if request.tools:
+        fields["tools"] = [{"type": "function", "function": common.function(tool)} for tool in request.tools]
+        if TOOLS_NEED_NO_REASONING.match(name):
+            fields["reasoning_effort"] = "none"
+    return fields
+
+
+def user_messages(content: list[Block]) -> Iterator[Json]:
+    said: list[Block] = []
+    for block in content:
+        if block["type"] == "tool_result":
+            yield {"role": "tool", "tool_call_id": block["tool_use_id"], "content": common.result_text(block)}
+            images = common.images_of(block)
+            if images:  # a tool message holds only text
+                said += [text(f"From the result of {block['tool_use_id']}:"), *images]
+        elif block["type"] in ("text", "image"):
+            said.append(block)
+    if any(block["type"] == "image" for block in said):
+        yield {"role": "user", "content": [content_part(block) for block in said]}
+    elif said:
+        yield {"role": "user", "content": text_of(said)}  # not every server takes a list
+
+
+def content_part(block: Block) -> Json:
+    if block["type"] == "image":
+        return {"type": "image_url", "image_url": {"url": common.image_url(block)}}
+    return {"type": "text", "text": block["text"]}
+
+
+def assistant_message(content: list[Block]) -> Json:
+    message: Json = {"role": "assistant", "content": text_of(content)}
+    extras: Json = {}
+    for block in content:
+        kept = common.carried(PROTOCOL, block)
+        if kept:
+            message.update(kept["message"])
+            if kept["field"]:
+                message[kept["field"]] = block["thinking"]
+            extras.update(kept["calls"])
+        elif block["type"] == "tool_use":
+            call = {"id": block["id"], "type": "function", "function": common.invocation(block)}
+            if block["id"] in extras:
+                call["extra_content"] = extras[block["id"]]
+            message.setdefault("tool_calls", []).append(call)
+    return message
+
+
+async def accumulate(raw: AsyncIterable[Json], name: str, calls: Calls) -> Events:
+    completion = Completion(calls)
+    used = Usage()
+    finish_reason = ""
+    async for chunk in raw:
+        if chunk.get("usage"):
+            used = common.usage(chunk["usage"], "prompt", "completion")
+            yield Counted(used, name)
+        if chunk.get("choices"):
+            choice = chunk["choices"][0]
+            finish_reason = choice.get("finish_reason") or finish_reason
+            for event in completion.add(choice.get("delta") or {}):
+                yield event
+    if finish_reason in FAILED:
+        raise ModelError(common.UNFINISHED)
+    for ready in calls.ready(ended=True):
+        yield ready
+    yield Reply(completion.content(), completion.stop_reason(finish_reason), used, name)
+
+
+class Completion:
+    """One reply, as its deltas arrive."""
+
+    def __init__(self, calls: Calls) -> None:
+        self.calls = calls
+        self.words: list[str] = []
+        self.thought: list[str] = []
+        self.thought_field = ""  # what this server calls its reasoning
+        self.details: list[Json] = []
+        self.opaque: Json = {}  # fields that mean nothing to us, and that the server wants back
+        self.refused = False
+
+    def add(self, delta: Json) -> Iterator[Event]:
+        for field in ("reasoning_content", "reasoning"):
+            if delta.get(field):
+                self.thought_field = field
+                self.thought.append(common.clean(delta[field]))
+                yield ThinkingDelta(self.thought[-1])
+                break  # some servers send the same words under both names
+        if delta.get("refusal"):
+            self.refused = True
+        piece = delta.get("content") or delta.get("refusal")
+        if piece:
+            self.words.append(common.clean(piece))
+            yield TextDelta(self.words[-1])
+        self.details += delta.get("reasoning_details") or ()
+        if delta.get("extra_content"):
+            self.opaque["extra_content"] = delta["extra_content"]
+        for fragment in delta.get("tool_calls") or ():
+            self.calls.add(fragment)
+        yield from self.calls.ready()
+
+    def content(self) -> list[Block]:
+        if self.details:
+            self.opaque["reasoning_details"] = list(joined(self.details))
+        blocks = []
+        kept = {"field": self.thought_field, "message": self.opaque, "calls": self.calls.extras()}
+        if any(kept.values()):
+            blocks.append(common.signed(PROTOCOL, "".join(self.thought), kept))
+        words = "".join(self.words)
+        if words.strip():
+            blocks.append(text(words))
+        return blocks + self.calls.blocks
+
+    def stop_reason(self, finish_reason: str) -> str:
+        if self.refused:
+            return "refusal"
+        if finish_reason in STOP_REASONS:
+            return STOP_REASONS[finish_reason]
+        return "tool_use" if self.calls.blocks else "end_turn"  # some say "stop" although they made calls
+
+
+def joined(details: list[Json]) -> Iterator[Json]:
+    """OpenRouter streams each entry of its reasoning in pieces, and the signature is for the whole."""
+    for (kind, _), pieces in groupby(details, key=entry_of):
+        key = kind.removeprefix("reasoning.")
+        if key in ("text", "summary"):
+            yield merged(list(pieces), key)
+        else:
+            yield from pieces
+
+
+def entry_of(piece: Json) -> tuple[str, int | None]:
+    return piece.get("type", ""), piece.get("index")
+
+
+def merged(pieces: list[Json], key: str) -> Json:
+    """The words under `key` are joined. Every other field has the last value that it was given."""
+    entry = {}
+    for piece in pieces:
+        for name, value in piece.items():
+            if value or value == 0:
+                entry[name] = value
+    entry[key] = "".join(piece.get(key) or "" for piece in pieces)
+    return entry
