@@ -17,7 +17,8 @@ from course.classroom.ledger import Ledger, Seat
 from course.classroom.room import Room
 from course.classroom.tariff import tariff_for
 from minicoder.events import Reply
-from minicoder.full.providers.choose import DEFAULT_MODEL, Endpoint, connect
+from minicoder.full.providers.choose import DEFAULT_MODEL, Endpoint
+from minicoder.full.providers.connect import connect
 from minicoder.messages import Message, text, text_of
 from minicoder.model import ModelError, Request
 from mock_model.backend import Json, as_blocks

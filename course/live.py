@@ -9,7 +9,7 @@ from pathlib import Path
 from course.chapters import ROOT
 from course.stage import Live
 from minicoder.full.common.encoding import decode
-from minicoder.full.providers.choose import ANTHROPIC, OPENAI, NoKey, connect, resolve
+from minicoder.full.providers.choose import ANTHROPIC, OPENAI, NoKey, resolve
 
 CHOICES = ("MINICODER_MODEL", "MINICODER_PROTOCOL")
 SERVERS = {  # an address, and the keys that go to it
@@ -21,7 +21,9 @@ NAMES = (*CHOICES, *SERVERS, *(key for keys in SERVERS.values() for key in keys)
 
 
 def go_live(model: str | None, base_url: str | None, protocol: str | None) -> Live:
-    from mock_model.gateway import gateway  # a run on the mock need not load it
+    # A run on the mock need not load these.
+    from minicoder.full.providers.connect import connect
+    from mock_model.gateway import gateway
 
     endpoint = resolve(model, base_url, protocol, variables())
     try:

@@ -15,8 +15,9 @@ from course.classroom.ledger import Cost, Ledger, Seat
 from course.classroom.room import Room
 from course.classroom.tariff import DEFAULT_DOLLARS, DEFAULT_TOKENS, tariff_for
 from course.live import go_live
-from minicoder.full.common.folders import private, state_folder
+from minicoder.full.common.folders import private
 from minicoder.full.providers.choose import checked
+from minicoder.transcript import state_folder
 from mock_model.backend import Backend
 from mock_model.mock import Mock
 from mock_model.server import running

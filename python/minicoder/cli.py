@@ -26,7 +26,7 @@ def started() -> None:
 def converse(arguments: argparse.Namespace) -> int:
     import asyncio
 
-    from minicoder.full.common.folders import project_folder
+    from minicoder.transcript import project_folder
     from minicoder.full.terminal.app import interact
 
     options, first = options_from(arguments), "/team " * arguments.team + arguments.prompt

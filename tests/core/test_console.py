@@ -7,9 +7,9 @@ import pytest
 
 from minicoder.console import agreed, say
 from minicoder.events import TextDelta, ThinkingDelta, ToolFinished, ToolStarted
-from minicoder.tool import Result
 from minicoder.full.terminal.printer import Printer
 from minicoder.question import Answer, Question, on_console
+from minicoder.tool import Result
 from tests.support import call
 
 

@@ -16,11 +16,11 @@ from minicoder.full.tools.shell import bash_tool
 from minicoder.full.turns import broken_replies, recovery
 from minicoder.full.turns.hardened import hardened_turn
 from minicoder.full.turns.recovery import backoff, shedding_thinking
-from minicoder.retry import retrying
 from minicoder.full.turns.session import Session
 from minicoder.history import History
 from minicoder.loop import Agent
 from minicoder.model import ModelError, Request
+from minicoder.retry import retrying
 from minicoder.tool import Result
 from mock_model.script import call
 from tests.support import collect, only, scripted

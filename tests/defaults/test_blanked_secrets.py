@@ -10,7 +10,7 @@ from course import live
 from course.demo import Outcome
 from course.trace import show_trace
 from course.viewer.page import page, run_in
-from minicoder.full.providers.choose import connect
+from minicoder.full.providers.connect import connect
 from mock_model.script import call
 from mock_model.server import serve
 from tests.support import put, said, told
@@ -102,7 +102,7 @@ def key_in_env_file(mock_model, root, monkeypatch):
 
         return model
 
-    monkeypatch.setattr(live, "connect", connect_each_time)
+    monkeypatch.setattr("minicoder.full.providers.connect.connect", connect_each_time)
 
 
 @pytest.mark.parametrize("protocol", ["messages", "chat", "responses"])

@@ -12,7 +12,8 @@ from course.classroom.ledger import Ledger
 from course.classroom.room import Room
 from course.classroom.tariff import tariff_for
 from minicoder.events import TextDelta
-from minicoder.full.providers.choose import connect, resolve
+from minicoder.full.providers.choose import resolve
+from minicoder.full.providers.connect import connect
 from minicoder.full.turns import recovery
 from mock_model.backend import ApiError
 from mock_model.gateway import gateway

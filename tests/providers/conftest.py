@@ -6,7 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from minicoder.full.providers.choose import connect, resolve
+from minicoder.full.providers.choose import resolve
+from minicoder.full.providers.connect import connect
 
 
 class Playback(BaseHTTPRequestHandler):

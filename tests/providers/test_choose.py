@@ -7,7 +7,8 @@ import traceback
 
 import pytest
 
-from minicoder.full.providers.choose import ANTHROPIC, DEFAULT_MODEL, OPENAI, NoKey, connect, resolve
+from minicoder.full.providers.choose import ANTHROPIC, DEFAULT_MODEL, OPENAI, NoKey, resolve
+from minicoder.full.providers.connect import connect
 from minicoder.messages import text
 from minicoder.model import ModelError, Request
 from tests.support import collect

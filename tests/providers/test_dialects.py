@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from minicoder.events import CallReady, TextDelta, Usage
 from minicoder.full.common.call_arguments import MALFORMED
+from minicoder.full.common.model_errors import is_overflow
 from minicoder.full.providers.chat_calls import Calls
 from minicoder.full.providers.openai_common import VALID_ID
 from minicoder.full.turns.recovery import is_transient
 from minicoder.messages import text
-from minicoder.full.common.model_errors import is_overflow
 from minicoder.model import ModelError, Request
 from minicoder.tool import Result
 from tests.support import collect, only
@@ -163,7 +163,9 @@ async def test_a_cap_that_does_not_fit_is_left_out_once(playback, reach):
     playback.replies = [refusal, refusal]
     with pytest.raises(ModelError) as caught:
         await collect(reach(playback.url, "chat")(HELLO))
-    assert [body.get("max_tokens") for body in playback.bodies] == [16_000, None] and is_overflow(caught.value)
+    assert [body.get("max_tokens") for body in playback.bodies] == [16_000, None] and is_overflow(
+        caught.value
+    )
 
 
 TOO_LONG = {"code": "context_length_exceeded", "message": "Too long."}

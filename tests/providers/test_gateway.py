@@ -9,13 +9,14 @@ import openai
 import pytest
 
 from minicoder.events import CallReady, Counted, Reply, Stopped, TextDelta, ThinkingDelta, Usage
-from minicoder.full.providers.choose import connect, resolve
+from minicoder.full.common.model_errors import is_overflow
+from minicoder.full.providers.choose import resolve
+from minicoder.full.providers.connect import connect
 from minicoder.full.tools.files import file_tools
 from minicoder.full.turns.recovery import backoff, is_transient
 from minicoder.history import History
 from minicoder.loop import Agent, run
 from minicoder.messages import text
-from minicoder.full.common.model_errors import is_overflow
 from minicoder.model import ModelError, Request
 from minicoder.tool import Call
 from mock_model.gateway import gateway, restored

@@ -6,12 +6,12 @@ import pytest
 
 from minicoder.events import CallReady, Reply, Stopped, TextDelta, ThinkingDelta, Usage
 from minicoder.full.common.call_arguments import MALFORMED
+from minicoder.full.common.model_errors import is_overflow
 from minicoder.full.tools.files import file_tools
 from minicoder.full.turns.recovery import backoff, is_transient, shedding_thinking
 from minicoder.history import History, without_thinking
 from minicoder.loop import Agent, run
 from minicoder.messages import text
-from minicoder.full.common.model_errors import is_overflow
 from minicoder.model import ModelError, Request
 from minicoder.tool import Result
 from mock_model.script import call

@@ -12,7 +12,8 @@ from benchmarks.classroom import measure
 from course.classroom.ledger import Cost, Ledger
 from course.classroom.room import MAX_OUTPUT_TOKENS, Room
 from course.classroom.tariff import IMAGE_TOKENS, tariff_for
-from minicoder.full.providers.choose import Endpoint, connect
+from minicoder.full.providers.choose import Endpoint
+from minicoder.full.providers.connect import connect
 from minicoder.full.turns.recovery import is_transient
 from minicoder.model import ModelError
 from mock_model import answer

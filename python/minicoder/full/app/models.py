@@ -8,16 +8,8 @@ from contextlib import AsyncExitStack
 from minicoder.events import Events
 from minicoder.full.common.budget import Budget, metered
 from minicoder.full.config.preferences import Preferences
-from minicoder.full.providers.choose import (
-    ALIASES,
-    ANTHROPIC,
-    OPENAI,
-    Endpoint,
-    NoKey,
-    connect,
-    limits,
-    resolve,
-)
+from minicoder.full.providers.choose import ALIASES, ANTHROPIC, OPENAI, Endpoint, NoKey, limits, resolve
+from minicoder.full.providers.connect import connect
 from minicoder.full.turns.recovery import backoff
 from minicoder.model import Model, Request
 from minicoder.options import Options

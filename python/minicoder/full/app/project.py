@@ -16,7 +16,6 @@ from minicoder.full.app.live_rules import LiveRules, stamp_files
 from minicoder.full.app.models import Models, restore_environment
 from minicoder.full.app.unenforceable import check_restrictions
 from minicoder.full.common.budget import PRICES, Budget
-from minicoder.full.common.folders import project_folder, state_folder
 from minicoder.full.common.index import Index
 from minicoder.full.common.redact import RedactedIndex, provider_keys
 from minicoder.full.compaction.spill import PagedSpill
@@ -41,6 +40,7 @@ from minicoder.notes import Notes
 from minicoder.options import Options
 from minicoder.question import Ask
 from minicoder.tool import Call, Tool
+from minicoder.transcript import project_folder, state_folder
 
 PROGRESS_EVERY = 2_000  # files or passages
 

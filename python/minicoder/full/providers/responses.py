@@ -47,7 +47,11 @@ def body(name: str, request: Request) -> Json:
 def user_items(content: list[Block]) -> Iterator[Json]:
     for block in content:
         if block["type"] == "tool_result":
-            yield {"type": "function_call_output", "call_id": block["tool_use_id"], "output": output_of(block)}
+            yield {
+                "type": "function_call_output",
+                "call_id": block["tool_use_id"],
+                "output": output_of(block),
+            }
     said = [input_part(block) for block in content if block["type"] in ("text", "image")]
     if said:
         yield {"type": "message", "role": "user", "content": said}
