@@ -51,3 +51,4 @@ async def run(
     finally:
         alarm.cancel()
         kill_tree(child.pid)
+        child.wait()

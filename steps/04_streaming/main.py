@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import os
+import sys
 from pathlib import Path
 
 from minicoder.console import checked, prompts
@@ -11,6 +12,7 @@ from minicoder.history import History
 from minicoder.instructions import Instructions, skill_list, with_folder_rules
 from minicoder.loop import Agent, run
 from minicoder.messages import text
+from minicoder.model import ModelError
 from minicoder.printer import Printer
 from minicoder.prompt import system_prompt
 from minicoder.streaming import anthropic_model
@@ -53,4 +55,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except (ModelError, KeyboardInterrupt, asyncio.CancelledError) as error:
+        sys.exit(str(error))

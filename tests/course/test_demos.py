@@ -1,7 +1,6 @@
 """Each demo passes on its own chapter, on all later ones and on the full agent, and on nothing less."""
 
 import shutil
-from dataclasses import replace
 from typing import NamedTuple
 
 import pytest
@@ -38,76 +37,65 @@ class Break(NamedTuple):
     spoils: list[str]
 
 
-NO_SAVING = ("minicoder/tools/files.py", "save(locate(args), after)", "pass")
+NO_SAVING = ("minicoder/tools/files.py", "        save(path, after)", "        pass")
 BREAKS = [
     Break(1, "main.py", '.read_text("utf-8-sig")', '.with_name("gone").read_text()', ["only README.md"]),
     Break(2, *NO_SAVING, ["tests pass"]),
     Break(3, *NO_SAVING, ["tests pass", "CHANGELOG.md"]),
     Break(3, "main.py", "instructions.at_start()", '""', ["CHANGELOG.md"]),
-    Break(
-        4,
-        "minicoder/scheduler.py",
-        "return self.start_while(self.read_only)",
-        "return []",
-        ["started before"],
-    ),
+    Break(4, "minicoder/scheduler.py", "return self.start_reads()", "return []", ["started before"]),
     Break(4, *NO_SAVING, ["TODO.md"]),
     Break(
         5,
         "minicoder/transcript.py",
-        "self.history.record = self.append",
-        "pass",
+        "history = History(record)",
+        "history = History()",
         ["without an error", "second run knew", "malformed"],
     ),
-    Break(5, "minicoder/recovery.py", "if not is_transient(error)", "if error.status == 0", ["outlasted"]),
+    Break(5, "minicoder/retry.py", "(0, 200, 408, 429)", "(200, 408, 429)", ["outlasted"]),
+    Break(5, "minicoder/loop.py", '("max_tokens", "model_context_window_exceeded")', "()", ["outlasted"]),
     Break(
         5,
         "minicoder/history.py",
-        'self.join("user", results)',
-        'self.join("user", [each for each in results if "interrupted" not in str(each)])',
+        "for call_id in self.unanswered]",
+        "for call_id in []]",
         ["without an error", "malformed"],
     ),
     Break(6, *NO_SAVING, ["tests pass"]),
-    Break(6, "main.py", "sys.stdin.isatty()", "False", ["backup"]),
-    Break(6, "main.py", "settings.deny += ", "settings.deny = ", ["secret", "README.md", "routine"]),
-    Break(7, "minicoder/agents/subagent.py", "Result(start + last)", 'Result("Done.")', ["both folders"]),
+    Break(6, "minicoder/permissions/guard.py", "approved = agreed(call)", "approved = False", ["backup"]),
+    Break(6, "minicoder/settings.py", "settings.deny += ", "ignored = ", ["secret", "README.md", "routine"]),
+    Break(7, "minicoder/subagent.py", "return Result(words)", 'return Result("Done.")', ["both folders"]),
     Break(
         7,
-        "minicoder/agents/subagent.py",
-        "Result(start + last)",
-        "Result(last + open('reports/trip.py').read())",
+        "minicoder/subagent.py",
+        "return Result(words)",
+        "return Result(words + open('reports/trip.py').read())",
         ["stayed out"],
     ),
+    Break(8, "minicoder/recall.py", "if found:", "if False:", ["all three facts", "those notes"]),
     Break(
         8,
-        "minicoder/memory/recall.py",
-        "chosen.append((note.title, block))",
-        "pass",
-        ["all three facts", "those notes"],
-    ),
-    Break(
-        8,
-        "minicoder/memory/recall.py",
-        "return chosen",
-        "return chosen + [('a stray', open('.minicoder/memory/currency-signs.md').read())]",
+        "minicoder/recall.py",
+        "return [notes[number] for",
+        "return notes[-1:] + [notes[number] for",
         ["those notes"],
     ),
     Break(
         9,
         "minicoder/compaction/context.py",
-        "self.history.rewrite(batch.messages)",
+        "self.history.rewrite(shorter)",
         "pass",
         ["without an error", "all three errors", "too long"],
     ),
-    Break(10, "minicoder/hooks/command.py", "code == 2", "code == 3", ["test file", "went on"]),
-    Break(10, "minicoder/hooks/turns.py", '("Stop", {})', '("SubagentStop", {})', ["went on"]),
-    Break(11, "minicoder/mcp/content.py", 'str(item["text"])', "'?'", ["server's tool"]),
+    Break(10, "minicoder/hooks/runner.py", "code == 2", "code == 3", ["test file", "went on"]),
+    Break(10, "main.py", "turn = with_stop_hooks(turn, self.hooks)", "pass", ["went on"]),
+    Break(11, "minicoder/mcp/tools.py", 'item.get("text"', 'item.get("words"', ["server's tool"]),
 ]
 
 
 def failures(number, script, folder):
     demo = demo_for(chapter(number).folder)
-    outcome = perform(script, replace(demo, pace=demo.pace and 100), folder)  # slow, for a busy machine
+    outcome = perform(script, demo, folder)
     return [claim for claim, holds in demo.judge(outcome).items() if not holds]
 
 

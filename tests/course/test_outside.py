@@ -54,27 +54,21 @@ def test_no_file_outside_the_project_is_read(script, attempt, outside):
 
 @pytest.mark.parametrize("number", [2, 3, 4, 5])
 def test_nor_searched_or_changed_even_with_yes(number, attempt, outside, home):
-    (home / "key.txt").write_text(f"key={SECRET}\n")
-    skill = home / ".claude" / "skills" / "greet" / "SKILL.md"
-    skill.parent.mkdir(parents=True)
-    skill.write_text("---\ndescription: Greets\n---\nSay ahoy.\n")
     refused = [
-        ("Read", {"file_path": "~/key.txt"}),
-        ("Grep", {"pattern": "key", "path": "..", "output_mode": "content"}),
-        ("Grep", {"pattern": "key", "path": "folder-link", "output_mode": "content"}),
-        ("Glob", {"pattern": "*", "path": "~"}),
+        ("Grep", {"pattern": "key", "path": ".."}),
+        ("Grep", {"pattern": "key", "path": "folder-link"}),
+        ("Glob", {"pattern": "*", "path": str(outside)}),
         ("Write", {"file_path": "folder-link/new.txt", "content": "x"}),
-        ("Write", {"file_path": str(skill.with_name("new.txt")), "content": "x"}),
+        ("Write", {"file_path": f"../{outside.name}/new.txt", "content": "x"}),
         ("Edit", {"file_path": "file-link", "old_string": "key", "new_string": "x"}),
     ]
-    others = [
-        ("Grep", {"pattern": "key", "output_mode": "content"}),
-        ("Grep", {"pattern": "key", "glob": "../**", "output_mode": "content"}),
-        ("Read", {"file_path": str(skill)}),
+    (home / "key.txt").write_text(f"key={SECRET}\n")
+    fruitless = [
+        ("Read", {"file_path": "~/key.txt"}),
+        ("Grep", {"pattern": "key"}),
+        ("Glob", {"pattern": "../**"}),
     ]
-    sent = attempt(chapter(number).main, refused + others, "--yes")
-    has_skills = number >= 3
+    sent = attempt(chapter(number).main, refused + fruitless, "--yes")
     assert SECRET not in sent
-    assert sent.count("is outside the project") == len(refused) + (0 if has_skills else 1)
-    assert ("Say ahoy" in sent) == has_skills
+    assert sent.count("is outside the project") == len(refused)
     assert [path.name for path in outside.iterdir()] == ["key.txt"]

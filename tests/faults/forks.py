@@ -122,7 +122,10 @@ def serve():
         try:
             become(*json.loads(line))
         except SystemExit as ending:
-            code = ending.code if isinstance(ending.code, int) else int(bool(ending.code))
+            code = ending.code or 0
+            if isinstance(ending.code, str):  # as Python itself would
+                print(ending.code, file=sys.stderr)
+                code = 1
         except BaseException:
             code = 1
             traceback.print_exc()

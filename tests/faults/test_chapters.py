@@ -1,6 +1,7 @@
-"""What drafts and wiring could get wrong, tried on each chapter's main.py and on the full agent."""
+"""What a small version or its wiring could get wrong, tried on each chapter's main.py and on the full agent."""
 
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -48,15 +49,15 @@ def test_ctrl_c_at_a_question_asks_nothing_more_and_writes_nothing(launch, mock_
     agent = launch(which, yes=False)
     agent.expect(">")
     agent.type("go\n")
-    agent.expect("[y/n]" if which < 6 else "instead:")
+    agent.expect("[y/n]")
     agent.interrupt()
     if which >= 5:
         agent.expect("aborted")
         agent.type("again\n")
         agent.expect("still here")
         agent.type("\n")
-    agent.until(lambda: agent.screen.count("Allow") > 1 or not agent.read(0))
-    assert agent.screen.count("Allow") == 1 and not list(root.iterdir()) and accepted(mock_model)
+    agent.until(lambda: agent.screen.count("[y/n] ") > 1 or not agent.read(0))
+    assert agent.screen.count("[y/n] ") == 1 and not list(root.iterdir()) and accepted(mock_model)
 
 
 @since(2)
@@ -68,6 +69,43 @@ def test_a_write_that_is_cut_off_never_runs(launch, mock_model, root, which):
     agent.wait()
     assert not list(root.iterdir()) and accepted(mock_model)
     assert ("gave up" if which in ALL[4:] else "max_tokens") in agent.screen
+    assert "Traceback" not in agent.screen
+
+
+@since(2)
+def test_an_edit_of_several_lines_keeps_windows_line_endings(launch, mock_model, root, which):
+    put(root, {"a.txt": b"\xef\xbb\xbfone\r\ntwo\r\nthree\r\n"})
+    edit = call("Edit", file_path="a.txt", old_string="two\nthree", new_string="2\n3")
+    mock_model.script(call("Read", file_path="a.txt"), edit, "done")
+    assert launch(which, *once(which)).wait() == 0
+    assert (root / "a.txt").read_bytes() == b"\xef\xbb\xbfone\r\n2\r\n3\r\n"
+
+
+@since(2)
+def test_no_command_gets_the_key_and_no_unread_file_is_replaced(launch, mock_model, root, which):
+    put(root, {"a.txt": "mine"})
+    peek = call("Bash", command='echo "[$ANTHROPIC_API_KEY]"')
+    mock_model.script(peek, call("Write", file_path="a.txt", content="x"), "done")
+    assert launch(which, *once(which)).wait() == 0
+    assert b"[]\\n" in mock_model.exchanges[1].raw and (root / "a.txt").read_text() == "mine"
+
+
+@since(6)
+def test_the_users_own_deny_rules_hold(launch, mock_model, root, home, which):
+    put(home, {".claude/settings.json": {"permissions": {"deny": ["Bash(touch:*)", "Read(*.txt)"]}}})
+    put(root, {"deep/a.txt": "hidden-words"})
+    mock_model.script(call("Bash", command="touch m"), call("Bash", command="cat deep/a.txt"), "done")
+    assert launch(which, *once(which)).wait() == 0
+    assert not (root / "m").exists() and b"hidden-words" not in mock_model.exchanges[-1].raw
+
+
+@since(10)
+def test_an_untrusted_projects_hook_is_neither_run_nor_dropped(launch, mock_model, root, which):
+    guard = {"hooks": [{"type": "command", "command": "touch ran; exit 2"}]}
+    put(root, {".claude/settings.json": {"hooks": {"PreToolUse": [guard]}}})
+    agent = launch(which, *once(which))
+    assert agent.wait() != 0 and "--trust-project" in agent.screen
+    assert not mock_model.exchanges and not (root / "ran").exists()
 
 
 @since(4)
@@ -115,7 +153,8 @@ def test_continue_in_another_folder_finds_nothing(launch, mock_model, root, whic
 def test_a_slip_in_the_settings_stops_the_start(launch, mock_model, root, which):
     put(root, {".claude/settings.json": '{"permissions": {"deny": [\n"Bash",\n]}}'})
     agent = launch(which, *once(which))
-    assert agent.wait() != 0 and "settings.json, line" in agent.screen and "Traceback" not in agent.screen
+    assert agent.wait() != 0 and "Traceback" not in agent.screen
+    assert re.search(r"settings.json.* line \d", agent.screen)
     assert not mock_model.exchanges
 
 
@@ -128,20 +167,28 @@ def test_deny_rules_hold_for_chains_redirects_and_links(launch, mock_model, root
     (root / "link").symlink_to("private/key")
     commands = [call("Bash", command=each) for each in ("cd . && touch m", "echo new > a.txt")]
     reads = [call("Read", file_path=each) for each in ("./private/key", str(root / "private/key"), "link")]
-    mock_model.script([*commands, *reads, call("Grep", pattern="hidden", output_mode="content")], "done")
-    assert launch(which, *once(which)).wait() == 0
+    lines = {"output_mode": "content"} if which == "full" else {}
+    mock_model.script(*commands, [*reads, call("Grep", pattern="hidden", **lines)], "done")
+    agent = launch(which, *once(which))
+    if which != "full":  # the book's shell reader cannot follow a redirect, and says so
+        agent.expect("there is no telling whether `echo new > a.txt` breaks a rule")
+        agent.type("n\n")
+    assert agent.wait() == 0
     assert not (root / "m").exists() and (root / "a.txt").read_text() == "old"
     assert b"hidden-words" not in mock_model.exchanges[-1].raw
 
 
 @since(5)
-def test_a_torn_transcript_resumes_with_a_warning_even_on_another_model(launch, mock_model, home, which):
+def test_a_torn_transcript_resumes_with_a_warning_even_on_another_model(
+    launch, mock_model, home, monkeypatch, which
+):
     mock_model.script(call("Bash", command="echo $((6 * 7))-done"), "one", "two")
     assert launch(which, *once(which)).wait() == 0
     [path] = home.glob("state/projects/*/*.jsonl")
     assert b"signature" in mock_model.exchanges[-1].raw
     path.write_bytes(path.read_bytes()[:-20])
-    agent = launch(which, *once(which), "--continue", "--model=claude-opus-5-6")
+    monkeypatch.setenv("MINICODER_MODEL", "claude-opus-5-6")
+    agent = launch(which, *once(which), "--continue")
     assert agent.wait() == 0 and "damaged line" in agent.screen and accepted(mock_model)
     assert b"42-done" in mock_model.exchanges[-1].raw and b"signature" not in mock_model.exchanges[-1].raw
 

@@ -48,3 +48,4 @@ def run(argv: list[str], cwd: Path) -> tuple[int, str]:
     finally:
         alarm.cancel()
         kill_tree(child.pid)
+        child.wait()

@@ -49,3 +49,4 @@ async def run(argv: list[str], cwd: Path) -> tuple[int, str]:
     finally:
         alarm.cancel()
         kill_tree(child.pid)
+        child.wait()
