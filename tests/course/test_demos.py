@@ -59,7 +59,7 @@ BREAKS = [
         "minicoder/history.py",
         "for call_id in self.unanswered]",
         "for call_id in []]",
-        ["without an error", "malformed"],
+        ["without an error", "outlasted", "malformed", "tests pass"],
     ),
     Break(6, *NO_SAVING, ["tests pass"]),
     Break(6, "minicoder/permissions/guard.py", "approved = agreed(call)", "approved = False", ["backup"]),
