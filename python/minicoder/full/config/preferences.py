@@ -1,11 +1,12 @@
-"""The keys of the settings files that only the full agent reads: models, prices, search and the like."""
+"""The keys of the settings files that are not about rules: models, prices, search and the like."""
 
 from collections.abc import Iterable
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from minicoder.full.config.settings import File, Permissions, Section, Settings
+from minicoder.full.config.settings import Settings
+from minicoder.full.config.settings_file import File, Permissions, Section
 from minicoder.messages import Json
 
 
@@ -19,7 +20,8 @@ class Price(Section):
 
     def per_million(self) -> tuple[float, float, float, float]:
         """With no price for the cache, its tokens cost what other input does."""
-        read, write = (self.input if each is None else each for each in (self.cache_read, self.cache_write))
+        read = self.input if self.cache_read is None else self.cache_read
+        write = self.input if self.cache_write is None else self.cache_write
         return self.input, self.output, read, write
 
 
@@ -110,8 +112,11 @@ def preferences(settings: Settings) -> Preferences:
             if name in File.model_fields or value is None:
                 continue
             if isinstance(value, list):
-                value = merged.get(name, []) + value
-            merged[name] = merged.get(name, {}) | value if isinstance(value, dict) else value
+                merged[name] = merged.get(name, []) + value
+            elif isinstance(value, dict):
+                merged[name] = merged.get(name, {}) | value
+            else:
+                merged[name] = value
     return Preferences().model_copy(update=merged)
 
 

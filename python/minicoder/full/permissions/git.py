@@ -4,14 +4,15 @@ import os
 import re
 from pathlib import Path
 
-from minicoder.full.permissions.syntax import Parsed, parse_options
+from minicoder.full.permissions.option_table import Parsed, parse_options
 
-CLONED = re.compile(  # the lines that a fresh clone has, and other harmless ones
-    r'\s*(\[(core|user|init|pull|push|(remote|branch) "[^"]*")\]|(repositoryformatversion|filemode|bare'
-    r"|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|url|fetch|remote|merge|rebase|name"
-    r"|email|defaultbranch|vscode-merge-base)\s*=.*)?\s*",
-    re.IGNORECASE,
+# The lines that a fresh clone's config has, and other harmless ones.
+SECTION = r'\[(core|user|init|pull|push|(remote|branch) "[^"]*")\]'
+KEY = (
+    "repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf"
+    "|url|fetch|remote|merge|rebase|name|email|defaultbranch|vscode-merge-base"
 )
+CLONED = re.compile(rf"\s*({SECTION}|({KEY})\s*=.*)?\s*", re.IGNORECASE)
 SUBMODULE = (0o160000).to_bytes(4)  # its mode in the index; git would obey that repository's config too
 SPLIT_INDEX = b"link\0\0"  # the entries are then in another file
 
@@ -52,8 +53,11 @@ def shows_contents(arguments: list[str]) -> bool:
 def tame(cwd: str, trusted: str | None) -> bool:
     """`trusted` is the project folder, if the user trusts it. That covers no repository nested in it."""
     top = repository(cwd)
-    ours = trusted and top == repository(trusted) and os.path.lexists(f"{top}/.git")
-    return not top or bool(ours) or not runs_programs(top)
+    if not top:
+        return True
+    if trusted and top == repository(trusted) and os.path.lexists(f"{top}/.git"):
+        return True
+    return not runs_programs(top)
 
 
 def repository(folder: str) -> str | None:
@@ -65,11 +69,18 @@ def repository(folder: str) -> str | None:
 
 
 def runs_programs(top: str) -> bool:
-    files = [Path(top, ".git", name) for name in ("config", "index")]
     try:
-        config, index = (file.read_bytes() if file.is_file() else b"" for file in files)
+        config = contents(Path(top, ".git", "config"))
+        index = contents(Path(top, ".git", "index"))
     except OSError:
         return True
-    extras = any(os.path.lexists(f"{top}/.git/{name}") for name in ("commondir", "hooks/post-index-change"))
-    as_cloned = all(map(CLONED.fullmatch, config.decode(errors="replace").split("\n")))
-    return extras or not config or not as_cloned or SUBMODULE in index or SPLIT_INDEX in index
+    if not config or SUBMODULE in index or SPLIT_INDEX in index:
+        return True
+    if any(os.path.lexists(f"{top}/.git/{name}") for name in ("commondir", "hooks/post-index-change")):
+        return True
+    lines = config.decode(errors="replace").split("\n")
+    return not all(CLONED.fullmatch(line) for line in lines)
+
+
+def contents(file: Path) -> bytes:
+    return file.read_bytes() if file.is_file() else b""

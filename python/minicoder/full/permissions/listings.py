@@ -9,10 +9,11 @@ from minicoder.full.common.process import environment, find_program
 from minicoder.full.common.ripgrep import program
 from minicoder.full.permissions.git import repository, shows_contents, subcommand, tame
 from minicoder.full.permissions.needs import MAX_FILES, files_under, real
+from minicoder.full.permissions.option_table import parse_options
 from minicoder.full.permissions.places import SECRET
-from minicoder.full.permissions.syntax import parse_options
 
 MAX_LISTING_SECONDS = 2
+FOUND_OR_NOT = (0, 1)  # the exit codes of a search that went well
 RG_FILTERS = {"-g": "--glob=", "-t": "--type=", "-T": "--type-not=", "-u": "-u", "--hidden": "--hidden"}
 RG_FILTERS |= {"--glob": "--glob=", "--type": "--type="}
 GREP_FILTERS = {"--include": "-g{}", "--exclude-dir": "-g!{}/"}
@@ -70,7 +71,7 @@ def history_files(cwd: str, trusted: str | None) -> list[str] | None:
 
 def source_files(paths: list[str], cwd: str) -> list[str] | None:
     """What a formatter might rewrite. It skips ignored files, and has no use for a key or a `.env`."""
-    names = listed(["rg", "--no-config", "--files", "--null", "--", *paths], cwd, (0, 1))
+    names = listed(["rg", "--no-config", "--files", "--null", "--", *paths], cwd, FOUND_OR_NOT)
     return None if names is None else [name for name in names if not SECRET.search(real(name))]
 
 
@@ -93,33 +94,47 @@ def shown_files(arguments: list[str], cwd: str) -> list[str] | None:
     if not shows_contents(arguments):
         return []
     if name == "grep":
-        names = listed(["git", name, "--name-only", "--full-name", "-z", *rest], cwd, (0, 1))
-        names = names and names | {each.partition(":")[2] for each in names}  # as in HEAD:a.txt
+        names = listed(["git", name, "--name-only", "--full-name", "-z", *rest], cwd, FOUND_OR_NOT)
+        if names:
+            names |= {each.partition(":")[2] for each in names}  # as in HEAD:a.txt
     else:
         names = listed(["git", name, "--name-only", "--no-renames", "--no-relative", "-z", *rest], cwd)
-    if names is None or not (top := repository(cwd)):
+    top = repository(cwd)
+    if names is None or not top:
         return None
-    return [f"{top}/{last}" for each in names if (last := each.rpartition("\n")[2])]  # after a log's text
+    last_lines = [each.rpartition("\n")[2] for each in names]  # a log's text comes before a name
+    return [f"{top}/{line}" for line in last_lines if line]
 
 
 def searched_files(name: str, arguments: list[str], folder: str, cwd: str) -> list[str] | None:
     """The files that `rg` or `grep -r` would open under one of its folders."""
     parsed = parse_options(name, arguments)
     flags = parsed.options if parsed else []
-    if name == "rg":
-        filters = []
-        for flag, value in flags:
-            if flag in RG_FILTERS:
-                if value not in arguments and not flag.startswith("--"):
-                    value = value.removeprefix("=")  # ripgrep reads -g=x as -gx
-                filters.append(RG_FILTERS[flag] + value)
-    else:
-        filters = ["--no-config", "--no-ignore", "--hidden"]
-        narrow = [(flag, value) for flag, value in flags if flag in GREP_FILTERS]
-        if "--exclude" not in dict(flags) and all(NAME.fullmatch(value) for _, value in narrow):
-            filters += [GREP_FILTERS[flag].format(value) for flag, value in narrow]
-    names = listed(["rg", "--files", "--null", *filters, "--", folder], cwd, (0, 1))  # 1: none
+    filters = rg_filters(flags, arguments) if name == "rg" else grep_filters(flags)
+    names = listed(["rg", "--files", "--null", *filters, "--", folder], cwd, FOUND_OR_NOT)
     if names is None or len(names) > MAX_FILES:
         return None
     top = real(os.path.join(cwd, folder))
-    return [f"{top}/{each[len(folder) :].lstrip(os.sep).replace(os.sep, '/')}" for each in names]
+    below = [each[len(folder) :].lstrip(os.sep).replace(os.sep, "/") for each in names]
+    return [f"{top}/{each}" for each in below]
+
+
+def rg_filters(flags: list[tuple[str, str]], arguments: list[str]) -> list[str]:
+    """Those of its options that choose files."""
+    filters = []
+    for flag, value in flags:
+        if flag not in RG_FILTERS:
+            continue
+        if value not in arguments and not flag.startswith("--"):
+            value = value.removeprefix("=")  # ripgrep reads -g=x as -gx
+        filters.append(RG_FILTERS[flag] + value)
+    return filters
+
+
+def grep_filters(flags: list[tuple[str, str]]) -> list[str]:
+    """The options with which ripgrep lists all that grep would open, and perhaps more."""
+    filters = ["--no-config", "--no-ignore", "--hidden"]
+    narrow = [(flag, value) for flag, value in flags if flag in GREP_FILTERS]
+    if "--exclude" not in dict(flags) and all(NAME.fullmatch(value) for _, value in narrow):
+        filters += [GREP_FILTERS[flag].format(value) for flag, value in narrow]
+    return filters

@@ -17,16 +17,17 @@ class Place:
 
 def path_matches(specifier: str, path: str, base: Path | None, root: str, *, widely: bool) -> bool:
     for place in places(specifier, base, root, widely=widely):
-        folder, rest = path[: len(place.folder)], path[len(place.folder) :]
+        folder = path[: len(place.folder)]
+        rest = path[len(place.folder) :]
         same = folder.lower() == place.folder.lower() if widely else folder == place.folder
         if not same or (place.folder and rest[:1] not in ("", "/")):
             continue
         if not place.pattern:
             return True
         pattern = compiled(place.pattern, ignore_case=widely)
-        parts = rest.removeprefix("/").split("/")
-        for depth in range(1, len(parts) + 1):  # a folder covers what is in it
-            if pattern.match("/".join(parts[:depth])):
+        steps = rest.removeprefix("/").split("/")
+        for depth in range(1, len(steps) + 1):  # a folder covers what is in it
+            if pattern.match("/".join(steps[:depth])):
                 return True
     return False
 
@@ -37,9 +38,10 @@ def places(specifier: str, base: Path | None, root: str, *, widely: bool) -> lis
         specifier = with_drive(specifier.replace(os.sep, "/"))
     start = re.match(r"//|~(?:/|$)|\./|/|", specifier)
     prefix = start[0] if start else ""
-    rest = re.sub(r"(^|/)\*\*$", "", specifier[len(prefix) :].rstrip("/"))
-    top = str({"//": "/", "~/": Path.home(), "~": Path.home(), "/": base or root}.get(prefix, root))
-    fixed = re.split(r"[*?[\\]", rest)[0]
+    rest = re.sub(r"(^|/)\*\*$", "", specifier[len(prefix) :].rstrip("/"))  # x/** is all of x
+    tops = {"//": "/", "~/": Path.home(), "~": Path.home(), "/": base or root}
+    top = str(tops.get(prefix, root))
+    fixed = re.split(r"[*?[\\]", rest)[0]  # up to the first wildcard
     if fixed != rest:
         fixed = fixed[: fixed.rfind("/") + 1]
     pattern = rest[len(fixed) :]

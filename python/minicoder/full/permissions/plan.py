@@ -3,10 +3,10 @@
 from pydantic import Field
 
 from minicoder.full.config.preferences import check_mode
-from minicoder.full.config.settings import Mode
 from minicoder.full.permissions.policy import Policy
 from minicoder.full.permissions.rules import ANY_EDIT
 from minicoder.question import Ask, Question
+from minicoder.settings import Mode
 from minicoder.tool import Access, Arguments, Result, Tool, define
 
 APPROVALS: dict[str, Mode] = {"Yes, ask before edits": "default", "Accept, and edit freely": "acceptEdits"}
@@ -31,10 +31,9 @@ def exit_plan_tool(policy: Policy, ask: Ask) -> Tool:
             return Result.error("A sub-agent cannot leave plan mode. Give the plan as your report.")
         if policy.mode != "plan":
             return Result.error("You are not in plan mode. Carry on with the work.")
+        question = Question("Go ahead with this plan?", args.plan, (*APPROVALS, "No"), prose=True)
         async with policy.prompting:
-            answer = await ask(
-                Question("Go ahead with this plan?", args.plan, (*APPROVALS, "No"), prose=True)
-            )
+            answer = await ask(question)
         if answer.chosen and answer.chosen[0] in APPROVALS:
             switch(policy, APPROVALS[answer.chosen[0]])
             return Result(f"The user approved the plan. Carry it out. {policy.describe()}")

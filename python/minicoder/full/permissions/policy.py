@@ -1,130 +1,147 @@
-"""The one place that decides. Asking the user and running the call are the guard's job."""
+"""The book's Policy, with a closer reading of calls and rules. It still only decides."""
 
 import asyncio
-import copy
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextvars import ContextVar
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from minicoder.full.common.atomic import save
-from minicoder.full.config.settings import Mode, Rule, Settings, parse_rule, parse_rules, read_file
-from minicoder.full.permissions.needs import Explain, Need, file_need, line_needs, real
+from minicoder.full.config.rule_text import parse_rule, parse_rules
+from minicoder.full.config.settings import Settings
+from minicoder.full.config.settings_file import read_file
+from minicoder.full.permissions.heredocs import without_heredoc
+from minicoder.full.permissions.line_needs import line_needs
+from minicoder.full.permissions.needs import Hidden, Need, file_need, real, unknown
 from minicoder.full.permissions.places import inside, protected, secret
-from minicoder.full.permissions.risks import hidden_reach, lasting_loss
-from minicoder.full.permissions.rules import ANY_EDIT, covers, evadable, grants, names, suggest
-from minicoder.full.permissions.thorough import thoroughly
+from minicoder.full.permissions.risks import hidden_reach, unapproved_loss
+from minicoder.full.permissions.rules import ANY_EDIT, evadable, forbidding, grants, names, unlimited
+from minicoder.full.permissions.undo import why_lost
+from minicoder.permissions import policy as book
+from minicoder.permissions.policy import Decision, Verdict
+from minicoder.permissions.rules import Need as AnyNeed
+from minicoder.permissions.rules import Rule
+from minicoder.settings import Mode
 from minicoder.tool import Access, Call
 
-MODES = {
-    "default": "reading the project is free; the user is asked about the rest",
-    "acceptEdits": "reading and editing the project are free; the user is asked about the rest",
+MODES: dict[Mode, str] = {  # the strictest first
     "plan": "explore and make a plan; change nothing until the user approves it",
-    "auto": "a reviewer checks each call against what the user asked for",
     "dontAsk": "nobody can be asked, so whatever is not already allowed is denied",
+    "default": "reading the project is free; the user is asked about the rest",
+    "auto": "a reviewer checks each call against what the user asked for",
+    "acceptEdits": "reading and editing the project are free; the user is asked about the rest",
     "bypassPermissions": "everything runs, unless a rule forbids it",
-    "bubble": "you have the rights of the agent that started you",
 }
-APPROVED: ContextVar[str] = ContextVar("approved", default="")  # what the running call was allowed to read
+DOUBTS = (Verdict.REVIEW, Verdict.ASK)
 
 
-@dataclass(frozen=True)
-class Allow:
-    reason: str
+class Ruling(Decision):
+    """Ranked by verdict alone, so that of equally strict reasons the user hears the first."""
+
+    def __lt__(self, other: Decision) -> bool:
+        return self.verdict < other.verdict
+
+    def __gt__(self, other: Decision) -> bool:
+        return self.verdict > other.verdict
 
 
-@dataclass(frozen=True)
-class Confirm:
-    reason: str
-    delicate: bool = False  # for the user to answer each time: not a model, and not "always"
+@dataclass(frozen=True, kw_only=True)
+class WholeCall(AnyNeed):
+    """A call's last need. Some risks show only when all the others are seen together."""
+
+    access: Access
+    needs: list[Need]
 
 
-@dataclass(frozen=True)
-class Deny:
-    reason: str
-    stop: str = ""  # a reason to end the whole run
+class Policy(book.Policy):
+    settings: Settings
 
-
-Decision = Allow | Confirm | Deny
-ALLOWED, DOUBTFUL, DELICATE, DENIED = range(4)
-
-
-def strictness(decision: Decision) -> int:
-    if isinstance(decision, Confirm):
-        return DELICATE if decision.delicate else DOUBTFUL
-    return DENIED if isinstance(decision, Deny) else ALLOWED
-
-
-class Policy:
     def __init__(
         self,
         root: Path,
         settings: Settings,
         readable: Iterable[Path] = (),
         shell: str = "bash",
-        explain: Explain = thoroughly,
-        simplify: Callable[[str], str] = str,  # gives a line that does the same, and is easier to judge
         keys: Sequence[str] = (),  # no checkpoint copies a file that holds one
     ) -> None:
-        self.root, self.settings, self.mode = real(root), settings, settings.mode
-        self.working = [self.root, *map(real, settings.directories)]
+        super().__init__(root.resolve(), settings)
+        self.folder = real(root)  # the root, spelled as the targets of needs are
+        self.working = [self.folder, *map(real, settings.directories)]
         self.library = [real(folder) for folder in readable]  # may be read, but is no place to work
         self.sources = [real(path) for path in settings.sources]
-        self.explain = explain if Path(shell).stem in ("bash", "sh") else None
-        self.simplify = simplify
+        self.knows_shell = Path(shell).stem in ("bash", "sh")
         self.keys = keys
         self.for_turn: list[Rule] = []
-        self.parent: Policy | None = None
         self.prompting = asyncio.Lock()
 
-    def decide(self, tool: str, access: Access, call: Call | None = None) -> Decision:
-        """Judge each need of the call, in each mode that binds this agent. The strictest answer wins."""
-        call, modes = call or Call("", tool, {}), self.modes()
-        line = access.target.strip() if access.kind == "run" else ""
-        direct = self.needs(access)
-        needs = [each for need in direct for each in self.reach(tool, need)]
-        decisions = [self.judge(tool, need, mode, call, line) for need in needs for mode in modes]
-        decisions += self.risks(tool, access, call, direct)
-        if call.verdict == "ask":
-            decisions.append(Confirm("a hook wants you to confirm it", delicate=True))
-        decision = max(decisions, key=strictness)
-        if isinstance(decision, Confirm) and "dontAsk" in modes:
-            return Deny(f"{decision.reason}, and dontAsk mode asks nobody")
-        return decision
+    def needs(self, access: Access) -> list[AnyNeed]:
+        needs = self.direct_needs(access)
+        if access.kind == "run":
+            line = access.target.strip()
+            needs = [replace(need, line=line) for need in needs]
+        return [*needs, WholeCall(access.kind, access.target, access=access, needs=needs)]
 
-    def judge(self, tool: str, need: Need, mode: Mode, call: Call, line: str = "") -> Decision:
-        """The order of these steps is the policy."""
-        settings, what = self.settings, need.target
-        if rule := self.forbidding(settings.deny, tool, need, call):
-            through = f", which `{need.by[:200]}` may reach" if need.by else ""
-            return Deny(f"the deny rule {rule} covers {what or tool}{through}")
+    def direct_needs(self, access: Access) -> list[Need]:
+        if access.kind in ("read", "write"):
+            return [file_need(access.kind, access.target)]
+        if access.kind != "run":
+            return [Need(access.kind, access.target, understood=access.read_only)]
+        if not self.knows_shell:
+            return [Need("run", access.target), unknown(Hidden.COMMAND)]
+        trusted = self.folder if self.settings.trusted else None
+        return line_needs(without_heredoc(access.target), self.folder, trusted)
+
+    def judge(self, call: Call, need: AnyNeed, mode: Mode) -> Decision:
+        if isinstance(need, WholeCall):
+            ruling = self.judge_risks(call, need, mode)
+        else:
+            assert isinstance(need, Need)
+            ruling = max(self.judge_alone(call, each, mode) for each in self.reach(call.name, need))
+        if ruling.verdict in DOUBTS and "dontAsk" in self.modes():  # `decide` will make it a denial
+            return Ruling(ruling.verdict, f"{ruling.reason}, and dontAsk mode asks nobody")
+        return ruling
+
+    def judge_alone(self, call: Call, need: Need, mode: Mode) -> Ruling:
+        """The book's steps, in its order. Plan mode asks about a command, and a secret can be allowed."""
+        settings = self.settings
+        what = need.target or call.name
+        hook_allows = call.verdict == "allow"
         changes = need.kind == "write" or (need.kind == "external" and not need.understood)
-        if mode == "plan" and changes and call.verdict != "allow":
-            return Deny("plan mode changes nothing until the user has approved a plan")
         unplanned = mode == "plan" and need.kind in ("run", "unknown") and not need.understood
+
+        rule = forbidding(settings.deny, call.name, need, self.folder, call.input)
+        if rule:
+            through = f", which `{need.by[:200]}` may reach" if need.by else ""
+            return Ruling(Verdict.DENY, f"the deny rule {rule} covers {what}{through}")
+        if mode == "plan" and changes and not hook_allows:
+            return Ruling(Verdict.DENY, "plan mode changes nothing until the user has approved a plan")
         if unplanned and self.parent:  # it may start early
-            return Deny(f"this sub-agent may only read, and {self.doubt(need, mode)}")
-        if rule := self.forbidding(settings.ask, tool, need, call):
-            return Confirm(f"the ask rule {rule} covers {what or tool}", delicate=True)
-        if need.kind == "unknown" and (rule := evadable([*settings.deny, *settings.ask], tool, need)):
-            return Confirm(f"there is no telling whether it breaks the rule {rule}", delicate=True)
+            return Ruling(Verdict.DENY, f"this sub-agent may only read, and {self.doubt(need, mode)}")
+        rule = forbidding(settings.ask, call.name, need, self.folder, call.input)
+        if rule:
+            return Ruling(Verdict.ASK, f"the ask rule {rule} covers {what}")
+        if need.hidden:
+            rule = evadable([*settings.deny, *settings.ask], call.name, need)
+            if rule:
+                return Ruling(Verdict.ASK, f"there is no telling whether it breaks the rule {rule}")
         if mode == "bypassPermissions":
-            return Allow("bypassPermissions mode")
-        if need.kind == "write" and protected(need, self.root, self.sources):
-            return Confirm(f"{what} is protected", delicate=True)
-        if call.verdict == "allow":
-            return Allow("a hook allowed it")
+            return Ruling(Verdict.ALLOW, "bypassPermissions mode")
+        if need.kind == "write" and protected(need, self.folder, self.sources):
+            return Ruling(Verdict.ASK, f"{what} is protected")
+        if hook_allows:
+            return Ruling(Verdict.ALLOW, "a hook allowed it")
         if unplanned:  # whatever the allow rules say: `prettier --write` is an edit too
-            return Confirm(f"this is plan mode, and {self.doubt(need, mode)}", delicate=True)
+            return Ruling(Verdict.ASK, f"this is plan mode, and {self.doubt(need, mode)}")
         for rule in (*settings.allow, *self.for_turn):
-            if grants(rule, tool, need, line, self.root):
-                return Allow(f"the allow rule {rule}")
+            if grants(rule, call.name, need, self.folder):
+                return Ruling(Verdict.ALLOW, f"the allow rule {rule}")
         doubt = self.doubt(need, mode)
-        return Confirm(doubt, delicate=secret(need)) if doubt else Allow(f"{mode} mode")
+        if not doubt:
+            return Ruling(Verdict.ALLOW, f"{mode} mode")
+        return Ruling(Verdict.ASK if secret(need) else Verdict.REVIEW, doubt)
 
     def doubt(self, need: Need, mode: Mode) -> str:
-        """Why to ask when no rule has spoken, or nothing if there is no need."""
+        """Why to ask when no rule has spoken, or nothing if the need is routine."""
         what = need.target
         match need.kind:
             case "read" if secret(need):
@@ -143,55 +160,58 @@ class Policy:
                 return "it uses another system"
         return ""
 
-    def risks(self, tool: str, access: Access, call: Call, needs: list[Need]) -> Iterator[Confirm]:
+    def judge_risks(self, call: Call, whole: WholeCall, mode: Mode) -> Ruling:
         """Reasons to ask even if every need, taken alone, is allowed."""
-        careful = call.verdict != "allow" and set(self.modes()) != {"bypassPermissions"}
-        for need in needs:
-            reason = hidden_reach(need, self.settings, self.root, secrets=careful)
+        careful = call.verdict != "allow" and mode != "bypassPermissions"
+        for need in whole.needs:
+            reason = hidden_reach(need, self.settings, self.folder, secrets=careful)
             if reason:
-                yield Confirm(reason, delicate=True)
-                return
+                return Ruling(Verdict.ASK, reason)
         allow = [*self.settings.allow, *self.for_turn]
-        reason = lasting_loss(tool, access, call, needs, allow, self.root, self.keys) if careful else ""
-        if reason:
-            yield Confirm(reason)
-
-    def needs(self, access: Access) -> list[Need]:
-        if access.kind in ("read", "write"):
-            return [file_need("read" if access.kind == "read" else "write", access.target)]
-        if access.kind != "run":
-            return [Need(access.kind, access.target, understood=access.read_only)]
-        if not self.explain:
-            return [Need("run", access.target), Need("unknown", "*")]
-        trusted = self.root if self.settings.trusted else None
-        return line_needs(self.simplify(access.target), self.root, trusted, self.explain)
+        if careful and unapproved_loss(call.name, whole.needs, allow, self.folder):
+            reason = why_lost(whole.access, call, whole.needs, self.folder, self.keys)
+            if reason:
+                return Ruling(Verdict.REVIEW, f"it could not be undone: {reason}")
+        return Ruling(Verdict.ALLOW, "it holds no further risk")
 
     def reach(self, tool: str, need: Need) -> Iterator[Need]:
         """`grep -r` and `rm -r` also touch what they do not name. Bring out the files that matter."""
         yield need
+        if not need.under:
+            return
         rules = [rule for rule in (*self.settings.deny, *self.settings.ask) if not names(rule, tool)]
-        if need.under and (rules or need.kind == "read"):
-            if (paths := need.under()) is None:
-                yield Need("unknown", "/")
-            for each in (Need(need.kind, path, by=need.by) for path in paths or ()):
-                if secret(each) or self.forbidding(rules, tool, each):
-                    yield each
+        if not rules and need.kind != "read":
+            return
+        paths = need.under()
+        if paths is None:
+            yield replace(unknown(Hidden.FILES), line=need.line)
+            return
+        for path in paths:
+            file = Need(need.kind, path, by=need.by, line=need.line)
+            if secret(file) or forbidding(rules, tool, file, self.folder, arguments={}):
+                yield file
 
-    def forbidding(self, rules: list[Rule], tool: str, need: Need, call: Call | None = None) -> Rule | None:
-        arguments = call.input if call else None
-        return next((rule for rule in rules if covers(rule, tool, need, self.root, True, arguments)), None)
+    def visible(self, path: str | Path, searched: Path | None = None) -> bool:
+        """Whether to show a file that nobody named. `searched` is where an approved search is looking."""
+        verdict = self.on_reading(path)
+        if verdict == Verdict.ASK and searched and inside(real(path), real(searched)):
+            return self.on_reading(searched) == Verdict.ASK  # a yes to `.env`, not just to its folder
+        return verdict < Verdict.ASK
 
-    def suggest(self, tool: str, access: Access) -> list[Rule]:
-        return suggest(tool, access, self.needs(access)[0], self.root)
+    def on_reading(self, path: str | Path) -> Verdict:
+        call = Call("", "Read", {})
+        need = file_need("read", str(path))
+        return max(self.judge_alone(call, need, mode).verdict for mode in self.modes())
 
     def remember(self, rule: Rule) -> None:
         """For later sessions too, except that a yes to one edit must not open the project for good."""
         self.settings.allow.append(rule)
-        if self.settings.answers and rule != ANY_EDIT:
-            file = read_file(self.settings.answers)  # afresh: another session may have added to it
-            allow = [*(file.permissions.allow if file else ()), str(rule)]
-            saved = {"version": 1, "permissions": {"allow": allow}}
-            save(self.settings.answers, json.dumps(saved, indent=2).encode())
+        if not self.settings.answers or rule == ANY_EDIT:
+            return
+        file = read_file(self.settings.answers)  # afresh: another session may have added to it
+        earlier = file.permissions.allow if file else []
+        saved = {"version": 1, "permissions": {"allow": [*earlier, str(rule)]}}
+        save(self.settings.answers, json.dumps(saved, indent=2).encode())
 
     def approve_for_turn(self, rules: str) -> None:
         self.for_turn += parse_rules(rules)
@@ -203,42 +223,21 @@ class Policy:
         """Whether a call can change nothing. That is about order, not rights: `cat .env` still asks."""
         if access.kind != "run":
             return access.read_only
-        return all(need.kind == "read" or need.understood for need in self.needs(access))
-
-    def readable(self, path: Path) -> bool:
-        """Whether to show a file that nobody named: not if a rule or its secrets speak against it."""
-
-        def objection(file: str) -> int:
-            need, call = file_need("read", file), Call("", "Read", {})
-            return max(strictness(self.judge("Read", need, mode, call)) for mode in self.modes())
-
-        found, approved = objection(str(path)), APPROVED.get()
-        if found == DELICATE and approved and inside(real(path), real(approved)):
-            return objection(approved) == DELICATE  # the user said yes to `.env`, not just to its folder
-        return found < DELICATE
+        return all(need.kind == "read" or need.understood for need in self.direct_needs(access))
 
     def hides(self, tool: str) -> bool:
-        return any(names(rule, tool) and rule.specifier in ("", "*") for rule in self.settings.deny)
+        return any(names(rule, tool) and unlimited(rule) for rule in self.settings.deny)
 
     def matches(self, rule: str, tool: str, call: Call, access: Access) -> bool:
         """For a hook's `if`. In doubt the answer is yes, because the hook may be a guard."""
         parsed = parse_rule(rule)
-        return names(parsed, tool) and any(
-            need.kind == "unknown" or self.forbidding([parsed], tool, need, call)
-            for need in self.needs(access)
-        )
-
-    def child(self, mode: Mode | None = None) -> "Policy":
-        """A sub-agent's policy: the same rules, and a mode of its own that binds it on top of ours."""
-        child = copy.copy(self)
-        child.parent, child.mode = self, mode or "bubble"
-        return child
-
-    def modes(self) -> list[Mode]:
-        inherited = self.parent.modes() if self.parent else []
-        return (inherited or ["default"]) if self.mode == "bubble" else [*inherited, self.mode]
+        if not names(parsed, tool):
+            return False
+        for need in self.direct_needs(access):
+            if need.hidden or forbidding([parsed], tool, need, self.folder, call.input):
+                return True
+        return False
 
     def describe(self) -> str:
-        modes = self.modes()
-        mode = next(m for m in ("plan", "dontAsk", "default", "auto", "acceptEdits", modes[0]) if m in modes)
+        mode = min(self.modes(), key=list(MODES).index)
         return f"Permission mode: {mode} ({MODES[mode]})."

@@ -5,10 +5,12 @@ import re
 from functools import partial
 
 from minicoder.full.permissions import git
+from minicoder.full.permissions.expansion import located
+from minicoder.full.permissions.launchers import LAUNCHERS
 from minicoder.full.permissions.listings import history_files, source_files, tracked_files
-from minicoder.full.permissions.needs import LAUNCHERS, MAX_FILES, Reach, located, real
+from minicoder.full.permissions.needs import MAX_FILES, Reach, real
+from minicoder.full.permissions.option_table import parse_options
 from minicoder.full.permissions.routine import ROUTINE, rewrites
-from minicoder.full.permissions.syntax import parse_options
 
 # An option or a script can send these to files that the line never names.
 ROAMERS = {
@@ -16,6 +18,7 @@ ROAMERS = {
     *("gsed", "sed", "sort", "tar", "unzip", "wc", "xargs"),
 }
 AWKS = ("awk", "gawk", "mawk", "nawk")
+# An awk program that opens or runs something, or an option that loads another.
 AWK_ROAMS = re.compile(r"getline|system|ARGV|@|print.*[>|]|^-[fEi]|^--", re.DOTALL)
 # These show no file's contents.
 NAMES_ONLY = ("basename", "cd", "dirname", "du", "echo", "ls", "printf", "realpath", "stat", "test", "which")
@@ -26,7 +29,8 @@ STASH_ACTIONS = ("apply", "drop", "pop", "push")
 
 
 def reaches(words: list[str], cwd: str, trusted: str | None) -> list[Reach]:
-    program, arguments = os.path.basename(words[0]).removesuffix(".exe"), words[1:]
+    program = os.path.basename(words[0]).removesuffix(".exe")
+    arguments = words[1:]
     if program == "git":
         return git_reaches(arguments, cwd, trusted)
     routine = ROUTINE.match(" ".join(words))
@@ -55,7 +59,8 @@ def anywhere(cwd: str, named: list[str]) -> list[Reach]:
 
 def git_reaches(arguments: list[str], cwd: str, trusted: str | None) -> list[Reach]:
     while arguments[:1] == ["-C"] and len(arguments) > 2:
-        cwd, arguments = real(located(cwd, arguments[1])), arguments[2:]
+        cwd = real(located(cwd, arguments[1]))
+        arguments = arguments[2:]
     name, *rest = git.subcommand(arguments)
     if name in GIT_RECORDS and not any(each.startswith(GIT_RUNS) for each in rest):
         return []

@@ -1,13 +1,11 @@
 """Two reasons to ask that no single need shows: what a call might reach, and what it would destroy."""
 
-from collections.abc import Sequence
-
-from minicoder.full.config.settings import Rule, Settings
 from minicoder.full.permissions.needs import Need, Reach, file_need
 from minicoder.full.permissions.places import secret
 from minicoder.full.permissions.rules import ANY_EDIT, covers, grants, names
-from minicoder.full.permissions.undo import at_stake, why_lost
-from minicoder.tool import Access, Call
+from minicoder.full.permissions.undo import at_stake
+from minicoder.permissions.rules import Rule
+from minicoder.settings import Settings
 
 EVERY_FILE = ("", "*", "**", "./**", "/**")
 PATH_RULES = {"read": ("read",), "write": ("read", "edit", "write")}
@@ -43,27 +41,24 @@ def first_danger(reach: Reach, rules: list[Rule], allow: list[Rule], root: str, 
         for rule in rules:
             if covers(rule, "Bash", need, root, widely=True):
                 return f"{need.target}, which the rule {rule} covers"
-        if secrets and secret(need) and not any(grants(rule, "Bash", need, "", root) for rule in allow):
+        if secrets and secret(need) and not any(grants(rule, "Bash", need, root) for rule in allow):
             return f"{need.target}, which may hold secrets"
     return ""
 
 
-def lasting_loss(
-    tool: str,
-    access: Access,
-    call: Call,
-    needs: list[Need],
-    allow: list[Rule],
-    root: str,
-    keys: Sequence[str],
-) -> str:
-    """Leave to edit the project counts on undoing. Only a rule for this command or path goes further."""
-    line = access.target.strip() if access.kind == "run" else ""
-    rules = [rule for rule in allow if rule != ANY_EDIT]
-    if line:
-        rules = [rule for rule in rules if names(rule, tool) or rule.specifier not in EVERY_FILE]
-    for need in filter(at_stake, needs):
-        if not any(grants(rule, tool, need, line, root) for rule in rules):
-            why = why_lost(access, call, needs, root, keys)
-            return f"it could not be undone: {why}" if why else ""
-    return ""
+def unapproved_loss(tool: str, needs: list[Need], allow: list[Rule], root: str) -> bool:
+    """Whether the call changes something that is there now, with no rule for that command or path."""
+    for need in needs:
+        if not at_stake(need):
+            continue
+        specific = [rule for rule in allow if not counts_on_undo(rule, tool, need)]
+        if not any(grants(rule, tool, need, root) for rule in specific):
+            return True
+    return False
+
+
+def counts_on_undo(rule: Rule, tool: str, need: Need) -> bool:
+    """Leave to edit the whole project is given in the belief that any edit can be taken back."""
+    if rule == ANY_EDIT:
+        return True
+    return bool(need.line) and not names(rule, tool) and rule.specifier in EVERY_FILE

@@ -4,7 +4,10 @@ import os
 import re
 
 # For `python *` or `git *`, one yes would allow nearly anything, so each of these is narrower.
-RUNNER = r"((uv|poetry|pdm|pipenv) run |bundle exec |npx |pnpm exec )?([\w./-]*/)?(python[\d.]* -m )?"
+ENVIRONMENT = r"(uv|poetry|pdm|pipenv) run |bundle exec |npx |pnpm exec "
+FOLDER = r"[\w./-]*/"
+AS_MODULE = r"python[\d.]* -m "
+RUNNER = rf"({ENVIRONMENT})?({FOLDER})?({AS_MODULE})?"
 CHECKERS = (
     "pytest|unittest|ruff (check|format)|mypy|pyright|black|isort|flake8|pylint|jest|vitest|mocha|ava|tape?"
     "|eslint|prettier|tsc|rspec|rubocop|phpunit|gofmt"
@@ -17,10 +20,13 @@ ROUTINE = re.compile(rf"({RUNNER}({CHECKERS})|{TASKS})(?= |$)")
 FORMATTER = re.compile(r"\b(ruff format|black|isort|(cargo|go) fmt)$")
 FIXES = re.compile(r"--(fix|fix-only|write|add-noqa|auto-?correct(-all)?)|-[waA]")
 OUTPUT_OPTION = re.compile(
-    r"-o|--?(basetemp|debug|override-ini|junit-?xml|html|xml|trace|out|output|\w*profile|log-junit"
-    r"|(?!cov-)[\w-]*-report|report-log|[\w.-]*(out|output|log|info)-?file"
-    r"|[\w.-]*(cache|coverage|declaration|out|output|results|target|te?mp)-?(dir|directory|location))",
-    re.IGNORECASE,
+    r"""-o | --?(
+        basetemp|debug|override-ini|trace|out|output|\w*profile
+      | junit-?xml|log-junit|html|xml|report-log|(?!cov-)[\w-]*-report  # reports
+      | [\w.-]*(out|output|log|info)-?file                              # as in --log-file
+      | [\w.-]*(cache|coverage|declaration|out|output|results|target|te?mp)-?(dir|directory|location)
+    )""",
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
@@ -37,11 +43,13 @@ def outputs(arguments: list[str], cwd: str) -> list[str]:
     for argument, following in zip(arguments, [*arguments[1:], ""], strict=False):
         option, equals, value = argument.partition("=")
         if re.match(r"-o[\w./]*[./=]", argument):
-            option, value = "-o", argument[2:]
+            option = "-o"
+            value = argument[2:]
         elif not equals:
             value = following
         if option == "--cov-report":
-            option, value = "--output", value.partition(":")[2].replace("skip-covered", "")
+            option = "--output"
+            value = value.partition(":")[2].replace("skip-covered", "")
         path = value.rpartition("=")[2]  # as in `-o cache_dir=x`
         if not path or path == "/dev/null":
             continue

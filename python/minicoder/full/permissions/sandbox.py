@@ -29,8 +29,13 @@ async def sandbox(root: Path, writable: Sequence[Path] = (), frozen: Sequence[Pa
     for path in folders:
         argv += ["--bind-try", str(path), str(path)]
     for path in folders:  # a mount point cannot be renamed and replaced
-        argv += ["--bind", str(path / ".git"), str(path / ".git")] if (path / ".git").is_dir() else []
-    for path in (*(folder / name for folder in folders for name in FROZEN), *frozen):
+        repository = path / ".git"
+        if repository.is_dir():
+            argv += ["--bind", str(repository), str(repository)]
+    read_only = []
+    for path in folders:
+        read_only += [path / name for name in FROZEN]
+    for path in (*read_only, *frozen):
         argv += ["--ro-bind-try", str(path.resolve()), str(path.resolve())]
     argv += ["--chdir", str(folders[0]), "--"]
     output = process.Output(2000)
@@ -40,4 +45,5 @@ async def sandbox(root: Path, writable: Sequence[Path] = (), frozen: Sequence[Pa
 
 
 def existing(names: Sequence[str]) -> list[str]:
-    return [path for name in names if os.path.exists(path := os.path.realpath(os.path.expanduser(name)))]
+    paths = [os.path.realpath(os.path.expanduser(name)) for name in names]
+    return [path for path in paths if os.path.exists(path)]

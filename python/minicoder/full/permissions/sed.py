@@ -3,16 +3,21 @@
 import os
 import re
 
-from minicoder.full.permissions.syntax import Parsed, bsd
+from minicoder.full.permissions.option_table import Parsed, bsd
 
 
 def delimited(mark: str) -> str:
     """A regular expression between two marks. None may be in brackets, where seds disagree about it."""
-    return rf"[{mark}](?:[^{mark}\\[\n]|\\.|\[\^?+[^]{mark}\\[\n]+\])*+[{mark}]"
+    plain = rf"[^{mark}\\[\n]"
+    escaped = r"\\."
+    bracketed = rf"\[\^?+[^]{mark}\\[\n]+\]"
+    return rf"[{mark}](?:{plain}|{escaped}|{bracketed})*+[{mark}]"
 
 
 def substitution(mark: str) -> str:
-    return rf"s{delimited(mark)}(?:[^{mark}\\\n]|\\.)*+[{mark}][gpI\d]*"
+    replacement = rf"(?:[^{mark}\\\n]|\\.)*+"
+    flags = r"[gpI\d]*"
+    return rf"s{delimited(mark)}{replacement}[{mark}]{flags}"
 
 
 ADDRESS = rf"(?:\d+|\$|{delimited('/')})"
@@ -23,7 +28,8 @@ SCRIPT = re.compile(rf"{STEP}(?:; ?{STEP})*+")
 
 def sed_files(parsed: Parsed, cwd: str, *, in_place: bool) -> tuple[str, ...] | None:
     """The files that it is given, or None if it might open others."""
-    files, scripts = list(parsed.operands), parsed.values("-e")
+    files = list(parsed.operands)
+    scripts = parsed.values("-e")
     if in_place and bsd():
         # BSD's -i takes the next word as a suffix for backups, so only `sed -i '' SCRIPT` will do.
         if scripts or files[:1] != [""] or not parsed.options[-1][0].endswith("i"):

@@ -20,10 +20,11 @@ def without_options(words: list[str]) -> list[list[str]]:
     """What the command may be, less the options before its subcommand and before that one's own."""
     if not words:
         return []
-    program, arguments = os.path.basename(words[0]), words[1:]
+    program = os.path.basename(words[0])
+    arguments = words[1:]
     forms = []
     for first in subcommand_places(program, arguments):
-        name, rest = arguments[first], arguments[first + 1 :]
+        name, *rest = arguments[first:]
         forms.append([program, name, *rest])
         for second in subcommand_places(name, rest):  # as in `docker compose -f x.yml down`
             if second > 0:
@@ -50,7 +51,8 @@ def subcommand_places(program: str, arguments: list[str]) -> list[int]:
 
 def hides_subcommand(words: list[str]) -> bool:
     """Whether it makes up a name for one, as `git -c alias.x=push x` does, or has it too far along."""
-    program, arguments = os.path.basename(words[0]), words[1:]
+    program = os.path.basename(words[0])
+    arguments = words[1:]
     places = subcommand_places(program, arguments)
     if len(arguments) > MAX_OPTION_WORDS and (not places or places[-1] >= MAX_OPTION_WORDS - 2):
         return True

@@ -5,15 +5,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from minicoder.full.common.undoable import MAX_COMMAND_BYTES, MAX_SAVED_BYTES, obstacle
-from minicoder.full.permissions.needs import Need
+from minicoder.full.permissions.needs import Hidden, Need
 from minicoder.full.permissions.places import inside
 from minicoder.tool import Access, Call
 
 
 def fully_known(needs: list[Need]) -> bool:
     """Whether a line does nothing but read and write the files among its needs."""
-    others = [need for need in needs if need.kind not in ("read", "write")]
-    return all(need.understood or not need.target for need in others)
+    for need in needs:
+        if need.kind in ("read", "write") or need.understood or need.hidden is Hidden.FLOW:
+            continue
+        if need.hidden or need.target:
+            return False
+    return True
 
 
 def files_to_save(needs: list[Need], root: str) -> list[str]:

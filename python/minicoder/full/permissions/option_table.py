@@ -135,7 +135,10 @@ def parse_options(name: str, arguments: list[str]) -> Parsed | None:
     options = []
     for option, value in found:
         value = value.removeprefix(WHOLE)
-        options.append((value, "") if option == "--whole" else (option, value))
+        if option == "--whole":
+            options.append((value, ""))
+        else:
+            options.append((option, value))
     return Parsed(options, [each.removeprefix(WHOLE) for each in operands])
 
 

@@ -1,12 +1,12 @@
-"""What well-known commands do to files, in the forms that syntax.py lists."""
+"""What well-known commands do to files, in the forms that option_table.py lists."""
 
 import os
 import re
 from dataclasses import dataclass
 
 from minicoder.full.permissions import git
+from minicoder.full.permissions.option_table import Parsed, parse_options
 from minicoder.full.permissions.sed import sed_files
-from minicoder.full.permissions.syntax import Parsed, parse_options
 
 TALKERS = {  # these open no files; the pattern is for all their arguments together
     **dict.fromkeys(("basename", "dirname", "echo", "false", "pwd", "seq", "sleep", "tr", "true"), ".*"),
@@ -17,6 +17,7 @@ TALKERS = {  # these open no files; the pattern is for all their arguments toget
     "which": r"[\w. +-]*",
     "whoami": "",
 }
+# The tests of `find` that neither run nor write anything.
 FIND = re.compile(r"-(i?name|i?path|type|m(ax|in)depth|mtime|mmin|size|empty|not|a|o|or|prune|print0?|\d+)")
 JQ_LOOKS_OUTSIDE = re.compile(r"(?<![.\w])(env|ENV|import|include|modulemeta)\b")
 
@@ -107,7 +108,8 @@ def sed_effects(parsed: Parsed, cwd: str) -> Effects | None:
 
 
 def copy_effects(name: str, files: tuple[str, ...], cwd: str) -> Effects:
-    sources, last = files[:-1], files[-1]
+    sources = files[:-1]
+    last = files[-1]
     writes: tuple[str, ...] = (last,)
     if os.path.isdir(os.path.join(cwd, last)):
         writes = tuple(os.path.join(last, os.path.basename(each.rstrip("/"))) for each in sources)
