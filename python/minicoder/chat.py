@@ -12,7 +12,6 @@ from minicoder.full.app.conversation import Conversation
 from minicoder.full.app.mentions import mentions
 from minicoder.full.app.project import Project
 from minicoder.full.common.redact import redact
-from minicoder.full.config.settings import Mode
 from minicoder.full.permissions.plan import switch
 from minicoder.full.rewind.restore import Rewound
 from minicoder.full.terminal.chat import Status
@@ -20,6 +19,7 @@ from minicoder.full.tools.shell import MAX_OUTPUT_BYTES
 from minicoder.messages import Block, reminder
 from minicoder.options import Options
 from minicoder.question import Ask, nobody
+from minicoder.settings import Mode
 from minicoder.tool import Call, Result, Tool
 
 MAX_MENTIONS = 10

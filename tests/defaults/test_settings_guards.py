@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from minicoder.full.config.settings import MANAGED
+from minicoder.full.config.locations import MANAGED
 from tests.support import put, said
 
 SETTINGS = ".claude/settings.json"

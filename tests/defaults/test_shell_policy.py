@@ -220,7 +220,7 @@ async def test_a_rule_for_the_command_still_allows_what_cannot_be_undone(attempt
 
 
 async def test_sed_is_judged_by_the_rules_of_macos_there(attempt, root, monkeypatch):
-    monkeypatch.setattr("minicoder.full.permissions.syntax.sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr("minicoder.full.permissions.option_table.sys", SimpleNamespace(platform="darwin"))
     put(root, {"f": "a"})
     expected = expect(
         asked=["sed -i 's/a/b/' 'w ../outside' f", "sed -i -e s/a/b/ f", "sed 'w ../outside' -e p f"],

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from minicoder.full.config.settings import Settings, parse_rules
+from minicoder.full.config.rule_text import parse_rules
+from minicoder.full.config.settings import Settings
 from minicoder.full.hooks.calls import deputy, hooked
-from minicoder.full.permissions.guard import guarded
+from minicoder.full.permissions.guard import Guard
 from minicoder.full.permissions.policy import Policy
 from minicoder.full.tools.files import file_tools
 from minicoder.full.tools.shell import bash_tool
@@ -40,7 +41,7 @@ def wire(root, hooks_for, asked):
         hooks = replace(
             hooks, matches=lambda rule, call, access: policy.matches(rule, call.name, call, access)
         )
-        return hooked(guarded(tool, policy, decline, deputy=deputy(tool, hooks)), hooks)
+        return hooked(Guard(policy, decline, deputy=deputy(tool, hooks)).wrap(tool), hooks)
 
     return build
 

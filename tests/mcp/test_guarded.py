@@ -4,14 +4,15 @@ from pathlib import Path
 
 import pytest
 
-from minicoder.full.config.settings import Settings, parse_rules
+from minicoder.full.config.rule_text import parse_rules
+from minicoder.full.config.settings import Settings
 from minicoder.full.hooks.calls import hooked
 from minicoder.full.hooks.command import command_runner
 from minicoder.full.hooks.config import read_hooks
 from minicoder.full.hooks.dispatch import Hooks
 from minicoder.full.mcp.deferred import deferred
 from minicoder.full.mcp.servers import connected
-from minicoder.full.permissions.guard import guarded
+from minicoder.full.permissions.guard import Guard
 from minicoder.full.permissions.policy import Policy
 from minicoder.full.tools.shell import find_shell
 from minicoder.question import nobody
@@ -26,13 +27,13 @@ async def test_rules_modes_and_hooks_see_the_real_name(root, behind):
     configured = read_hooks({"PreToolUse": [BLOCK]}, Path("settings.json"))
     hooks = Hooks(configured, {"command": command_runner(root, find_shell())}, dict, lambda *_: True, print)
     rules = {"allow": parse_rules("mcp__odd"), "deny": parse_rules("mcp__odd__admin_delete")}
-    policy = Policy(root, Settings(True, **rules))
+    policy = Policy(root, Settings(trusted=True, **rules))
 
     def order(name):
         return call("ToolCall", name=f"mcp__odd__{name}") if behind else call(f"mcp__odd__{name}")
 
     async with connected([awkward()], root, nobody) as mcp:
-        tools = [hooked(guarded(tool, policy, nobody), hooks) for tool in mcp.tools]
+        tools = [hooked(Guard(policy, nobody).wrap(tool), hooks) for tool in mcp.tools]
         tools = deferred(tools, limit=0) if behind else tools
         ran, denied, blocked = await through_the_loop(tools, *map(order, ("bare", "admin_delete", "say")))
         policy.mode = "plan"

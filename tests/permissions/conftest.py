@@ -2,10 +2,14 @@ import subprocess
 
 import pytest
 
-from minicoder.full.config.settings import Settings, parse_rule
-from minicoder.full.permissions.heredocs import without_heredoc
+from minicoder.full.config.rule_text import parse_rule
+from minicoder.full.config.settings import Settings
 from minicoder.full.permissions.policy import Policy
 from minicoder.tool import Access, Call
+
+
+def outcome(decision):
+    return {"ALLOW": "Allow", "DENY": "Deny"}.get(decision.verdict.name, "Confirm")
 
 
 @pytest.fixture
@@ -14,12 +18,12 @@ def policy(root):
 
     def make(mode="default", trusted=False, **rules):
         parsed = {kind: [parse_rule(text) for text in texts] for kind, texts in rules.items()}
-        made = Policy(root, Settings(trusted, mode=mode, **parsed), simplify=without_heredoc)
+        made = Policy(root, Settings(trusted=trusted, mode=mode, **parsed))
 
         def on(tool, target="", verdict="", using=made):
             kind = {"Bash": "run", "Read": "read", "Grep": "read", "Write": "write", "Edit": "write"}[tool]
             access = Access(kind, target if kind == "run" else str(root / target))
-            return type(using.decide(tool, access, Call("id", tool, {}, verdict))).__name__
+            return outcome(using.decide(Call("id", tool, {}, verdict), access))
 
         made.on = on
         return made

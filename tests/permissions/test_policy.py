@@ -1,6 +1,8 @@
 import pytest
 
+from minicoder.full.permissions.suggestions import suggest
 from minicoder.tool import Access, Call
+from tests.permissions.conftest import outcome
 
 A, C, D = "Allow", "Confirm", "Deny"
 
@@ -74,7 +76,7 @@ def test_path_rules_judge_the_real_file(policy, root):
         assert [made.on("Read", path), made.on("Edit", path), made.on("Bash", f"cat '{path}'")] == [D] * 3
     for line in ("cat l*", "grep -r x", "rg x", "cd private; cat deep/k", "wc < link", "base64 link"):
         assert made.on("Bash", line) == D, line
-    assert "private/deep/k" in made.decide("Read", Access("read", str(root / "link"))).reason
+    assert "private/deep/k" in made.decide(Call("", "Read", {}), Access("read", str(root / "link"))).reason
     assert made.on("Bash", "rm -r private") == D
 
 
@@ -133,7 +135,7 @@ def test_a_rule_for_a_whole_line_covers_only_the_secrets_that_it_names(policy, r
 
 
 def test_always_for_a_blank_command_does_not_allow_every_command(policy):
-    assert policy().suggest("Bash", Access("run", " ")) == []
+    assert suggest(policy(), "Bash", Access("run", " ")) == []
 
 
 def test_git_shows_no_secret_unasked(policy, root, git):
@@ -163,7 +165,7 @@ def test_git_config_needs_trust(policy, root, git):
 
 def test_other_tools(policy):
     def on(made, tool, target="", read_only=False, kind="external", **arguments):
-        return type(made.decide(tool, Access(kind, target, read_only), Call("", tool, arguments))).__name__
+        return outcome(made.decide(Call("", tool, arguments), Access(kind, target, read_only)))
 
     assert on(policy("plan", allow=["mcp__db"]), "mcp__db__drop") == D
     assert on(policy("plan"), "WebFetch", "domain:a.test", True) == C
@@ -178,7 +180,11 @@ def test_other_tools(policy):
 
 def test_a_child_never_has_more_rights_than_its_parent_has_now(policy):
     parent = policy()
-    children = [parent.child(), parent.child("bypassPermissions"), parent.child("plan").child("acceptEdits")]
+    children = [
+        parent.child("bubble"),
+        parent.child("bypassPermissions"),
+        parent.child("plan").child("acceptEdits"),
+    ]
     assert [parent.on("Edit", "a", using=child) for child in children] == [C, C, D]
     parent.mode = "acceptEdits"
     assert [parent.on("Edit", "a", using=child) for child in children] == [A, A, D]
@@ -190,7 +196,7 @@ def test_a_planning_child_is_denied_what_is_not_known_to_only_read(policy):
     assert [parent.on("Bash", line, using=child) for line in lines] == [D, D, D, D, D, A]
     parent.mode = "plan"
     assert [parent.on("Bash", line) for line in lines] == [C, C, C, C, C, A]
-    assert parent.on("Bash", "make", using=parent.child()) == D
+    assert parent.on("Bash", "make", using=parent.child("bubble")) == D
 
 
 def test_rules_for_one_turn_and_for_hooks(policy):

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from minicoder.full.config.preferences import Preferences, preferences
-from minicoder.full.config.settings import load_settings, parse_rule, parse_rules
+from minicoder.full.config.rule_text import parse_rule, parse_rules
+from minicoder.full.config.settings import load_settings
 from minicoder.full.permissions.needs import Need
 from minicoder.full.permissions.rules import covers, fits, literal
 from minicoder.full.permissions.trust import ask_trust, needing_trust
@@ -104,7 +105,9 @@ def test_any_text_is_refused_or_is_a_rule_that_works(start, text):
         return
     assert parse_rule(str(rule)) == rule
     for tool, need in (("Read", Need("read", "/project/a")), ("Bash", Need("run", "a"))):
-        assert covers(rule, tool, need, "/project", True) >= covers(rule, tool, need, "/project", False)
+        assert covers(rule, tool, need, "/project", widely=True) >= covers(
+            rule, tool, need, "/project", widely=False
+        )
 
 
 async def test_trust_is_asked_once_and_only_when_it_matters(root, home, git):

@@ -11,8 +11,9 @@ from typing import get_args
 
 from minicoder.full.agents.subagent import EXPLORE, GENERAL, Spec
 from minicoder.full.common.frontmatter import read_markdown
-from minicoder.full.config.settings import Mode, agent_name
+from minicoder.full.config.rule_text import agent_name
 from minicoder.messages import Json
+from minicoder.settings import Mode
 from minicoder.subagent import ROLE
 
 MAX_DESCRIPTION_CHARS = 300

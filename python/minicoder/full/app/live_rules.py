@@ -5,17 +5,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from minicoder.full.app.inherited import anchored
-from minicoder.full.config.settings import (
-    Rule,
-    Settings,
-    managed_files,
-    parse_rule,
-    project_files,
-    read_file,
-    user_file,
-)
+from minicoder.full.config.locations import managed_files, project_files, user_file
+from minicoder.full.config.rule_text import parse_rule
+from minicoder.full.config.settings import Settings
+from minicoder.full.config.settings_file import read_file
 from minicoder.full.permissions.trust import files_above
 from minicoder.options import Options
+from minicoder.permissions.rules import Rule
 from minicoder.tool import Call, Result, Tool
 
 Stamp = tuple[int, int, int] | None  # differs once a file has been saved; None if there is no file

@@ -28,9 +28,7 @@ def is_skipped(project: Project, rules: Path) -> bool:
 def brief(project: Project, policy: Policy, role: str) -> tuple[Instructions, str]:
     """Each agent finds the project's rules for itself, and gets a system prompt made from them."""
     skipped = partial(is_skipped, project)
-    instructions = Instructions(
-        project.root, project.warn, project.settings.trusted, policy.readable, skipped
-    )
+    instructions = Instructions(project.root, project.warn, project.settings.trusted, policy.visible, skipped)
     skills = listing(project.skills.values())
     system = system_prompt(project.root, instructions.at_start(), skills, policy.describe())
     return instructions, redact(f"{system}\n\n{role}".strip(), project.keys)

@@ -20,17 +20,16 @@ from minicoder.full.common.index import Index
 from minicoder.full.common.redact import RedactedIndex, provider_keys
 from minicoder.full.compaction.spill import PagedSpill
 from minicoder.full.config.preferences import Endpoint, Preferences, check_mode, preferences
-from minicoder.full.config.settings import Settings, load_settings, parse_rules
+from minicoder.full.config.rule_text import parse_rules
+from minicoder.full.config.settings import Settings, load_settings
 from minicoder.full.instructions.rules import user_folder
 from minicoder.full.mcp.permitted import permitted
 from minicoder.full.mcp.servers import connected
 from minicoder.full.mcp.sources import configured
 from minicoder.full.memory.notes import CheckedNotes
-from minicoder.full.permissions.guard import Audit
-from minicoder.full.permissions.heredocs import without_heredoc
+from minicoder.full.permissions.audit import Audit
 from minicoder.full.permissions.policy import Policy
 from minicoder.full.permissions.sandbox import sandbox
-from minicoder.full.permissions.thorough import thoroughly
 from minicoder.full.permissions.trust import ask_trust
 from minicoder.full.search.embedders import embedder_for
 from minicoder.full.skills.listing import Skill, find_skills
@@ -81,9 +80,7 @@ class Project:
 
     async def set_rights(self) -> None:
         readable = [user_folder() / "skills", self.state / "spill"]
-        self.policy = Policy(
-            self.root, self.settings, readable, self.shell[0], thoroughly, without_heredoc, keys=self.keys
-        )
+        self.policy = Policy(self.root, self.settings, readable, self.shell[0], keys=self.keys)
         self.audit = Audit(self.state / "audit.log")
         self.launcher: list[str] = []
         if self.options.sandbox or self.preferences.sandbox.get("enabled"):

@@ -16,9 +16,10 @@ from minicoder.full.agents.subagent import Spec
 from minicoder.full.app.project import Project
 from minicoder.full.common.atomic import save
 from minicoder.full.common.transcript import Transcript
-from minicoder.full.config.settings import Mode, parse_rules
+from minicoder.full.config.rule_text import parse_rules
 from minicoder.full.permissions.plan import switch
 from minicoder.messages import is_reminder, text_of
+from minicoder.settings import Mode
 from minicoder.tool import Tool
 
 SUFFIX = ".restrictions"

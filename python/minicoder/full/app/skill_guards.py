@@ -7,7 +7,7 @@ from pathlib import Path
 
 from minicoder.full.app.project import Project
 from minicoder.full.common.atomic import save
-from minicoder.full.config.settings import parse_rules
+from minicoder.full.config.rule_text import parse_rules
 from minicoder.full.hooks.config import Hook
 from minicoder.full.hooks.dispatch import Hooks
 from minicoder.full.skills.invoke import disallowed_tools, field, filled

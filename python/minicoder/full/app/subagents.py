@@ -26,7 +26,7 @@ class SubAgents:
 
     def spawn(self, spec: Spec, depth: int, hooks: Hooks | None = None) -> Session:
         project, history, hooks = self.project, History(), hooks or self.hooks
-        policy = project.policy.child(spec.mode)
+        policy = project.policy.child(spec.mode or "bubble")
         instructions, system = brief(project, policy, spec.system)
         changes = Changes()
         tools = [*self.toolbox.common(policy, instructions, changes), *self.children.tools(depth)]

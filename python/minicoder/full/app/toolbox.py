@@ -19,11 +19,10 @@ from minicoder.full.hooks.calls import annotated, deputy, hooked
 from minicoder.full.hooks.dispatch import Hooks
 from minicoder.full.instructions.rules import Instructions, with_folder_rules
 from minicoder.full.mcp.deferred import deferred
-from minicoder.full.permissions.always import widely
-from minicoder.full.permissions.classifier import classifier
-from minicoder.full.permissions.guard import Classifier, guarded
+from minicoder.full.permissions.classifier import Classifier
+from minicoder.full.permissions.guard import Guard
 from minicoder.full.permissions.plan import exit_plan_tool
-from minicoder.full.permissions.policy import Allow, Policy
+from minicoder.full.permissions.policy import Policy
 from minicoder.full.permissions.undo import files_to_save, fully_known
 from minicoder.full.rewind.checkpoints import Checkpoints, Writes
 from minicoder.full.search.code import search_code_tool
@@ -38,6 +37,7 @@ from minicoder.full.web.fetch import fetch_tool
 from minicoder.full.web.search import search_tool
 from minicoder.history import History
 from minicoder.messages import Message, text
+from minicoder.permissions.policy import Verdict
 from minicoder.question import Ask
 from minicoder.tool import Access, Call, Result, Tool
 
@@ -46,14 +46,14 @@ MAX_PARTIAL_BYTES = 8_000  # of an interrupted command's output
 
 
 def writes(policy: Policy, access: Access) -> Writes:
-    needs = policy.needs(access)
-    return Writes(files_to_save(needs, policy.root), complete=fully_known(needs))
+    needs = policy.direct_needs(access)
+    return Writes(files_to_save(needs, policy.folder), complete=fully_known(needs))
 
 
 def free_to_read(policy: Policy, hooks: Hooks, path: Path) -> bool:
     """Whether a Read would run with no question, and no hook that could refuse it or blank its result."""
     call, access = Call("", "Read", {"file_path": str(path)}), Access("read", str(path))
-    allowed = isinstance(policy.decide("Read", access, call), Allow)
+    allowed = policy.decide(call, access).verdict == Verdict.ALLOW
     watched = any(hooks.select(event, "Read", (call, access)) for event in ("PreToolUse", "PostToolUse"))
     return allowed and not watched
 
@@ -77,8 +77,8 @@ class Toolbox:
         return [
             *(with_folder_rules(tool, instructions) for tool in (with_images(read), write, edit)),
             bash_tool(root, MAX_CAPTURED_BYTES, project.launcher),
-            *search_tools(root, policy.readable),
-            search_code_tool(root, project.index("code"), by_meaning, policy.readable),
+            *search_tools(root, policy.visible),
+            search_code_tool(root, project.index("code"), by_meaning, partial(policy.visible, searched=root)),
             fetch_tool(self.user_named, project.models.named("light")),
             search_tool(project.preferences.searxng_url or ""),
             project.notes.tool(),
@@ -113,7 +113,7 @@ class Toolbox:
         tool = redacting(tool, project.keys)
         tool = project.spill.wrap(tool)
         tool = self.checkpoints.watched(tool, policy.read_only, partial(writes, policy))
-        tool = guarded(tool, policy, self.ask, project.audit, deputy(tool, hooks), self.classifier, widely)
+        tool = Guard(policy, self.ask, project.audit, deputy(tool, hooks), self.classifier).wrap(tool)
         tool = project.rules.watching(tool)
         return tool if (outer := hooked(tool, hooks)) is tool else self.settling(outer, changes)
 
@@ -146,7 +146,7 @@ class Toolbox:
             replies = [message for message in self.history.messages if message["role"] == "assistant"]
             return [*replies, {"role": "user", "content": [text(words) for words in self.user_words()]}]
 
-        return classifier(self.project.models.named("light"), self.project.root, evidence)
+        return Classifier(self.project.models.named("light"), self.project.root, evidence)
 
     def user_named(self, host: str) -> bool:
         words = "\n".join(self.user_words())

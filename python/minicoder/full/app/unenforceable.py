@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from minicoder.full.config.preferences import Preferences, preference_files
-from minicoder.full.config.settings import Rule, Settings
+from minicoder.full.config.settings import Settings
 from minicoder.options import Options
+from minicoder.permissions.rules import Rule
 
 
 def check_restrictions(

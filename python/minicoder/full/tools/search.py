@@ -92,7 +92,7 @@ async def search(flags: list[str], glob: str, where: Path, root: Path) -> tuple[
     return folder, [row for row in rows if row.partition("\0")[0] in wanted]
 
 
-def search_tools(root: Path, visible: Callable[[Path], bool] = lambda _: True) -> list[Tool]:
+def search_tools(root: Path, visible: Callable[[Path, Path], bool] = lambda path, where: True) -> list[Tool]:
     def locate(args: Glob | Grep) -> Path:
         return root / Path(args.path).expanduser()
 
@@ -102,7 +102,7 @@ def search_tools(root: Path, visible: Callable[[Path], bool] = lambda _: True) -
             folder, rows = await search([*flags, "--no-ignore"], glob, where, root)  # such as all of .venv
         rows.sort(key=lambda row: row.partition("\0")[0])  # threads end in any order; pages must not overlap
         paths = ((folder / name, rest) for name, _, rest in (row.partition("\0") for row in rows))
-        hits = list(islice(((p, rest) for p, rest in paths if visible(p)), offset, offset + limit + 1))
+        hits = list(islice(((p, rest) for p, rest in paths if visible(p, where)), offset, offset + limit + 1))
         lines = [
             (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
             + (rest and ":" + rest.removesuffix("\r"))
