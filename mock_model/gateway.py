@@ -84,7 +84,7 @@ def described(spec: Json) -> Tool:
     if "input_schema" not in spec:
         raise invalid(f"tools: the gateway cannot pass on a tool of type {spec.get('type')}")
     description = spec.get("description") or ""
-    return Tool(spec["name"], description, spec["input_schema"], elsewhere, elsewhere, elsewhere, elsewhere)
+    return Tool(spec["name"], description, spec["input_schema"], run=elsewhere, access=elsewhere)
 
 
 def plain(block: Json) -> Any:

@@ -76,7 +76,7 @@ def test_sizes_and_the_light_model():
 
 
 def test_choosing_loads_no_library():
-    code = "import sys, minicoder.providers.choose; print(*sys.modules)"
+    code = "import sys, minicoder.full.providers.choose; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"openai", "anthropic", "pydantic"} & set(loaded)
 

@@ -8,6 +8,7 @@ from minicoder.events import CallReady, Reply, Stopped, TextDelta, ThinkingDelta
 from minicoder.full.common.call_arguments import MALFORMED
 from minicoder.full.common.model_errors import is_overflow
 from minicoder.full.tools.files import file_tools
+from minicoder.full.turns.hardened import hardened_turn
 from minicoder.full.turns.recovery import backoff, is_transient, shedding_thinking
 from minicoder.history import History, without_thinking
 from minicoder.loop import Agent, run
@@ -69,11 +70,14 @@ async def test_a_passing_failure_can_be_retried(mock_model, reach, protocol, nam
 
 
 @both
-async def test_a_cut_write_is_not_run_and_is_replayed_as_valid_json(mock_model, reach, root, protocol, name):
+async def test_a_cut_write_is_not_run_and_is_replayed_as_valid_json(
+    mock_model, reach, root, protocol, name, monkeypatch
+):
+    monkeypatch.setattr("minicoder.full.turns.broken_replies.RAISED_MAX_TOKENS", 0)  # no more room to give
     mock_model.script(call("Write", file_path="a", content="x" * 200), "Sorry.")
     mock_model.mock.faults = ["limit"]
-    agent = Agent(reach(mock_model.url, protocol, name), "", file_tools(root), 100, 100)
-    events = await collect(run(agent, History(), [text("Go")]))
+    agent = Agent(reach(mock_model.url, protocol, name), "", file_tools(root))
+    events = await collect(hardened_turn(agent, History())([text("Go")]))
     assert only(Reply, events)[0].stop_reason == "max_tokens" and len(only(CallReady, events)) == 1
     assert MALFORMED in mock_model.exchanges[1].request["messages"][1]["content"][-1]["input"]
     assert events[-1] == Stopped("finished") and not (root / "a").exists()
