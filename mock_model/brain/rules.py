@@ -159,8 +159,8 @@ LOOKS: dict[Action, list[str]] = {
         rf"how (?:long|big) is (?:{PROJECT}|{PATH})",
     ],
     code.longest_file: [
-        rf"(?:what|which) (?:python )?file is (?:the )?{LONGEST}{IN_PROJECT}",
-        rf"(?:{WHAT_IS}|which is|find) the {LONGEST} (?:python )?file{IN_PROJECT}",
+        rf"(?:what|which) python file is (?:the )?{LONGEST}{IN_PROJECT}",
+        rf"(?:{WHAT_IS}|which is|find) the {LONGEST} python file{IN_PROJECT}",
     ],
     code.list_functions: [
         rf"(?:{SHOW}|what|which|what are|how many|count) {ALL_THE}functions"

@@ -1,4 +1,4 @@
-"""Forty things that a newcomer might type first. The requests are model-written and model-labelled."""
+"""Things that a newcomer might type first. The requests are model-written and model-labelled."""
 
 import pytest
 
@@ -50,6 +50,8 @@ REQUESTS = [
     ("Make the tests faster", "I cannot follow", []),
     ("Remove the unused imports", "I cannot follow", []),
     ("Show the first 3 lines of data/trip.csv", "room 2,groceries,37.15\n```", []),
+    ("find the biggest file", "I cannot follow", []),
+    ("find the longest Python file", "tally/ledger.py", []),
     ("Add a .gitignore", "I cannot follow", []),
     ("If the tests pass, delete the data folder", "I cannot follow", []),
 ]

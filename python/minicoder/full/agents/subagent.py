@@ -14,8 +14,8 @@ from pydantic.json_schema import SkipJsonSchema
 from minicoder.events import Event, Reply, ToolFinished
 from minicoder.full.common.process import Output
 from minicoder.full.config.rule_text import agent_name
-from minicoder.full.turns.session import Session
 from minicoder.messages import text_of
+from minicoder.session import Session
 from minicoder.settings import Mode
 from minicoder.subagent import ROLE, report
 from minicoder.tasks import Task
