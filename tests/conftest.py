@@ -4,6 +4,7 @@ import os
 import sys
 from contextlib import AsyncExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -30,6 +31,15 @@ def root(tmp_path):
     folder = tmp_path.resolve() / "my project"
     folder.mkdir()
     return folder
+
+
+@pytest.fixture
+def quick_starts(monkeypatch):
+    """For tests that stage many demos. The book's own tests start each chapter the ordinary way."""
+    from tests import preloaded
+
+    if preloaded.AVAILABLE:
+        monkeypatch.setattr("course.stage.subprocess", SimpleNamespace(Popen=preloaded.Preloaded, PIPE=None))
 
 
 @pytest.fixture

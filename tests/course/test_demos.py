@@ -9,6 +9,8 @@ from course.chapters import chapter, chapters
 from course.demo import Outcome, demo_for
 from course.stage import FULL, perform, prepare
 
+pytestmark = pytest.mark.usefixtures("quick_starts")
+
 NUMBERS = [each.number for each in chapters()]
 
 # The checks that the chapter before fails, by a few of their words. It passes all the others.
