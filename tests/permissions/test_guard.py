@@ -1,5 +1,6 @@
 import asyncio
 import json
+import threading
 from dataclasses import replace
 
 import pytest
@@ -111,6 +112,21 @@ async def test_a_yes_does_not_outlive_a_switch_to_plan_mode(root, policy):
         return Answer(("Yes",))
 
     assert "plan mode" in (await use(toolbox(root, made, ask), "Write", file_path="a", content="")).text
+
+
+async def test_an_unknown_program_is_judged_off_the_loop_and_again_if_the_mode_changes(root, policy):
+    made = policy("bypassPermissions")
+    decide, threads = made.decide, []
+
+    def overtaken(call, access):
+        threads.append(threading.current_thread())
+        decision = decide(call, access)
+        made.mode = "dontAsk"
+        return decision
+
+    made.decide = overtaken
+    assert "dontAsk" in (await use(toolbox(root, made, nobody), "Bash", command="env true")).text
+    assert threading.current_thread() not in threads
 
 
 async def test_grep_shows_a_secret_only_when_asked_for_and_approved(root, policy):

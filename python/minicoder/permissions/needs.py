@@ -12,8 +12,9 @@ from minicoder.permissions.rules import Need
 COMMAND = re.compile(r"""((?:[\w @%+=:,./-]|'[^']*'|"[^"$`\\]*")+)(?:&&|\|\||[;|\n]|\Z)""")
 READERS = {"cat": "n", "echo": "n", "head": "0123456789n", "ls": "1aFhlt", "pwd": "", "wc": "clw"}
 # After one of these, words do not mean what they seem to: it moves, or starts something else.
-LAUNCHERS = "builtin|command|env|eval|exec|find|nice|nohup|source|sudo|time|timeout|xargs"
-INDIRECT = re.compile(rf"{LAUNCHERS}|cd|pushd|do|for|if|then|until|while|\w*sh|\.|.*[=/].*")
+LAUNCHERS = "builtin|command|doas|env|exec|find|nice|nohup|setsid|stdbuf|sudo|time|timeout|xargs"
+SHELL_WORDS = "cd|pushd|eval|source|trap|do|for|if|then|until|while"
+INDIRECT = re.compile(rf"{LAUNCHERS}|{SHELL_WORDS}|\w*sh|\.|.*[=/].*")
 
 
 def file_needs(kind: str, path: Path, guessed: bool = False) -> Iterator[Need]:

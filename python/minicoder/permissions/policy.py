@@ -59,9 +59,7 @@ class Policy:
             if rule.covers(call.name, need, self.root):
                 return Decision(Verdict.ASK, f"the ask rule {rule} covers {need.target}")
         if need.kind == "unknown" and (self.settings.deny or self.settings.ask):
-            return Decision(
-                Verdict.ASK, f"there is no telling whether `{need.target}` breaks a rule"
-            )
+            return Decision(Verdict.ASK, f"we cannot tell whether `{need.target}` breaks a rule")
         if mode == "bypassPermissions":
             return Decision(Verdict.ALLOW, "bypassPermissions mode")
         if self.delicate(need):

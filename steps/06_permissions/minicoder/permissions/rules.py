@@ -45,13 +45,14 @@ class Rule:
             if self.specifier.startswith(start):
                 folder, pattern = place, "/" + self.specifier.removeprefix(start)
         spec = GitIgnoreSpec.from_lines([pattern.lower()])  # many disks ignore case
-        return path.is_relative_to(folder) and spec.match_file(
-            str(path.relative_to(folder)).lower()
-        )
+        if not path.is_relative_to(folder):
+            return False
+        name = str(path.relative_to(folder)).lower()
+        return spec.match_file(name) or spec.match_file(f"{name}/")  # `src/**` covers src too
 
 
 def parse_rule(text: str, base: Path | None = None) -> Rule:
-    found = re.fullmatch(r"([\w*-]+)(?:\((.+)\))?", text.strip())
+    found = re.fullmatch(r"((?:[A-Z*]|mcp)[\w*-]*)(?:\((.+)\))?", text.strip())
     if not found:
         raise ValueError(f"{text!r} is not a rule. Write Tool or Tool(specifier), as in Bash(ls *)")
     return Rule(found[1], found[2] or "", base)
