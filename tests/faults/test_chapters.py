@@ -171,7 +171,7 @@ def test_deny_rules_hold_for_chains_redirects_and_links(launch, mock_model, root
     mock_model.script(*commands, [*reads, call("Grep", pattern="hidden", **lines)], "done")
     agent = launch(which, *once(which))
     if which != "full":  # the book's shell reader cannot follow a redirect, and says so
-        agent.expect("there is no telling whether `echo new > a.txt` breaks a rule")
+        agent.expect("we cannot tell whether `echo new > a.txt` breaks a rule")
         agent.type("n\n")
     assert agent.wait() == 0
     assert not (root / "m").exists() and (root / "a.txt").read_text() == "old"
