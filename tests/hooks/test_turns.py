@@ -1,12 +1,13 @@
 import json
 
 from minicoder.events import Again, Notice, Stopped
-from minicoder.full.hooks.turns import MAX_SENT_BACK, with_prompt_hooks, with_stop_hooks
+from minicoder.full.hooks.turns import with_prompt_hooks, with_stop_hooks
 from minicoder.full.hooks.work import working
 from minicoder.full.tools.files import file_tools
 from minicoder.full.turns.hardened import hardened_turn
 from minicoder.full.turns.session import Session
 from minicoder.history import History
+from minicoder.hooks.points import MAX_SENT_BACK
 from minicoder.loop import Agent
 from minicoder.messages import reminder, text, text_of
 from minicoder.model import ModelError
@@ -55,7 +56,16 @@ async def test_a_stop_hook_sends_the_agent_back_until_it_is_content(root, hooks_
 async def test_a_stop_hook_that_always_blocks_is_capped(root, hooks_for):
     events = await send(with_stop_hooks(turn_of(root, *["Done."] * 20)[0], hooks_for(Stop="exit 2")))
     assert len(only(Again, events)) == MAX_SENT_BACK
-    assert events[-1].reason == "hook" and "still objects" in events[-1].detail
+    assert events[-1].reason == "hook" and "`exit 2` still objects" in events[-1].detail
+
+
+async def test_the_user_hears_which_hook_objects_and_the_model_gets_its_context(root, hooks_for):
+    turn, history = turn_of(root, "Done?", "Done.")
+    answer = json.dumps({"decision": "block", "reason": "Prove it.", "additionalContext": "Use pytest."})
+    command = f"grep -q 'Done?' && echo '{answer}'; true"
+    [again] = only(Again, await send(with_stop_hooks(turn, hooks_for(Stop=command))))
+    assert again.detail == f"Prove it. (from `{command}`)"
+    assert text_of(history.messages[2]["content"]) == "Stop hook feedback:\nProve it.\nUse pytest."
 
 
 async def test_limits_errors_and_continue_false_outrank_a_block(root, hooks_for):

@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from minicoder.full.mcp.config import read_servers
 from minicoder.full.mcp.sources import configured
 
 
@@ -46,15 +45,6 @@ def test_servers_that_are_switched_off_stay_off(load, root):
     project["mcpServers"]["c"]["disabled"] = True
     local = {"disabledMcpServers": ["a"], "disabledMcpjsonServers": ["b"]}
     assert load(project, {"projects": {str(root): local}}) == []
-
-
-def test_one_file_read_alone_also_leaves_them_off(root):
-    file = root / ".mcp.json"
-    file.write_text('{"mcpServers": {"a": {"command": "x", "disabled": true}, "b": {"command": "x"}}}')
-    assert [server.name for server in read_servers(file)] == ["b"]
-    file.write_text('{"mcpServers": {,}}')
-    with pytest.raises(ValueError, match=r"\.mcp\.json.*line 1"):
-        read_servers(file)
 
 
 def test_variables_expand_once_in_all_five_fields(load, warnings, monkeypatch):

@@ -1,18 +1,18 @@
-"""One suite for both connections: the chapter's, written by hand, and the full agent's, on the SDK."""
+"""The full agent's connection, on the SDK. tests/pairs compares it with the book's client."""
 
 import asyncio
-import importlib.util
 import subprocess
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 import pytest
 
 from minicoder.full.common.process import Output
 from minicoder.full.common.tool_lookup import find
-from minicoder.full.mcp import connection
 from minicoder.full.mcp.config import Server
+from minicoder.full.mcp.connection import connect as open_connection
 from minicoder.full.mcp.stdio import started
-from minicoder.full.mcp.tools import as_tool, server_tools
+from minicoder.full.mcp.tools import hardened_tool, server_tools
 from minicoder.full.providers.anthropic import anthropic_model
 from minicoder.full.providers.choose import DEFAULT_MODEL
 from minicoder.history import History
@@ -20,12 +20,8 @@ from minicoder.loop import Agent, run
 from minicoder.messages import text, text_of
 from minicoder.tool import Access
 from mock_model import script
-from tests.mcp.peers import CHAPTER, RATES, alive, awkward, picture, pids, until
+from tests.mcp.peers import RATES, alive, awkward, picture, pids, until
 from tests.support import call, collect, use
-
-spec = importlib.util.spec_from_file_location("by_hand", CHAPTER / "minicoder" / "mcp" / "connection.py")
-by_hand = importlib.util.module_from_spec(spec)
-spec.loader.exec_module(by_hand)
 
 
 @pytest.fixture
@@ -33,14 +29,9 @@ def log():
     return Output(4000)
 
 
-@pytest.fixture(params=[by_hand, connection], ids=["by hand", "sdk"])
-def client(request):
-    return request.param
-
-
 @pytest.fixture
-def connect(client, root, log):
-    return lambda server: client.connect(server, root, log)
+def connect(root, log):
+    return lambda server: open_connection(server, root, log)
 
 
 @pytest.fixture
@@ -48,7 +39,7 @@ def tools_of(connect):
     @asynccontextmanager
     async def opened(server):
         async with connect(server) as connection:
-            yield await server_tools(server, connection)
+            yield await server_tools(connection)
 
     return opened
 
@@ -75,7 +66,7 @@ async def test_the_official_client_uses_the_chapters_server_in_both_eras():
 async def test_each_era_with_pages_noise_and_a_long_reply(connect, log, era, version):
     server = awkward(era, "noisy")
     async with connect(server) as connection:
-        tools = await server_tools(server, connection)
+        tools = await server_tools(connection)
         result = await use(tools, "mcp__odd__say", content=[text("é" * 100_000)])
         with pytest.raises(Exception, match="Method not found"):
             await connection.request("prompts/list", {})
@@ -98,17 +89,10 @@ async def test_awkward_names_schemas_and_images_pass_the_strict_api(tools_of, mo
 
 async def test_a_malformed_or_oversized_answer_fails_the_call_at_once(tools_of, log, monkeypatch):
     monkeypatch.setattr("minicoder.full.mcp.stdio.MAX_MESSAGE_BYTES", 10_000)
-    monkeypatch.setattr(by_hand, "MAX_MESSAGE_BYTES", 10_000)
     async with tools_of(awkward("legacy")) as tools:
         assert "malformed" in (await use(tools, "mcp__odd__say", raw=[1])).text
         result = await use(tools, "mcp__odd__say", content=[text("x" * 20_000)])
-    assert result.is_error and ("too long" in result.text or "over 10,000 bytes" in str(log))
-
-
-async def test_a_stateless_server_that_misses_the_probe_is_asked_again(root, log, monkeypatch):
-    monkeypatch.setattr(by_hand, "PROBE_SECONDS", 0)
-    async with by_hand.connect(awkward(), root, log) as late:
-        assert late.version == "2026-07-28" and "tools" in late.capabilities
+    assert result.is_error and "over 10,000 bytes" in str(log)
 
 
 async def test_a_legacy_servers_ping_is_answered(tools_of):
@@ -128,10 +112,9 @@ async def test_provider_keys_stay_behind_unless_named(tools_of, monkeypatch):
             assert (await use(tools, "mcp__odd__variable", name=name)).text == value
 
 
-async def test_death_fails_every_call(client, tools_of, log):
+async def test_death_fails_every_call(tools_of, log):
     async with tools_of(awkward()) as tools:
-        if client is connection:  # which sees it even if a child of the server's holds the pipe open
-            await use(tools, "mcp__odd__fork")
+        await use(tools, "mcp__odd__fork")  # a child of the server's now holds the pipe open
         results = await asyncio.gather(use(tools, "mcp__odd__hang"), use(tools, "mcp__odd__die"))
         results.append(await use(tools, "mcp__odd__bare"))
     assert all(result.is_error and "closed the connection" in result.text for result in results)
@@ -140,10 +123,10 @@ async def test_death_fails_every_call(client, tools_of, log):
 
 async def test_a_call_that_times_out_tells_the_server(connect):
     async with connect(awkward()) as connection:
-        hang = as_tool("hang", {"name": "hang"}, awkward(callSeconds=0.2), connection)
+        hang = hardened_tool("hang", {"name": "hang"}, replace(connection, server=awkward(callSeconds=0.2)))
         result = await use([hang], "hang")
         assert result.is_error and "no answer in 0.2 seconds" in result.text
-        assert (await use(await server_tools(awkward(), connection), "mcp__odd__cancelled")).text == "1"
+        assert (await use(await server_tools(connection), "mcp__odd__cancelled")).text == "1"
 
 
 async def test_a_missing_program_is_named(connect):

@@ -20,7 +20,7 @@ from tests.support import call, use
 def test_with_no_servers_the_sdk_is_not_imported():
     script = """
 import asyncio, sys
-from minicoder.mcp import deferred, servers, sources
+from minicoder.full.mcp import deferred, servers, sources
 async def main():
     async with servers.connected([], ".", None) as none:
         print(none.status(), {"mcp", "PIL", "httpx2"} & set(sys.modules))

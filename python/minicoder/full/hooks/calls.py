@@ -19,29 +19,23 @@ def hooked(tool: Tool, hooks: Hooks) -> Tool:
         return tool
 
     async def run(call: Call) -> Result:
-        pre = await fire(hooks, "PreToolUse", tool, call)
-        if pre.refusal():
-            return annotated(Result(pre.refusal(), is_error=True, stop=pre.stop, refused=True), pre.context)
-        call = replace(call, input=call.input if pre.input is None else pre.input, verdict=pre.verdict)
+        before = await fire(hooks, "PreToolUse", tool, call)
+        if before.refusal():
+            refused = Result(before.refusal(), is_error=True, stop=before.stop, refused=True)
+            return annotated(refused, before.context)
+        call = replace(rewritten(call, before), verdict=before.verdict)
         tool.validate(call.input)  # a bad rewrite must not reach the hooks below
         result = await tool.attempt(call)
-        if not result.is_error:
-            post = await fire(hooks, "PostToolUse", tool, call, tool_response={"stdout": result.text})
-        elif result.refused:
-            post = Outcome()  # the call never ran, so it did not fail
-        else:
-            post = await fire(hooks, "PostToolUseFailure", tool, call, error=result.text)
-        if post.output is not None:
-            room = len(result.text.encode(errors="replace")) + MAX_TEXT_BYTES
-            result = replace(result, text=clip(post.output, room), images=())
-        objection = f"The call has run, but the hook `{post.by}` objects: {post.block}" if post.block else ""
-        return annotated(replace(result, stop=result.stop or post.stop), pre.context, post.context, objection)
+        after = await fire_after(hooks, tool, call, result)
+        return annotated(amended(result, after), before.context, after.context, objection(after))
 
     def access(call: Call) -> Access:
         """A hook may turn a read into a write, or write by itself, so its call must not start early."""
         plain = tool.access(call)
-        covered = any(hooks.select(event, tool.name, (call, plain)) for event in TOOL_EVENTS)
-        return replace(plain, read_only=False) if covered else plain
+        for event in TOOL_EVENTS:
+            if hooks.select(event, tool.name, (call, plain)):
+                return replace(plain, read_only=False)
+        return plain
 
     return replace(tool, run=run, access=access)
 
@@ -55,13 +49,14 @@ def deputy(tool: Tool, hooks: Hooks) -> Callable[[Call], Awaitable[Call | Result
             return Result(outcome.refusal(), is_error=True, stop=outcome.stop)
         if outcome.verdict != "allow":
             return None
-        return call if outcome.input is None else replace(call, input=outcome.input)
+        return rewritten(call, outcome)
 
     return answer
 
 
 async def fire(hooks: Hooks, event: str, tool: Tool, call: Call, **more: object) -> Outcome:
-    access, arguments = tool.access(call), call.input
+    access = tool.access(call)
+    arguments = call.input
     if "file_path" in arguments and access.kind in ("read", "write"):
         # Hooks match paths as text, so they get the absolute one, with no `..` to hide behind.
         arguments = {**arguments, "file_path": os.path.normpath(access.target)}
@@ -69,5 +64,33 @@ async def fire(hooks: Hooks, event: str, tool: Tool, call: Call, **more: object)
     return await hooks.fire(event, fields, (call, access))
 
 
+async def fire_after(hooks: Hooks, tool: Tool, call: Call, result: Result) -> Outcome:
+    if not result.is_error:
+        return await fire(hooks, "PostToolUse", tool, call, tool_response={"stdout": result.text})
+    if result.refused:
+        return Outcome()  # the call never ran, so it did not fail
+    return await fire(hooks, "PostToolUseFailure", tool, call, error=result.text)
+
+
+def rewritten(call: Call, outcome: Outcome) -> Call:
+    if outcome.input is None:
+        return call
+    return replace(call, input=outcome.input)
+
+
+def amended(result: Result, outcome: Outcome) -> Result:
+    if outcome.output is not None:
+        room = len(result.text.encode(errors="replace")) + MAX_TEXT_BYTES
+        result = replace(result, text=clip(outcome.output, room), images=())
+    return replace(result, stop=result.stop or outcome.stop)
+
+
+def objection(outcome: Outcome) -> str:
+    if not outcome.block:
+        return ""
+    return f"The call has run, but the hook `{outcome.by}` objects: {outcome.block}"
+
+
 def annotated(result: Result, *notes: str) -> Result:
-    return replace(result, text="\n".join([result.text, *(reminder(note)["text"] for note in notes if note)]))
+    reminders = [reminder(note)["text"] for note in notes if note]
+    return replace(result, text="\n".join([result.text, *reminders]))

@@ -30,16 +30,24 @@ def command_line(action: Action, folder: Path, shell: Sequence[str]) -> list[str
 def command_runner(root: Path, shell: Sequence[str]) -> Runner:
     async def run(action: Action, payload: Json) -> Outcome:
         folder = action.folder or root
-        argv, env = command_line(action, folder, shell), {"CLAUDE_PROJECT_DIR": str(folder)}
-        env["NoDefaultCurrentDirectoryInExePath"] = "1"  # or a Windows .cmd file looks there for its programs
-        stdout, stderr = process.Output(MAX_OUTPUT_BYTES), process.Output(MAX_OUTPUT_BYTES)
+        argv = command_line(action, folder, shell)
+        env = {
+            "CLAUDE_PROJECT_DIR": str(folder),
+            "NoDefaultCurrentDirectoryInExePath": "1",  # or a Windows .cmd file looks there for its programs
+        }
         stdin = json.dumps(payload, ensure_ascii=False).encode(errors="replace") + b"\n"
+        stdout = process.Output(MAX_OUTPUT_BYTES)
+        stderr = process.Output(MAX_OUTPUT_BYTES)
         code = await process.run(argv, folder, None, stdout, stderr, stdin, env)
-        event, complaint = payload["hook_event_name"], str(stderr).strip()
+        event = payload["hook_event_name"]
         if code == 0:
             return parse(str(stdout), event)
+
         # A failed program's JSON still counts, but its chatter is not for the model.
-        outcome = parse(str(stdout), event) if str(stdout).lstrip().startswith("{") else Outcome()
+        outcome = Outcome()
+        if str(stdout).lstrip().startswith("{"):
+            outcome = parse(str(stdout), event)
+        complaint = str(stderr).strip()
         if code == 2 and event != "PermissionRequest":
             return replace(outcome, block=outcome.block or complaint or "It exited with code 2.")
         failure = f"The {event} hook `{action.name()}` exited with code {code}. {complaint}"

@@ -1,6 +1,7 @@
 """The `hooks` section of a settings file, checked. This module runs nothing, and knows nothing of trust."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,8 +23,18 @@ EVENTS = {
     "PreCompact": "trigger",
     "Notification": "notification_type",
 }
-NEEDS = {"command": "command", "http": "url", "prompt": "prompt", "agent": "prompt"}
-SECONDS = {"command": 600, "http": 600, "prompt": 30}
+REQUIRED_FIELD = {"command": "command", "http": "url", "prompt": "prompt", "agent": "prompt"}  # by type
+MAX_NAME_CHARS = 200
+LIST_OF_NAMES = re.compile(r"[\w\s|,-]+")  # any other matcher is a regular expression
+URL = re.compile(
+    r"""
+    ^\w+://
+    (?:[^/]*@)?        # a user and a password
+    (?P<host>[^/?\#]*)
+    .*                 # the path and the query
+    """,
+    re.VERBOSE,
+)
 
 
 class Action(BaseModel):
@@ -43,8 +54,10 @@ class Action(BaseModel):
 
     def name(self) -> str:
         # A URL's path and query often hold a secret, and this name reaches the model.
-        host = re.sub(r"^\w+://(?:[^/]*@)?([^/?#]*).*", r"\1", self.url)
-        return " ".join([self.command or host or self.prompt or self.type, *(self.args or ())])[:200]
+        host = URL.sub(r"\g<host>", self.url)
+        what = self.command or host or self.prompt or self.type
+        arguments = self.args or []
+        return " ".join([what, *arguments])[:MAX_NAME_CHARS]
 
 
 class Group(BaseModel):
@@ -68,7 +81,7 @@ class Hook:
         if self.matcher in ("", "*") or not EVENTS[self.event]:
             return True
         names = [subject, OTHER_NAMES.get(subject, subject)]
-        if re.fullmatch(r"[\w\s|,-]+", self.matcher):
+        if LIST_OF_NAMES.fullmatch(self.matcher):
             return any(name.strip() in names for name in re.split(r"[|,]", self.matcher))
         return any(re.search(self.matcher, name) for name in names)
 
@@ -78,27 +91,35 @@ def read_hooks(section: object, path: Path) -> list[Hook]:
     section = section or {}
     if not isinstance(section, dict):
         raise ValueError(f"{path}: hooks must be an object, with events for keys.")
-    spellings = {event.lower(): event for event in EVENTS}
-    for event in section:  # an unknown event may be another agent's, but a near miss is a slip
-        meant = spellings.get(re.sub(r"[\W_]", "", event.lower()), event)
-        if meant != event:
-            raise ValueError(f"{path}: hooks.{event} should be spelled {meant}.")
+    check_spelling(section, path)
     known = {event: groups for event, groups in section.items() if event in EVENTS}
+    if not known:
+        return []
     try:
-        events = TypeAdapter(dict[str, list[Group]]).validate_python(known) if known else {}
+        events = TypeAdapter(dict[str, list[Group]]).validate_python(known)
     except ValidationError as error:
         raise ValueError(f"{path}: hooks.{problems(error)}.") from None
-    return [
-        checked(Hook(event, (group.matcher or "").strip(), action, str(path)))
-        for event, groups in events.items()
-        for group in groups
-        for action in group.hooks
-    ]
+    hooks = []
+    for event, groups in events.items():
+        for group in groups:
+            matcher = (group.matcher or "").strip()
+            hooks += [checked(Hook(event, matcher, action, str(path))) for action in group.hooks]
+    return hooks
+
+
+def check_spelling(events: Iterable[str], path: Path) -> None:
+    """An unknown event may be another agent's, but a near miss is a slip."""
+    spellings = {event.lower(): event for event in EVENTS}
+    for event in events:
+        letters = re.sub(r"[\W_]", "", event.lower())
+        meant = spellings.get(letters, event)
+        if meant != event:
+            raise ValueError(f"{path}: hooks.{event} should be spelled {meant}.")
 
 
 def checked(hook: Hook) -> Hook:
     where = f"{hook.source}: hooks.{hook.event}"
-    needed = NEEDS.get(hook.action.type)
+    needed = REQUIRED_FIELD.get(hook.action.type)
     if needed and not getattr(hook.action, needed).strip():
         raise ValueError(f'{where}: a hook of type {hook.action.type} needs "{needed}".')
     try:

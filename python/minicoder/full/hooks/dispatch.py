@@ -5,10 +5,13 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 
 from minicoder.full.common.process import clip
-from minicoder.full.hooks.config import EVENTS, SECONDS, Action, Hook
+from minicoder.full.hooks.config import EVENTS, Action, Hook
 from minicoder.full.hooks.outcome import MAX_TEXT_BYTES, Outcome, combine
 from minicoder.messages import Json
 from minicoder.tool import Access, Call
+
+SECONDS = {"command": 600, "http": 600, "prompt": 30}  # by type, for a hook that sets no timeout
+OTHER_SECONDS = 60
 
 Runner = Callable[[Action, Json], Awaitable[Outcome]]
 
@@ -48,27 +51,33 @@ class Hooks:
 
     async def fire(self, event: str, fields: Json, use: tuple[Call, Access] | None = None) -> Outcome:
         payload = {**self.facts(), "hook_event_name": event, **fields}
+        subject = fields.get(EVENTS[event], "")
         awaited = []
         async with asyncio.TaskGroup() as group:
-            for action in self.select(event, fields.get(EVENTS[event], ""), use):
+            for action in self.select(event, subject, use):
                 if action.background or event == "Notification":  # a question must not wait for its bell
-                    task = asyncio.create_task(self.run(action, payload))
-                    self.background.add(task)
-                    task.add_done_callback(self.background.discard)
+                    self.start_in_background(action, payload)
                 else:
                     awaited.append(group.create_task(self.run(action, payload)))
-        return combine([task.result() for task in awaited])
+        return combine([task.result() for task in awaited])  # as listed, whichever finished first
+
+    def start_in_background(self, action: Action, payload: Json) -> None:
+        task = asyncio.create_task(self.run(action, payload))
+        self.background.add(task)
+        task.add_done_callback(self.background.discard)
 
     async def run(self, action: Action, payload: Json) -> Outcome:
         """A hook that breaks blocks nothing, but the user hears of it."""
-        seconds = action.timeout or SECONDS.get(action.type, 60)
+        seconds = action.timeout or SECONDS.get(action.type, OTHER_SECONDS)
+        runner = self.runners.get(action.type, unknown_type)
+        failed = f"The {payload['hook_event_name']} hook `{action.name()}` failed"
         try:
             async with asyncio.timeout(seconds):
-                outcome = await self.runners.get(action.type, unknown_type)(action, payload)
+                outcome = await runner(action, payload)
+        except TimeoutError:
+            outcome = Outcome(message=f"{failed}: it took over {seconds:g} s")
         except Exception as error:
-            why = f"it took over {seconds:g} s" if isinstance(error, TimeoutError) else str(error)
-            failed = f"The {payload['hook_event_name']} hook `{action.name()}` failed"
-            outcome = Outcome(message=f"{failed}: {why or repr(error)}")
+            outcome = Outcome(message=f"{failed}: {str(error) or repr(error)}")
         if outcome.message:
             self.warn(clip(outcome.message, MAX_TEXT_BYTES))
         return replace(outcome, by=action.name())

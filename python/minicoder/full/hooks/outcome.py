@@ -3,25 +3,23 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from pydantic_core import from_json
 
 from minicoder.full.common.process import clip
+from minicoder.hooks import runner
 from minicoder.messages import Json
 
 MAX_TEXT_BYTES = 10_000
 CONFLICT = "The output is withheld: two hooks replaced it, and each may have left in what the other took out."
-Verdict = Literal["", "allow", "ask"]
-VERDICTS: dict[str, Verdict] = {"": "", "allow": "allow", "approve": "allow"}  # anything else asks
+NO_REASON = "No reason was given."
+VERDICTS = {"": "", "allow": "allow", "approve": "allow"}  # anything else asks
+PLAIN_TEXT_EVENTS = ("SessionStart", "UserPromptSubmit")  # what their hooks print is for the model
 
 
 @dataclass(frozen=True)
-class Outcome:
-    block: str = ""  # why not
-    by: str = ""  # which hook said so
-    verdict: Verdict = ""
-    input: Json | None = None  # new arguments for the call
+class Outcome(runner.Outcome):
+    by: str = ""  # which hook blocked
     output: str | None = None  # what the model gets in place of the call's result
     context: str = ""  # for the model
     message: str = ""  # for the user
@@ -31,38 +29,54 @@ class Outcome:
         """Why the call or prompt must not go ahead, if it must not."""
         if self.block:
             return f"Blocked by the hook `{self.by}`: {self.block}"
-        return f"Stopped by a hook: {self.stop}" if self.stop else ""
+        if self.stop:
+            return f"Stopped by a hook: {self.stop}"
+        return ""
 
 
 def parse(output: str, event: str) -> Outcome:
     output = output.lstrip("\ufeff").strip()
     if not output.startswith("{"):
-        return Outcome(context=output if event in ("SessionStart", "UserPromptSubmit") else "")
+        if event in PLAIN_TEXT_EVENTS:
+            return Outcome(context=output)
+        return Outcome()
     try:
-        fields = from_json(output)
+        answer = from_json(output)
     except ValueError as error:
         return Outcome(message=f"A {event} hook's answer is not valid JSON, so it was ignored: {error}")
+    return from_answer(answer)
+
+
+def from_answer(answer: Json) -> Outcome:
     for name in ("hookSpecificOutput", "decision"):  # each event nests its answer in its own way
-        if isinstance(fields.get(name), dict):
-            fields |= fields.pop(name)
-
-    def first(*names: str) -> str:
-        return next((str(fields[name]).strip() for name in names if fields.get(name)), "")
-
-    if not isinstance(fields.get("updatedInput"), dict | None):
+        if isinstance(answer.get(name), dict):
+            answer |= answer.pop(name)
+    if not isinstance(answer.get("updatedInput"), dict | None):
         return Outcome(block="The hook's updatedInput is not an object.")
-    decision = first("permissionDecision", "decision", "behavior")
-    reason = first("permissionDecisionReason", "reason", "message") or "No reason was given."
-    stop_reason = first("stopReason") or "A hook ended the run."
+
+    decision = first_given(answer, "permissionDecision", "decision", "behavior")
+    block = ""
+    if decision in ("block", "deny"):
+        block = first_given(answer, "permissionDecisionReason", "reason", "message") or NO_REASON
+    stop = ""
+    if answer.get("continue") is False or answer.get("interrupt") is True:
+        stop = first_given(answer, "stopReason") or "A hook ended the run."
     return Outcome(
-        block=reason if decision in ("block", "deny") else "",
+        block=block,
         verdict=VERDICTS.get(decision, "ask"),
-        input=fields.get("updatedInput"),
-        output=as_text(fields.get("updatedToolOutput", fields.get("updatedMCPToolOutput"))),
-        context=first("additionalContext"),
-        message=first("systemMessage"),
-        stop=stop_reason if fields.get("continue") is False or fields.get("interrupt") is True else "",
+        input=answer.get("updatedInput"),
+        output=as_text(answer.get("updatedToolOutput", answer.get("updatedMCPToolOutput"))),
+        context=first_given(answer, "additionalContext"),
+        message=first_given(answer, "systemMessage"),
+        stop=stop,
     )
+
+
+def first_given(answer: Json, *names: str) -> str:
+    for name in names:
+        if answer.get(name):
+            return str(answer[name]).strip()
+    return ""
 
 
 def as_text(output: object) -> str | None:
@@ -78,21 +92,27 @@ def as_text(output: object) -> str | None:
 
 
 def combine(outcomes: Sequence[Outcome]) -> Outcome:
-    """The strictest answer wins. Of two rewrites, the one listed later wins, whichever finished first."""
-    rewrites = [each.input for each in outcomes if each.input is not None]
-    outputs = {each.output for each in outcomes if each.output is not None}
-    if len(outputs) > 1:
-        outputs = {CONFLICT}
+    """The book's rule settles the block, the verdict and the input. This adds the other fields."""
+    strictest = runner.combine(list(outcomes))
     return Outcome(
-        block=joined(each.block for each in outcomes),
+        block=clip(strictest.block, MAX_TEXT_BYTES),
+        verdict=strictest.verdict,
+        input=strictest.input,
         by=", ".join(each.by for each in outcomes if each.block),
-        verdict=max((each.verdict for each in outcomes), key=["", "allow", "ask"].index, default=""),
-        input=rewrites[-1] if rewrites else None,
-        output=outputs.pop() if outputs else None,
+        output=agreed_output(outcomes),
         context=joined(each.context for each in outcomes),
         stop=joined(each.stop for each in outcomes),
     )
 
 
+def agreed_output(outcomes: Sequence[Outcome]) -> str | None:
+    outputs = {each.output for each in outcomes if each.output is not None}
+    if not outputs:
+        return None
+    if len(outputs) > 1:
+        return CONFLICT
+    return outputs.pop()
+
+
 def joined(texts: Iterable[str]) -> str:
-    return clip("\n".join(filter(None, texts)), MAX_TEXT_BYTES)
+    return clip("\n".join(text for text in texts if text), MAX_TEXT_BYTES)

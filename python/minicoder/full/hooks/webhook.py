@@ -9,18 +9,30 @@ from minicoder.full.hooks.config import Action
 from minicoder.full.hooks.outcome import Outcome, parse
 from minicoder.messages import Json
 
-VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
+VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")  # ${NAME} or $NAME
+
+
+def filled_in(action: Action) -> dict[str, str]:
+    """The hook's headers. A variable that it does not list is left empty."""
+    allowed = {name: value for name, value in environment().items() if name in action.allowed_variables}
+
+    def value_of(variable: re.Match[str]) -> str:
+        return allowed.get(variable[1] or variable[2], "")
+
+    headers = {}
+    for name, template in action.headers.items():
+        headers[name] = VARIABLE.sub(value_of, template).strip()
+        if not headers[name].isprintable():  # the library's own complaint would quote the secret
+            raise ValueError(f"the header {name} holds a control character")
+    return headers
 
 
 async def post(action: Action, payload: Json) -> Outcome:
     import httpx2
 
-    allowed = {name: value for name, value in environment().items() if name in action.allowed_variables}
     headers = httpx2.Headers({"content-type": "application/json"})
-    for name, value in action.headers.items():
-        headers[name] = VARIABLE.sub(lambda found: allowed.get(found[1] or found[2], ""), value).strip()
-        if not headers[name].isprintable():  # the library's own complaint would quote the secret
-            raise ValueError(f"the header {name} holds a control character")
+    for name, value in filled_in(action).items():
+        headers[name] = value
     body = bytearray()
     async with (
         httpx2.AsyncClient(timeout=None, follow_redirects=False) as client,  # the caller keeps the time

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import aclosing
 
-from minicoder.events import Again, Events, Notice, Reply, Stopped, ToolFinished
+from minicoder.events import Again, Event, Events, Notice, Reply, Stopped, ToolFinished
 from minicoder.loop import Turn
 from minicoder.messages import Block, reminder
 
@@ -14,28 +14,44 @@ KEEP_GOING = (
 )
 
 
-def working(turn: Turn, tokens: int) -> Turn:
-    """Only output counts: input grows with the history, however little gets done."""
+class Progress:
+    """What the rounds so far have spent, and what they have done."""
 
+    def __init__(self, tokens: int) -> None:
+        self.left = tokens
+        self.calls: set[int] = set()  # a hash of each different call that succeeded
+
+    def note(self, event: Event) -> None:
+        """Only output counts: input grows with the history, however little gets done."""
+        match event:
+            case Reply(content, _, usage):
+                self.left -= usage.output or len(str(content)) // 4  # some servers report nothing
+            case ToolFinished(call, result) if not result.is_error:
+                self.calls.add(hash((call.name, repr(call.input))))
+
+
+def working(turn: Turn, tokens: int) -> Turn:
     async def run(prompt: Sequence[Block]) -> Events:
-        left, idle, seen = tokens, 0, set[int]()
+        progress = Progress(tokens)
+        idle_rounds = 0
         while True:
-            known, stopped = len(seen), Stopped("aborted")
+            calls_before = len(progress.calls)
+            stopped = Stopped("aborted")
             async with aclosing(turn(prompt)) as events:
                 async for event in events:
-                    match event:
-                        case Reply(content, _, usage):
-                            left -= usage.output or len(str(content)) // 4  # some servers report nothing
-                        case ToolFinished(call, result) if not result.is_error:
-                            seen.add(hash((call.name, repr(call.input))))
-                        case Stopped():
-                            stopped = event
-                            continue
-                    yield event
-            idle = 0 if len(seen) > known else idle + 1
+                    progress.note(event)
+                    if isinstance(event, Stopped):
+                        stopped = event  # held back, since there may be another round
+                    else:
+                        yield event
+            left = progress.left
             if stopped.reason != "finished" or left <= 0:
                 break
-            if idle == MAX_IDLE_ROUNDS:
+            if len(progress.calls) > calls_before:
+                idle_rounds = 0
+            else:
+                idle_rounds += 1
+            if idle_rounds == MAX_IDLE_ROUNDS:
                 yield Notice(f"Progress has dried up, with {left:,} of {tokens:,} work tokens left.")
                 break
             yield Again("work_budget", f"{left:,} of {tokens:,} work tokens are left.")

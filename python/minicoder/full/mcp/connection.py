@@ -2,7 +2,7 @@
 
 import asyncio
 import importlib
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -11,22 +11,47 @@ from pathlib import Path
 from minicoder.full.common.process import Output
 from minicoder.full.mcp.config import Server
 from minicoder.full.mcp.stdio import started
+from minicoder.mcp.tools import Send, listed
 from minicoder.messages import Json
 
 
 @dataclass(frozen=True)
 class Connection:
+    server: Server
     version: str
     capabilities: Json
-    request: Callable[[str, Json], Awaitable[Json]]  # a method and its parameters
+    request: Send  # with no time limit
     closed: asyncio.Event
+
+    async def send(self, method: str, params: Json) -> Json:
+        seconds = self.server.call_seconds
+        try:
+            async with asyncio.timeout(seconds):
+                return await self.request(method, params)
+        except TimeoutError:
+            raise TimeoutError(f"{self.server.name} gave no answer in {seconds:g} seconds.") from None
+
+    async def offered(self, method: str, key: str) -> list[Json]:
+        """A whole list, such as tools/list. It is empty if the server has not announced that kind."""
+        kind = method.partition("/")[0]
+        if kind not in self.capabilities:
+            return []
+        return await listed(self.send, method, key)
+
+    async def offered_if_any(self, method: str, key: str) -> list[Json]:
+        try:
+            return await self.offered(method, key)
+        except Exception:  # servers announce lists that they do not have, and their tools still work
+            return []
 
 
 @asynccontextmanager
 async def connect(server: Server, root: Path, log: Output) -> AsyncIterator[Connection]:
     """Enter and leave it in the same task, as the SDK requires."""
     async with AsyncExitStack() as stack:
-        pipe = await stack.enter_async_context(started(server, root, log)) if server.type == "stdio" else None
+        pipe = None
+        if server.type == "stdio":
+            pipe = await stack.enter_async_context(started(server, root, log))
         # The SDK is slow to import, so that happens off the event loop, while the server starts.
         await asyncio.to_thread(importlib.import_module, "minicoder.full.mcp.sdk")
         from minicoder.full.mcp import sdk
@@ -35,8 +60,9 @@ async def connect(server: Server, root: Path, log: Output) -> AsyncIterator[Conn
         transport = sdk.over_pipe(pipe, closed) if pipe else sdk.over_http(server, log)
         client = await stack.enter_async_context(sdk.client(transport))
         yield Connection(
-            client.protocol_version,
-            sdk.as_json(client.server_capabilities),
-            partial(sdk.request, client, closed),
-            closed,
+            server=server,
+            version=client.protocol_version,
+            capabilities=sdk.as_json(client.server_capabilities),
+            request=partial(sdk.request, client, closed),
+            closed=closed,
         )

@@ -14,17 +14,24 @@ MAX_IMAGES = 8
 
 def as_result(reply: Json) -> Result:
     images: list[Block] = []
-    parts = [describe(item.get("resource") or item, images) for item in reply.get("content") or ()]
-    if len(parts) == len(images) and reply.get("structuredContent") is not None:  # no words came with it
-        parts.append(json.dumps(reply["structuredContent"], ensure_ascii=False))
-    return Result(clip("\n".join(parts), MAX_TEXT_BYTES), bool(reply.get("isError")), tuple(images))
+    texts = []
+    for item in reply.get("content") or ():
+        texts.append(describe(item.get("resource") or item, images))
+    has_words = len(texts) > len(images)
+    if not has_words and reply.get("structuredContent") is not None:
+        texts.append(json.dumps(reply["structuredContent"], ensure_ascii=False))
+    words = clip("\n".join(texts), MAX_TEXT_BYTES)
+    return Result(words, is_error=bool(reply.get("isError")), images=tuple(images))
 
 
 def describe(item: Json, images: list[Block]) -> str:
     """One item in words. If it is a picture, it also joins `images`."""
-    data, kind = item.get("data") or item.get("blob"), item.get("mimeType") or "binary data"
-    if not data:  # text, a link, or a kind newer than this code
-        return str(item["text"]) if "text" in item else json.dumps(item, ensure_ascii=False)
+    data = item.get("data") or item.get("blob")
+    if not data and "text" in item:
+        return str(item["text"])
+    if not data:  # a link, or a kind newer than this code
+        return json.dumps(item, ensure_ascii=False)
+    kind = item.get("mimeType") or "binary data"
     if not kind.startswith("image/") or len(images) == MAX_IMAGES:
         return f"[Not shown: {kind}, about {len(data) * 3 // 4:,} bytes]"
     try:

@@ -14,6 +14,8 @@ MAX_UPFRONT_CHARS = 10_000
 MAX_INDEX_CHARS = 4_000
 MAX_MATCHES = 5
 NAME_WEIGHT = 3  # a word of the name counts as three of the description
+INSIDE_CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
+WORD = re.compile(r"[^\W_]+")  # letters and digits
 
 
 class ToolSearch(Arguments):
@@ -67,23 +69,27 @@ def index(names: list[str]) -> str:
         server, _, own = name.removeprefix("mcp__").partition("__")
         servers.setdefault(server, []).append(own)
     whole = "; ".join(f"{server}: {', '.join(own)}" for server, own in servers.items())
+    if len(whole) <= MAX_INDEX_CHARS:
+        return f"They are named mcp__SERVER__TOOL. {whole}"
     brief = "; ".join(f"{server}: {len(own)} tools" for server, own in servers.items())
-    return f"They are named mcp__SERVER__TOOL. {whole if len(whole) <= MAX_INDEX_CHARS else brief}"
+    return f"They are named mcp__SERVER__TOOL. {brief}"
 
 
 def matches(tools: dict[str, Tool], query: str) -> list[Tool]:
-    named = [tools[name] for name in dict.fromkeys(re.findall(r"[\w-]+", query)) if name in tools]
+    named = {name: tools[name] for name in re.findall(r"[\w-]+", query) if name in tools}
     if named:
-        return named
+        return list(named.values())
     wanted = words(query)
 
     def score(tool: Tool) -> int:
         return NAME_WEIGHT * len(wanted & words(tool.name)) + len(wanted & words(tool.description))
 
-    ranked = sorted(filter(score, tools.values()), key=lambda tool: (-score(tool), len(tool.name)))
-    return ranked[:MAX_MATCHES]
+    found = [tool for tool in tools.values() if score(tool) > 0]
+    found.sort(key=lambda tool: (-score(tool), len(tool.name)))
+    return found[:MAX_MATCHES]
 
 
 def words(phrase: str) -> set[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", phrase.replace("mcp__", ""))
-    return {word.removesuffix("s") for word in re.findall(r"[^\W_]+", spaced.lower())}
+    """In lower case and the singular, so that listIssues matches "issue list"."""
+    spaced = INSIDE_CAMEL_CASE.sub(" ", phrase.replace("mcp__", ""))
+    return {word.removesuffix("s") for word in WORD.findall(spaced.lower())}

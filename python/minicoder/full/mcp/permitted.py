@@ -17,7 +17,9 @@ def permitted(servers: list[Server], settings: Settings, warn: Callable[[str], N
         if servers:
             warn(f"Only the MCP servers in {managed} may start.")
         servers = [expanded(each, os.environ, warn) for each in servers_in(managed) if not each.disabled]
-    denied = [each for file in preference_files(settings.files) for each in file.denied_mcp_servers]
+    denied: list[ServerPattern] = []
+    for file in preference_files(settings.files):
+        denied += file.denied_mcp_servers
     allowed = allow_list(settings)
     kept = []
     for server in servers:

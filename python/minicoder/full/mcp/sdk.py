@@ -18,11 +18,12 @@ from pydantic import BaseModel, ValidationError
 
 from minicoder.full.common.process import Output
 from minicoder.full.mcp.config import Server
-from minicoder.full.mcp.stdio import MAX_MESSAGE_BYTES, Pipe
+from minicoder.full.mcp.stdio import Pipe
+from minicoder.mcp.client import CLIENT, MAX_MESSAGE_BYTES
 from minicoder.messages import Json
 from minicoder.tool import problems
 
-US = types.Implementation(name="minicoder", version="1")
+US = types.Implementation.model_validate(CLIENT)
 
 for name in ("mcp", "client"):  # a logger with no handler would print tracebacks over the user's screen
     logging.getLogger(name).addHandler(logging.NullHandler())
@@ -35,9 +36,11 @@ def as_json(model: BaseModel) -> Json:
 async def forgiving(message: MCPMessage[ClientSession], call_next: SendNext) -> Json:
     """The SDK would refuse a whole list of tools because one has an empty schema."""
     result = await call_next(message)
-    for tool in result.get("tools", ()) if message.method == "tools/list" else ():
-        tool["inputSchema"] = {**(tool.get("inputSchema") or {}), "type": "object"}
-        tool.pop("outputSchema", None)
+    if message.method == "tools/list":
+        for tool in result.get("tools", ()):
+            schema = tool.get("inputSchema") or {}
+            tool["inputSchema"] = {**schema, "type": "object"}
+            tool.pop("outputSchema", None)
     return result
 
 
@@ -97,7 +100,7 @@ async def over_pipe(pipe: Pipe, closed: asyncio.Event) -> AsyncIterator[Any]:
 
     async def read() -> None:
         with received, suppress(anyio.BrokenResourceError):
-            while message := await pipe.receive():
+            async for message in pipe.messages():
                 await received.send(parsed(message))
         closed.set()
 

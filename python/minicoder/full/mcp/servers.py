@@ -1,7 +1,6 @@
 """Connect all servers at once and keep them until the end. One that fails costs a message, and no more."""
 
 import asyncio
-import re
 import textwrap
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -9,19 +8,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from minicoder.full.common.process import Output
+from minicoder.full.mcp.browser import consented
 from minicoder.full.mcp.config import Server
 from minicoder.full.mcp.connection import Connection, connect
-from minicoder.full.mcp.extras import Prompt, resource_tools, server_prompts
+from minicoder.full.mcp.resources import resource_tools
+from minicoder.full.mcp.server_prompts import Prompt, server_prompts
 from minicoder.full.mcp.tools import server_tools
-from minicoder.question import Ask, Question
+from minicoder.question import Ask
 from minicoder.tool import Tool
 
 LOG_BYTES = 4_000
 LOG_LINES = 8
 CLOSE_SECONDS = 5
-OWN_BROWSER = re.compile(r"--auto-?connect\b(?![= ]false\b)", re.IGNORECASE)
-OTHER_BROWSER = re.compile(r" (--(browser-?url|ws-?endpoint|user-?data-?dir|config)|-[uw])\b", re.IGNORECASE)
-ISOLATED = re.compile(r" --isolated(?![= ]false\b)\b")
 
 
 @dataclass
@@ -37,13 +35,16 @@ class Link:
     settled: asyncio.Event = field(default_factory=asyncio.Event)
 
     def working(self) -> bool:
-        return self.connection is not None and not (self.problem or self.connection.closed.is_set())
+        if self.connection is None or self.problem:
+            return False
+        return not self.connection.closed.is_set()
 
     def status(self) -> str:
         if self.connection and self.working():
             offer = f"tools: {len(self.tools)}, prompts: {len(self.prompts)}"
             return f"{self.server.name}: connected ({self.server.type}, {self.connection.version}), {offer}"
-        tail = textwrap.indent("\n".join(str(self.log).strip().splitlines()[-LOG_LINES:]), "    ")
+        last_lines = str(self.log).strip().splitlines()[-LOG_LINES:]
+        tail = textwrap.indent("\n".join(last_lines), "    ")
         return f"{self.server.name}: {self.problem or 'stopped.'}\n{tail}".strip()
 
 
@@ -62,10 +63,11 @@ class Servers:
 
 @asynccontextmanager
 async def connected(servers: Sequence[Server], root: Path, ask: Ask) -> AsyncIterator[Servers]:
-    links, done = [Link(server) for server in servers], asyncio.Event()
+    links = [Link(server) for server in servers]
     for link in links:
-        if not await permitted(link.server, ask):
+        if not await consented(link.server, ask):
             link.problem = "not started. It could use a browser where you are logged in, and needs your yes."
+    done = asyncio.Event()
     tasks = [(link, asyncio.create_task(keep(link, root, done))) for link in links if not link.problem]
     try:
         for link, _ in tasks:
@@ -81,38 +83,28 @@ async def connected(servers: Sequence[Server], root: Path, ask: Ask) -> AsyncIte
         await asyncio.gather(*(task for _, task in tasks), return_exceptions=True)
 
 
-async def permitted(server: Server, ask: Ask) -> bool:
-    """A logged-in browser acts as the user on every site, so no setting or mode stands in for a yes."""
-    command = " ".join([server.command, *server.args])
-    _, is_chrome, options = command.partition("chrome-devtools-mcp")
-    if flag := OWN_BROWSER.search(command) or OTHER_BROWSER.search(options):
-        cause = f"It has {flag[0].strip()}"
-    elif is_chrome and not ISOLATED.search(options):  # a settings file of its own can turn autoConnect on
-        cause = "It lacks --isolated"
-    else:
-        return True
-    detail = f"{cause}, so it may read your tabs and act on any site where you are logged in."
-    answer = await ask(Question(f"Let the MCP server {server.name} use your browser?", detail, ("No", "Yes")))
-    return answer.chosen == ("Yes",)
-
-
 async def keep(link: Link, root: Path, done: asyncio.Event) -> None:
     """Hold one connection open until `done`. The clock runs only while it opens and while it closes."""
-    server, clock = link.server, asyncio.timeout(link.server.start_seconds)
+    server = link.server
+    clock = asyncio.timeout(server.start_seconds)
     try:
         async with clock, connect(server, root, link.log) as connection:
-            tools = await server_tools(server, connection)
-            tools += await resource_tools(server, connection, tools)
-            link.prompts = await server_prompts(server, connection)
-            link.tools, link.connection = tools, connection
+            tools = await server_tools(connection)
+            tools += await resource_tools(connection, tools)
+            link.prompts = await server_prompts(connection)
+            link.tools = tools
+            link.connection = connection
             clock.reschedule(None)
             link.settled.set()
             await done.wait()
             clock.reschedule(asyncio.get_running_loop().time() + CLOSE_SECONDS)
     except Exception as error:
-        late = f"No answer in {server.start_seconds:g} seconds. If it needs longer, raise its startSeconds."
-        why = late if clock.expired() else str(error) or repr(error)
-        why = why.replace(server.url, "its URL") if server.url else why  # which may hold a key
+        why = str(error) or repr(error)
+        if clock.expired():
+            seconds = server.start_seconds
+            why = f"No answer in {seconds:g} seconds. If it needs longer, raise its startSeconds."
+        if server.url:
+            why = why.replace(server.url, "its URL")  # which may hold a key
         link.problem = f"failed. {why}"
     finally:
         link.settled.set()

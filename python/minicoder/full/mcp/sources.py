@@ -15,7 +15,7 @@ from minicoder.full.mcp.config import Server
 from minicoder.messages import Json
 from minicoder.tool import problems
 
-VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")  # ${NAME} or ${NAME:-default}
 
 
 def configured(
@@ -30,27 +30,36 @@ def configured(
 ) -> list[Server]:
     """For one name, `files` beat local entries, then the project's, then the user's. Raises ValueError."""
     user = read_json(user_file) if user_file.exists() else {}
-    projects = part(user, "projects")
-    local = part(projects, str(root)) or part(projects, root.as_posix())
-    everywhere, here = (parse_servers(each.get("mcpServers", {}), user_file) for each in (user, local))
-    off, refused = local.get("disabledMcpServers", ()), [*refused, *local.get("disabledMcpjsonServers", ())]
-    shared, project = root / ".mcp.json", []
+    projects = object_at(user, "projects")
+    local = object_at(projects, str(root)) or object_at(projects, root.as_posix())
+    everywhere = parse_servers(user.get("mcpServers", {}), user_file)
+    here = parse_servers(local.get("mcpServers", {}), user_file)
+
+    shared = root / ".mcp.json"
+    project = []
     if shared.exists() and trusted:
+        refused = [*refused, *local.get("disabledMcpjsonServers", ())]
         project = [server for server in servers_in(shared) if server.name not in refused]
     elif shared.exists() and not bare:
         warn(f"The servers in {shared} were not started, because this project is not trusted.")
-    servers = [server for server in (*everywhere, *project, *here) if server.name not in off]
-    servers += [server for file in files for server in servers_in(file)]
-    chosen = {server.label: server for server in servers}
-    return [
+
+    switched_off = local.get("disabledMcpServers", ())
+    servers = [server for server in (*everywhere, *project, *here) if server.name not in switched_off]
+    for file in files:
+        servers += servers_in(file)
+    by_label = {server.label: server for server in servers}  # the last one wins
+
+    chosen = []
+    for server in by_label.values():
+        if server.disabled:
+            continue
         # Only a file of the user's own can hand out a provider's key.
-        expanded(server, environment() if server in project else os.environ, warn)
-        for server in chosen.values()
-        if not server.disabled
-    ]
+        variables = environment() if server in project else os.environ
+        chosen.append(expanded(server, variables, warn))
+    return chosen
 
 
-def part(content: Json, key: str) -> Json:
+def object_at(content: Json, key: str) -> Json:
     value = content.get(key)
     return value if isinstance(value, dict) else {}
 
@@ -69,7 +78,8 @@ def parse_servers(section: object, path: Path) -> list[Server]:
             server = Server.model_validate({**entry, "name": name})
         except ValidationError as error:
             raise ValueError(f"{where}.{problems(error)}.") from None
-        if not (server.command if server.type == "stdio" else server.url):
+        address = server.command if server.type == "stdio" else server.url
+        if not address:
             raise ValueError(f'{where} needs a "command", or else "type": "http" and a "url".')
         if server.label in servers:
             raise ValueError(f"{where} and {servers[server.label].name} would give tools the same names.")
@@ -99,10 +109,13 @@ def expanded(server: Server, variables: Mapping[str, str], warn: Callable[[str],
         name, default = match.groups()
         if default is not None:
             return variables.get(name) or default
-        if name not in variables:
-            why = "is given only to servers in your own files" if name in os.environ else "is not set"
-            warn(f"MCP server {server.name}: {name} {why}.")
-        return variables.get(name, match[0])
+        if name in variables:
+            return variables[name]
+        if name in os.environ:
+            warn(f"MCP server {server.name}: {name} is given only to servers in your own files.")
+        else:
+            warn(f"MCP server {server.name}: {name} is not set.")
+        return match[0]
 
     return server.model_copy(
         update={
