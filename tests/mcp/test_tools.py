@@ -105,7 +105,7 @@ def tool(name, description="Does a thing. " * 10):
         return Result(f"{call.name} got {call.input}")
 
     schema = {"type": "object", "properties": {}}
-    return Tool(name, description, schema, lambda _: None, run, lambda _: Access("external"), str)
+    return Tool(name, description, schema, run, lambda _: Access("external"))
 
 
 MANY = [

@@ -57,7 +57,7 @@ async def test_they_find_the_same_tools_and_get_the_same_answer(root, server, na
 @pytest.mark.parametrize("era", ["modern", "legacy"])
 async def test_each_era_with_pages_noise_odd_names_and_a_long_reply(root, tools_of, era):
     async with tools_of(awkward(era, "noisy"), root) as tools:
-        assert len(tools) == 11
+        assert len(tools) == 11 and not any("anyOf" in tool.schema for tool in tools)
         assert (await use(tools, "mcp__odd__say", content=[text("é" * 100_000)])).text == "é" * 100_000
         assert (await use(tools, "mcp__odd__admin_delete")).text == "ran admin.delete"
         if era == "legacy":

@@ -35,6 +35,7 @@ def as_result(reply: Json) -> Result:
 
 def as_tool(server: str, spec: Json, send: Send) -> Tool:
     name = clean(f"mcp__{server}__{spec['name']}")
+    schema = {k: v for k, v in spec.get("inputSchema", {}).items() if not k.endswith("Of")}
 
     async def run(call: Call) -> Result:
         return as_result(await send("tools/call", {"name": spec["name"], "arguments": call.input}))
@@ -42,7 +43,7 @@ def as_tool(server: str, spec: Json, send: Send) -> Tool:
     return Tool(
         name=name,
         description=spec.get("description") or spec["name"],
-        schema={"properties": {}, **spec.get("inputSchema", {}), "type": "object"},
+        schema={"properties": {}, **schema, "type": "object"},  # the API refuses a top-level anyOf
         run=run,
         access=lambda call: Access("external", name),  # a readOnlyHint is only the server's word
     )

@@ -50,8 +50,7 @@ class Client:
                 case {"id": theirs, "method": "ping"}:  # older servers may ask us things
                     self.send({"id": theirs, "result": {}})
                 case {"id": theirs, "method": _}:
-                    error = {"code": -32601, "message": "No such method"}
-                    self.send({"id": theirs, "error": error})
+                    self.send({"id": theirs, "error": {"code": -32601, "message": "Unsupported"}})
                 case {"id": ours, "result": dict(result)} if ours == request_id:
                     return result
                 case {"id": ours, "error": error} if ours == request_id:
