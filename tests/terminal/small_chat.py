@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from minicoder.events import Notice
-from minicoder.full.terminal.app import interact
-from minicoder.full.terminal.chat import Status
+from minicoder.full.terminal.chat_protocol import Status
+from minicoder.full.terminal.interact import interact
 from minicoder.question import Question
 
 
@@ -66,6 +66,6 @@ async def open_chat(ask, show):
 
 
 try:
-    interact(open_chat, Path.cwd(), Path.home() / "history", "", False)
+    interact(open_chat, Path.cwd(), Path.home() / "history", "", thinking=False)
 except ValueError as error:
     sys.exit(str(error))

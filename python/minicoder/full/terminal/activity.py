@@ -23,13 +23,22 @@ class Work:
 
     def find(self, call: Call) -> "Work":
         """The work that this call began. If the call has returned, its sub-agent is in the background."""
-        owners = [self, *(work for _, work in self.walk())]
-        owner = next((each for each in owners if call.id in each.children), self)
-        if call.id not in owner.children:
-            about = next((value for value in call.input.values() if isinstance(value, str)), "")
-            owner.children[call.id] = Work(f"{call.name}({about})", detached=True)
-        return owner.children[call.id]
+        if call.id in self.children:
+            return self.children[call.id]
+        for _, work in self.walk():
+            if call.id in work.children:
+                return work.children[call.id]
+        self.children[call.id] = Work(title_of(call), detached=True)
+        return self.children[call.id]
 
     def drop_calls(self) -> list["Work"]:
         """Remove and return the calls that were cancelled, and so will never report."""
-        return [self.children.pop(key) for key, work in list(self.children.items()) if not work.detached]
+        cancelled = [call_id for call_id, work in self.children.items() if not work.detached]
+        return [self.children.pop(call_id) for call_id in cancelled]
+
+
+def title_of(call: Call) -> str:
+    for value in call.input.values():
+        if isinstance(value, str):
+            return f"{call.name}({value})"
+    return f"{call.name}()"

@@ -17,7 +17,7 @@ from minicoder.full.common.ripgrep import ripgrep
 
 MAX_COMPLETIONS = 50
 FRESH_SECONDS = 10  # how long one listing of the project is reused
-MENTION = re.compile(r"(?<!\S)@(\S*)$")
+MENTION = re.compile(r"(?<!\S)@(\S*)$")  # an @ that starts the last word
 
 
 class PrivateHistory(FileHistory):
@@ -36,14 +36,21 @@ def best(paths: list[str], typed: str) -> list[str]:
     typed = typed.lower()
 
     def rank(path: str) -> tuple[bool, int, str]:
-        return f"/{typed}" not in f"/{path.lower()}", len(path), path
+        starts_a_name = f"/{typed}" in f"/{path.lower()}"
+        return not starts_a_name, len(path), path
 
-    return heapq.nsmallest(MAX_COMPLETIONS, (path for path in paths if typed in path.lower()), key=rank)
+    found = [path for path in paths if typed in path.lower()]
+    return heapq.nsmallest(MAX_COMPLETIONS, found, key=rank)
+
+
+def folders_of(paths: list[str]) -> set[str]:
+    return {path.rpartition("/")[0] + "/" for path in paths if "/" in path}
 
 
 class Suggestions(Completer):
     def __init__(self, root: Path, commands: Callable[[], Mapping[str, str]]) -> None:
-        self.root, self.commands = root, commands
+        self.root = root
+        self.commands = commands
         self.paths: list[str] = []
         self.stale_at = 0.0
 
@@ -52,7 +59,7 @@ class Suggestions(Completer):
             with suppress(OSError, ValueError):  # no completion is better than an error in mid-word
                 names = await ripgrep(["--files"], self.root)
                 self.paths = [name.removeprefix("./") for name in names.split("\0")[:-1]]
-                self.paths += {path[: path.rfind("/") + 1] for path in self.paths} - {""}  # and their folders
+                self.paths += folders_of(self.paths)
             self.stale_at = time.monotonic() + FRESH_SECONDS
         return self.paths
 
@@ -68,6 +75,9 @@ class Suggestions(Completer):
     ) -> AsyncGenerator[Completion, None]:
         for command in self.get_completions(document, complete_event):
             yield command
-        if found := MENTION.search(document.current_line_before_cursor):
-            for path in await asyncio.to_thread(best, await self.files(), found[1]):
-                yield Completion(f'@"{path}" ' if " " in path else f"@{path} ", -len(found[0]), display=path)
+        mention = MENTION.search(document.current_line_before_cursor)
+        if not mention:
+            return
+        for path in await asyncio.to_thread(best, await self.files(), mention[1]):
+            written = f'"{path}"' if " " in path else path
+            yield Completion(f"@{written} ", -len(mention[0]), display=path)

@@ -18,9 +18,13 @@ QUIET_MID_SENTENCE_SECONDS = 1.5
 
 
 class Dialogue(Front):
-    def __init__(self, screen: Screen, drawing: asyncio.Task[None], thinking: bool) -> None:
-        self.screen, self.app, self.drawing = screen, screen.app, drawing
-        self.view = View(Console(color_system="standard", legacy_windows=False), thinking, str(screen.root))
+    def __init__(self, screen: Screen, drawing: asyncio.Task[None], *, thinking: bool) -> None:
+        self.area = screen.area
+        self.app = screen.app
+        self.drawing = drawing
+        console = Console(color_system="standard", legacy_windows=False)
+        self.view = View(console, thinking=thinking, folder=str(self.area.root))
+        self.area.view = self.view
         self.one_question = asyncio.Lock()
         self.quiet = 0.0  # seconds since the last key, counted only while a question waits
         self.app.key_processor.before_key_press += self.end_quiet
@@ -38,22 +42,23 @@ class Dialogue(Front):
     def idle(self, unsent: str) -> None:
         self.view.end_text()
         self.view.top.drop_calls()
-        self.screen.put_back(unsent)
+        self.area.put_back(unsent)
         self.app.invalidate()
 
     async def close(self) -> None:
-        if self.screen.menu:
-            self.screen.menu.decline()
+        if self.area.menu:
+            self.area.menu.decline()
         if self.app.is_running and not self.app.is_done:
             self.app.exit()
         await asyncio.wait([self.drawing])
 
     async def ask(self, question: Question) -> Answer:
         async with self.one_question:
-            if self.screen.driver.leaving.is_set():
+            if self.area.controls.leaving.is_set():
                 return Answer()
             self.view.pose(question)
-            self.screen.menu = menu = Menu(question)
+            menu = Menu(question)
+            self.area.menu = menu
             self.app.invalidate()
             answer = Answer()
             try:
@@ -61,15 +66,15 @@ class Dialogue(Front):
                 self.hand_keyboard(to_question=True)
                 answer = await menu.reply
             finally:
-                self.screen.menu = None
+                self.area.menu = None
                 self.view.answer(answer)
                 self.hand_keyboard(to_question=False)
             return answer
 
-    def hand_keyboard(self, to_question: bool) -> None:
-        self.screen.answering = to_question
-        self.screen.words.reset()
-        self.app.layout.focus(self.screen.words if to_question else self.screen.draft)
+    def hand_keyboard(self, *, to_question: bool) -> None:
+        self.area.answering = to_question
+        self.area.words.reset()
+        self.app.layout.focus(self.area.words if to_question else self.area.draft)
         self.app.invalidate()
 
     async def wait_for_quiet(self, menu: Menu) -> None:
@@ -78,7 +83,8 @@ class Dialogue(Front):
         while not menu.reply.done():
             self.quiet += SPIN_SECONDS  # not by the clock: while the loop is busy, nothing is drawn or read
             await asyncio.sleep(SPIN_SECONDS)
-            if self.quiet >= (QUIET_MID_SENTENCE_SECONDS if self.screen.draft.text else QUIET_SECONDS):
+            needed = QUIET_MID_SENTENCE_SECONDS if self.area.draft.text else QUIET_SECONDS
+            if self.quiet >= needed:
                 return
 
     def end_quiet(self, _: object) -> None:

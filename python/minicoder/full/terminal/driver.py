@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections import deque
 from collections.abc import Callable
 from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING, Protocol
 
-from minicoder.full.terminal.chat import Chat, OpenChat
+from minicoder.full.terminal.chat_protocol import Chat, OpenChat
+from minicoder.full.terminal.controls import Controls
 
 if TYPE_CHECKING:
     from minicoder.events import Event, Events
@@ -35,75 +35,62 @@ class Front(Protocol):
 
 
 class Driver:
-    front: Front  # set by `serve`
-
-    def __init__(self, open_chat: OpenChat, on_closing: Callable[[], None]) -> None:
-        self.open_chat, self.on_closing = open_chat, on_closing
-        self.chat: Chat | None = None
-        self.waiting: deque[str] = deque()
-        self.running: asyncio.Task[None] | None = None
-        self.began = 0.0  # when the latest run did
-        self.wake = asyncio.Event()
-        self.leaving = asyncio.Event()  # set this to end the talk
-
-    def submit(self, line: str) -> None:
-        """Words steer the run under way. A command waits its turn."""
-        if line.partition(" ")[0] in ("/exit", "/quit"):
-            self.leaving.set()
-        elif self.chat and self.running and not self.running.cancelling() and line[0] not in "/!":
-            self.front.echo(line)
-            self.chat.steer(line)
-        elif line.strip():
-            self.waiting.append(line)
-            self.wake.set()
-
-    def interrupt(self) -> None:
-        if self.running and not self.running.cancelling():  # a second cancel would cut its clean-up short
-            self.running.cancel()
-
-    async def serve(self, front: Front) -> None:
-        """Open the chat, run lines until the user leaves, and close it."""
+    def __init__(self, open_chat: OpenChat, controls: Controls, front: Front) -> None:
+        self.open_chat = open_chat
+        self.controls = controls
         self.front = front
+
+    async def serve(self, on_closing: Callable[[], None]) -> None:
+        """Open the chat, run lines until the user leaves, and close it."""
+        controls = self.controls
         talk = asyncio.create_task(self.talk())
-        talk.add_done_callback(lambda _: self.leaving.set())
-        await self.leaving.wait()
-        await front.close()
-        self.on_closing()
-        if not self.chat:
+        talk.add_done_callback(lambda _: controls.leaving.set())
+        await controls.leaving.wait()
+        await self.front.close()
+        on_closing()
+        if not controls.chat:
             talk.cancel()  # it is still opening
-        self.interrupt()
-        self.wake.set()
+        controls.interrupt()
+        controls.wake.set()
         with suppress(asyncio.CancelledError):
             await talk
 
     async def talk(self) -> None:
-        def show(event: Event, parent: Call | None) -> None:
-            self.front.show(event, parent)
-            self.wake.set()  # it may be the end of a background task
-
-        async with self.open_chat(self.front.ask, show) as chat:
-            self.chat = chat
+        async with self.open_chat(self.front.ask, self.show) as chat:
+            self.controls.chat = chat
             self.front.idle("")
-            while not self.leaving.is_set():
-                if self.waiting:
-                    self.front.echo(line := self.waiting.popleft())
-                    await self.run(chat, chat.send(line))
-                elif events := chat.follow_up():
+            while not self.controls.leaving.is_set():
+                events = self.next_run(chat)
+                if events:
                     await self.run(chat, events)
                 else:
-                    self.wake.clear()
-                    await self.wake.wait()
+                    self.controls.wake.clear()
+                    await self.controls.wake.wait()
+
+    def show(self, event: Event, parent: Call | None) -> None:
+        self.front.show(event, parent)
+        self.controls.wake.set()  # it may be the end of a background task
+
+    def next_run(self, chat: Chat) -> Events | None:
+        if not self.controls.waiting:
+            return chat.follow_up()
+        line = self.controls.waiting.popleft()
+        self.front.echo(line)
+        return chat.send(line)
 
     async def run(self, chat: Chat, events: Events) -> None:
         from minicoder.events import Stopped
 
-        self.began = time.monotonic()
-        self.running = run = asyncio.create_task(self.read(chat, events))
+        run = asyncio.create_task(self.read(chat, events))
+        self.controls.began = time.monotonic()
+        self.controls.running = run
         await asyncio.wait([run])
-        self.running = None
-        if run.cancelled():
+        self.controls.running = None
+        try:
+            run.result()
+        except asyncio.CancelledError:
             self.front.show(Stopped("aborted"), None)
-        elif error := run.exception():  # a fault in one command must not cost the user the conversation
+        except Exception as error:  # a fault in one command must not cost the user the conversation
             self.front.show(Stopped("error", f"{type(error).__name__}: {error}"), None)
         self.front.idle(chat.unsent() or chat.draft())
 
@@ -112,5 +99,6 @@ class Driver:
         async with aclosing(events):
             async for event in events:
                 self.front.show(event, None)
-        if line := chat.unsent():
+        line = chat.unsent()
+        if line:
             await self.read(chat, chat.send(line))

@@ -1,18 +1,16 @@
 """What the keys do, beyond prompt_toolkit's usual line editing."""
 
-from __future__ import annotations
+from collections.abc import Callable
 
-from typing import TYPE_CHECKING
-
+from prompt_toolkit.application import get_app
+from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.filters import Condition, has_focus, is_searching
 from prompt_toolkit.input.ansi_escape_sequences import ANSI_SEQUENCES
 from prompt_toolkit.key_binding import KeyBindings, KeyBindingsBase, KeyPressEvent, merge_key_bindings
 from prompt_toolkit.keys import Keys
 
 from minicoder.full.terminal.editor import edit_draft
-
-if TYPE_CHECKING:
-    from minicoder.full.terminal.screen import Screen
+from minicoder.full.terminal.live_area import LiveArea
 
 LEAVE_HINT = "Press Ctrl+C again to leave."
 HELP = """\
@@ -26,20 +24,21 @@ Ctrl+R        Search earlier prompts.
 ANSI_SEQUENCES["\x1b[13;2u"] = Keys.ControlJ  # Shift+Enter, as some terminals send it
 
 
-def bindings(screen: Screen) -> KeyBindingsBase:
-    return merge_key_bindings([for_control(screen), for_prompt(screen), for_question(screen)])
+def bindings(area: LiveArea, suspend: Callable[[], None]) -> KeyBindingsBase:
+    return merge_key_bindings([for_control(area, suspend), for_prompt(area), for_question(area)])
 
 
-def for_control(screen: Screen) -> KeyBindings:
-    keys, driver = KeyBindings(), screen.driver
+def for_control(area: LiveArea, suspend: Callable[[], None]) -> KeyBindings:
+    keys = KeyBindings()
+    controls = area.controls
 
     def stop() -> None:
         """Nothing that was waiting may start behind the user's back, so it returns to the input."""
-        screen.put_back(*driver.waiting)
-        driver.waiting.clear()
-        if screen.menu:  # first, so that the call is on record as declined, and not as perhaps half done
-            screen.menu.decline()
-        driver.interrupt()
+        area.put_back(*controls.waiting)
+        controls.waiting.clear()
+        if area.menu:  # first, so that the call is on record as declined, and not as perhaps half done
+            area.menu.decline()
+        controls.interrupt()
 
     @keys.add("escape", filter=~is_searching)
     def escape(event: KeyPressEvent) -> None:
@@ -50,41 +49,42 @@ def for_control(screen: Screen) -> KeyBindings:
 
     @keys.add("c-c", filter=~is_searching)
     def interrupt(event: KeyPressEvent) -> None:
-        if driver.running or screen.menu:
+        if controls.running or area.menu:
             stop()
-        elif screen.draft.text:
-            screen.draft.reset(append_to_history=True)
-        elif screen.hint == LEAVE_HINT:
-            driver.leaving.set()
+        elif area.draft.text:
+            area.draft.reset(append_to_history=True)
+        elif area.hint == LEAVE_HINT:
+            controls.leaving.set()
         else:
             stop()
-            screen.flash(LEAVE_HINT)
+            area.flash(LEAVE_HINT)
 
-    @keys.add("c-d", filter=Condition(lambda: not screen.app.current_buffer.text))
+    @keys.add("c-d", filter=Condition(lambda: not get_app().current_buffer.text))
     def leave(event: KeyPressEvent) -> None:
-        driver.leaving.set()
+        controls.leaving.set()
 
     @keys.add("c-z")
-    def suspend(event: KeyPressEvent) -> None:
-        screen.end_pasting()  # the next frame turns it on again
-        event.app.suspend_to_background()
+    def to_background(event: KeyPressEvent) -> None:
+        suspend()
 
-    @keys.add("s-tab", filter=Condition(lambda: not screen.draft.complete_state))
+    @keys.add("s-tab", filter=Condition(lambda: not area.draft.complete_state))
     def next_mode(event: KeyPressEvent) -> None:
-        if driver.chat and not screen.menu:  # a question hides the mode, so a change would go unseen
-            screen.hint = ""
-            driver.chat.next_mode()
+        if controls.chat and not area.menu:  # a question hides the mode, so a change would go unseen
+            area.hint = ""
+            controls.chat.next_mode()
 
     @keys.add("c-t")
     def reasoning(event: KeyPressEvent) -> None:
-        if screen.view:
-            screen.view.toggle_thinking()
-            screen.flash(f"Reasoning is {'shown' if screen.view.thinking else 'hidden'}.")
+        if area.view:
+            area.view.toggle_thinking()
+            area.flash(f"Reasoning is {'shown' if area.view.thinking else 'hidden'}.")
 
     @keys.add("c-o")
     def unfold(event: KeyPressEvent) -> None:
-        if screen.view and not screen.menu and not screen.view.unfold():
-            screen.flash("There is no earlier result.")
+        if not area.view or area.menu:
+            return
+        if not area.view.unfold():
+            area.flash("There is no earlier result.")
 
     @keys.add("c-j", filter=~is_searching)
     @keys.add("escape", "enter", filter=~is_searching)
@@ -94,57 +94,86 @@ def for_control(screen: Screen) -> KeyBindings:
     return keys
 
 
-def for_prompt(screen: Screen) -> KeyBindings:
-    keys, draft = KeyBindings(), screen.draft
+def for_prompt(area: LiveArea) -> KeyBindings:
+    keys = KeyBindings()
+    draft = area.draft
 
     @keys.add("c-g", filter=has_focus(draft))
     async def edit(event: KeyPressEvent) -> None:
         try:
-            await edit_draft(draft, screen.root)
+            await edit_draft(draft, area.root)
         except (OSError, ValueError) as error:
-            screen.flash(str(error))
+            area.flash(str(error))
 
     @keys.add("enter", filter=has_focus(draft))
     def submit(event: KeyPressEvent) -> None:
-        offered = draft.complete_state.completions if draft.complete_state else []
-        picked = draft.complete_state and draft.complete_state.current_completion
-        if picked and picked.text.startswith("@"):
-            draft.complete_state = None
-        elif len(offered) == 1 and offered[0].text[:1] == "/" and offered[0].text != draft.text:
-            draft.apply_completion(offered[0])
-        elif event.data != "\r":  # Shift+Enter or Ctrl+Enter, where the terminal tells them apart
+        if accept_completion(draft):
+            return
+        if event.data != "\r":  # Shift+Enter or Ctrl+Enter, where the terminal tells them apart
             draft.insert_text("\n")
         elif draft.document.text_before_cursor.endswith("\\"):
             draft.delete_before_cursor()
             draft.insert_text("\n")
-        elif not (line := draft.text.strip()):
-            draft.reset()
         else:
-            draft.reset(append_to_history=True)
-            screen.driver.submit("/exit" if line in ("exit", "quit") else line)
+            send_draft(area)
 
     return keys
 
 
-def for_question(screen: Screen) -> KeyBindings:
-    keys, words = KeyBindings(), screen.words
+def accept_completion(draft: Buffer) -> bool:
+    """Enter keeps a file that was picked, or finishes the only command that fits. False if neither."""
+    state = draft.complete_state
+    if not state:
+        return False
+    picked = state.current_completion
+    if picked and picked.text.startswith("@"):
+        draft.complete_state = None
+        return True
+    if len(state.completions) == 1:
+        only = state.completions[0]
+        if only.text.startswith("/") and only.text != draft.text:
+            draft.apply_completion(only)
+            return True
+    return False
+
+
+def send_draft(area: LiveArea) -> None:
+    line = area.draft.text.strip()
+    if not line:
+        area.draft.reset()
+        return
+    area.draft.reset(append_to_history=True)
+    if line in ("exit", "quit"):
+        line = "/exit"
+    if area.view and area.controls.would_steer(line):  # any other line is shown when its turn comes
+        area.view.echo(line)
+    area.controls.submit(line)
+
+
+def for_question(area: LiveArea) -> KeyBindings:
+    keys = KeyBindings()
+    words = area.words
     untyped = has_focus(words) & Condition(lambda: not words.text)
-    ticking = Condition(lambda: bool(screen.menu and screen.menu.question.multiple))
+    ticking = Condition(lambda: bool(area.menu and area.menu.question.multiple))
 
     @keys.add("up", filter=untyped)
+    def up(event: KeyPressEvent) -> None:
+        if area.menu:
+            area.menu.move(-1)
+
     @keys.add("down", filter=untyped)
-    def move(event: KeyPressEvent) -> None:
-        if screen.menu:
-            screen.menu.move(-1 if event.key_sequence[0].key == "up" else 1)
+    def down(event: KeyPressEvent) -> None:
+        if area.menu:
+            area.menu.move(1)
 
     @keys.add(" ", filter=untyped & ticking)
     def tick(event: KeyPressEvent) -> None:
-        if screen.menu:
-            screen.menu.tick()
+        if area.menu:
+            area.menu.tick()
 
     @keys.add("enter", filter=has_focus(words))
     def answer(event: KeyPressEvent) -> None:
-        if screen.menu:
-            screen.menu.answer(words.text)
+        if area.menu:
+            area.menu.answer(words.text)
 
     return keys

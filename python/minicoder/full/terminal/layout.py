@@ -1,10 +1,8 @@
 """Where each part of the live area goes, and what it shows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
+from prompt_toolkit.application import get_app
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.formatted_text import ANSI, StyleAndTextTuples, to_formatted_text
@@ -14,10 +12,8 @@ from prompt_toolkit.layout.processors import TabsProcessor
 from prompt_toolkit.styles import Style
 from prompt_toolkit.widgets import SearchToolbar
 
-from minicoder.full.terminal.chat import Status
-
-if TYPE_CHECKING:
-    from minicoder.full.terminal.screen import Screen
+from minicoder.full.terminal.chat_protocol import Status
+from minicoder.full.terminal.live_area import LiveArea
 
 INPUT_ROWS = 10
 MENU_ROWS = 12
@@ -33,81 +29,99 @@ STYLE = Style.from_dict(
 )
 
 
-def arrange(screen: Screen) -> Layout:
+def arrange(area: LiveArea) -> Layout:
     search = SearchToolbar()
-    answering = Condition(lambda: screen.answering)
+    answering = Condition(lambda: area.answering)
 
-    def text(source: Callable[[Screen], StyleAndTextTuples], wrap: bool, most: int | None = None) -> Window:
-        control = FormattedTextControl(lambda: source(screen))
+    def text(
+        source: Callable[[LiveArea], StyleAndTextTuples], *, wrap: bool, most: int | None = None
+    ) -> Window:
+        control = FormattedTextControl(lambda: source(area))
         return Window(control, height=Dimension(max=most), wrap_lines=wrap, dont_extend_height=True)
 
     def editor(buffer: Buffer, mark: str) -> Window:
+        def prefix(line: int, wraps: int) -> StyleAndTextTuples:
+            is_first_row = line == 0 and wraps == 0
+            return [("bold ansicyan", mark if is_first_row else "  ")]
+
         tabs = TabsProcessor(char1=" ", char2=" ")
         return Window(
             BufferControl(buffer, [tabs], search_buffer_control=search.control, preview_search=True),
             height=Dimension(min=1, max=INPUT_ROWS),
             wrap_lines=True,
             dont_extend_height=True,
-            get_line_prefix=lambda line, wraps: [("bold ansicyan", "  " if line or wraps else mark)],
+            get_line_prefix=prefix,
         )
 
-    parts: list[AnyContainer] = [
+    has_rows = Condition(lambda: bool(rows(area)))
+    stack: list[AnyContainer] = [
         text(live, wrap=False),
-        ConditionalContainer(text(rows, wrap=True, most=MENU_ROWS), Condition(lambda: bool(rows(screen)))),
-        ConditionalContainer(editor(screen.draft, "> "), ~answering),
-        ConditionalContainer(editor(screen.words, "? "), answering),
+        ConditionalContainer(text(rows, wrap=True, most=MENU_ROWS), has_rows),
+        ConditionalContainer(editor(area.draft, "> "), ~answering),
+        ConditionalContainer(editor(area.words, "? "), answering),
         search,
         CompletionsMenu(max_height=COMPLETION_ROWS),
         text(footer, wrap=True),
     ]
-    return Layout(HSplit(parts, align=VerticalAlign.TOP), focused_element=screen.draft)
+    return Layout(HSplit(stack, align=VerticalAlign.TOP), focused_element=area.draft)
 
 
-def live(screen: Screen) -> StyleAndTextTuples:
-    if not screen.view or screen.menu:  # nothing comes between a question and its options
+def live(area: LiveArea) -> StyleAndTextTuples:
+    if not area.view or area.menu:  # nothing comes between a question and its options
         return []
-    since = screen.driver.began if screen.driver.running else None
-    height = max(screen.app.output.get_size().rows - RESERVED_ROWS, 1)
-    printing = screen.driver.chat.printing() if screen.driver.chat else ""
-    return to_formatted_text(ANSI(screen.view.encode(screen.view.live(since, height, printing))))
+    controls = area.controls
+    since = controls.began if controls.running else None
+    height = max(get_app().output.get_size().rows - RESERVED_ROWS, 1)
+    printing = controls.chat.printing() if controls.chat else ""
+    lines = area.view.live(since, height, printing)
+    return to_formatted_text(ANSI(area.view.encode(lines)))
 
 
-def rows(screen: Screen) -> StyleAndTextTuples:
+def rows(area: LiveArea) -> StyleAndTextTuples:
     """A question's options, or else the lines that wait their turn."""
-    parts: StyleAndTextTuples = []
-    if screen.menu and screen.answering:
-        for pointed, label in screen.menu.rows(screen.words.text):
+    fragments: StyleAndTextTuples = []
+    if area.menu and area.answering:
+        for pointed, label in area.menu.rows(area.words.text):
             if pointed:
-                parts.append(("[SetCursorPosition]", ""))  # a long menu scrolls to keep this in sight
-            parts += [("bold ansicyan", f"> {label}") if pointed else ("", f"  {label}"), ("", "\n")]
+                fragments.append(("[SetCursorPosition]", ""))  # a long menu scrolls to keep this in sight
+                fragments.append(("bold ansicyan", f"> {label}"))
+            else:
+                fragments.append(("", f"  {label}"))
+            fragments.append(("", "\n"))
     else:
-        for line in screen.driver.waiting:
-            parts += [("dim", f"waiting: {' '.join(line[:200].split())}"), ("", "\n")]
-    return parts[:-1]
+        for line in area.controls.waiting:
+            on_one_row = " ".join(line[:200].split())
+            fragments.append(("dim", f"waiting: {on_one_row}"))
+            fragments.append(("", "\n"))
+    return fragments[:-1]  # no line break after the last
 
 
-def footer(screen: Screen) -> StyleAndTextTuples:
-    if screen.menu and screen.answering:
-        keys = "Numbers, or Space to tick" if screen.menu.question.multiple else "A number, arrows"
-        words = "what to do instead" if "No" in screen.menu.question.options else "your own words"
+def footer(area: LiveArea) -> StyleAndTextTuples:
+    if area.menu and area.answering:
+        keys = "Numbers, or Space to tick" if area.menu.question.multiple else "A number, arrows"
+        words = "what to do instead" if "No" in area.menu.question.options else "your own words"
         return [("dim", f"{keys}, or {words}; then Enter. Esc declines.")]
-    if screen.menu and screen.draft.text:
+    if area.menu and area.draft.text:
         return [("ansiyellow", "A question waits for a pause in your typing.")]
-    if screen.hint or not screen.driver.chat:
-        return [("dim", screen.hint or "Starting...")]
-    return status_line(screen.driver.chat.status(), screen.app.output.get_size().columns)
+    if area.hint or not area.controls.chat:
+        return [("dim", area.hint or "Starting...")]
+    return status_line(area.controls.chat.status(), get_app().output.get_size().columns)
 
 
 def status_line(status: Status, width: int) -> StyleAndTextTuples:
     """The mode always shows. The rest gives way as the window narrows."""
     used = f"{status.context_tokens / max(status.window, 1):.0%}"
     cost = "cost unknown" if status.usd is None else f"${status.usd:.2f}"
-    cost += f" | {status.tasks} in background" if status.tasks else ""
+    if status.tasks:
+        cost += f" | {status.tasks} in background"
     forms = [
         f" (Shift+Tab) | {status.model} | context {used} | {cost} | /help",
         f" | {status.model} | context {used} | {cost}",
         f" | context {used} | {cost}",
         f" | {used} | {cost}",
     ]
-    rest = next((form for form in forms if len(status.mode + form) < width), "")
-    return [("ansicyan", status.mode), ("dim", rest)]
+    mode = ("ansicyan", status.mode)
+    for form in forms:
+        if len(status.mode + form) < width:
+            return [mode, ("dim", form)]
+    return [mode]

@@ -5,12 +5,31 @@ import sys
 
 from minicoder.question import Answer, Question
 
-ALSO_YES = ("ok", "okay", "sure", "yep", "go ahead", "yes please", "yes, please")
+ALSO_YES = ("y", "ok", "okay", "sure", "yep", "go ahead", "yes please", "yes, please")
+
+
+def spelled(character: str) -> str:
+    if character.isprintable() or character in "\n\t":
+        return character
+    return ascii(character)[1:-1]  # without the quotes
+
+
+def names_of(options: tuple[str, ...]) -> dict[str, int]:
+    """Every way to type an option, and that option's index."""
+    names = {option.lower(): index for index, option in enumerate(options)}
+    if "yes" in names:
+        for word in ALSO_YES:
+            names[word] = names["yes"]
+    if "no" in names:
+        names["n"] = names["no"]
+    for index in range(len(options)):
+        names[str(index + 1)] = index
+    return names
 
 
 def exact(detail: str) -> str:
     """Spell out every character that the screen would hide or cannot print, so that none slips by."""
-    shown = "".join(each if each.isprintable() or each in "\n\t" else ascii(each)[1:-1] for each in detail)
+    shown = "".join(spelled(character) for character in detail)
     encoding = sys.stdout.encoding or "utf-8"
     return shown.encode(encoding, "backslashreplace").decode(encoding)
 
@@ -23,7 +42,8 @@ class Menu:
         self.ticked: set[int] = set()
 
     def move(self, step: int) -> None:
-        if not (count := len(self.question.options)):
+        count = len(self.question.options)
+        if count == 0:
             return
         if self.cursor is None:
             self.cursor = 0 if step > 0 else count - 1
@@ -36,19 +56,34 @@ class Menu:
 
     def selected(self, typed: str) -> list[int]:
         """The options that Enter would choose now."""
-        if not (typed := typed.strip().lower()):
-            return sorted(self.ticked) or ([] if self.cursor is None else [self.cursor])
-        names = {option.lower(): index for index, option in enumerate(self.question.options)}
-        names |= {name[0]: names[name] for name in ("yes", "no") if name in names}
-        names |= dict.fromkeys(ALSO_YES, names["yes"]) if "yes" in names else {}
-        names |= {str(index + 1): index for index in range(len(self.question.options))}
-        parts = typed.replace(",", " ").split() if self.question.multiple and typed not in names else [typed]
-        return sorted({names[part] for part in parts}) if all(part in names for part in parts) else []
+        typed = typed.strip().lower()
+        if typed:
+            return self.named(typed)
+        if self.ticked:
+            return sorted(self.ticked)
+        return self.under_cursor()
+
+    def under_cursor(self) -> list[int]:
+        return [] if self.cursor is None else [self.cursor]
+
+    def named(self, typed: str) -> list[int]:
+        """No option at all if any word names none: the line is then the user's own words."""
+        names = names_of(self.question.options)
+        if typed in names:
+            return [names[typed]]
+        words = typed.replace(",", " ").split()
+        if self.question.multiple and all(word in names for word in words):
+            return sorted({names[word] for word in words})
+        return []
 
     def rows(self, typed: str) -> list[tuple[bool, str]]:
         """Each option's line, and whether the cursor points at it."""
-        selected = self.selected(typed)
-        pointed, ticked = (selected[-1:], selected) if typed else ([self.cursor], self.ticked)
+        if typed:
+            ticked = self.selected(typed)
+            pointed = ticked[-1:]
+        else:
+            ticked = sorted(self.ticked)
+            pointed = self.under_cursor()
         rows = []
         for index, option in enumerate(self.question.options):
             if self.question.multiple:
@@ -59,9 +94,14 @@ class Menu:
     def answer(self, typed: str) -> None:
         """Does nothing if there is neither a choice nor a word."""
         chosen = tuple(self.question.options[index] for index in self.selected(typed))
-        if (chosen or typed.strip()) and not self.reply.done():
-            self.reply.set_result(Answer(chosen) if chosen else Answer(text=typed.strip()))
+        if chosen:
+            self.settle(Answer(chosen))
+        elif typed.strip():
+            self.settle(Answer(text=typed.strip()))
 
     def decline(self) -> None:
+        self.settle(Answer())
+
+    def settle(self, answer: Answer) -> None:
         if not self.reply.done():
-            self.reply.set_result(Answer())
+            self.reply.set_result(answer)

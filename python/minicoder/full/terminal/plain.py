@@ -10,7 +10,8 @@ from contextlib import suppress
 from minicoder.console import say
 from minicoder.events import Event, Notice, Stopped, ToolStarted
 from minicoder.full.common.encoding import codec
-from minicoder.full.terminal.driver import Driver, Front
+from minicoder.full.terminal.controls import Controls
+from minicoder.full.terminal.driver import Front
 from minicoder.full.terminal.menu import Menu, exact
 from minicoder.full.terminal.printer import Printer
 from minicoder.question import Answer, Question, one_at_a_time
@@ -27,11 +28,14 @@ def input_lines() -> Iterator[str]:
 
 
 class Plain(Front):
-    def __init__(self, driver: Driver, attended: bool, thinking: bool) -> None:
-        self.driver, self.attended, self.printer = driver, attended, Printer(thinking)
+    def __init__(self, controls: Controls, *, attended: bool, thinking: bool) -> None:
+        self.controls = controls
+        self.attended = attended
+        self.printer = Printer(thinking=thinking)
         self.put_in_turn = one_at_a_time(self.put)
         self.menu: Menu | None = None  # the question that waits for the next line
-        self.reading = self.typed = False
+        self.reading = False  # whether a thread waits for a line
+        self.typed = False  # whether any line has come yet
         self.lines = input_lines()
 
     def show(self, event: Event, parent: Call | None) -> None:
@@ -50,7 +54,7 @@ class Plain(Front):
             self.printer.line(f"> {line}")
 
     def idle(self, unsent: str) -> None:
-        if not self.driver.waiting and not self.driver.leaving.is_set():
+        if not self.controls.waiting and not self.controls.leaving.is_set():
             self.listen("> ")
 
     async def close(self) -> None:
@@ -64,7 +68,8 @@ class Plain(Front):
         return Answer()
 
     async def put(self, question: Question) -> Answer:
-        self.menu = menu = Menu(question)
+        menu = Menu(question)
+        self.menu = menu
         options = (label for _, label in menu.rows(""))
         self.printer.line("\n".join([question.title, exact(question.detail), *options]))
         if sys.platform != "win32":
@@ -93,14 +98,17 @@ class Plain(Front):
             threading.Thread(target=read, daemon=True).start()
 
     def hear(self, line: str) -> None:
-        self.reading, self.typed = False, True
+        self.reading = False
+        self.typed = True
         words = line.removeprefix("\ufeff").strip()
         if not line:
-            self.driver.leaving.set()
+            self.controls.leaving.set()
         elif self.menu:
             self.menu.answer(words)
             self.menu.decline()  # if the line was empty
         elif words:
-            self.driver.submit(words)
-        if self.driver.chat and not self.driver.running:
+            if self.controls.would_steer(words):
+                self.echo(words)
+            self.controls.submit(words)
+        if self.controls.chat and not self.controls.running:
             self.idle("")

@@ -33,7 +33,9 @@ HUNK = re.compile(r"^@@ -\d", re.MULTILINE)
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds:.0f}s" if seconds < 60 else f"{seconds // 60:.0f}m {int(seconds % 60)}s"
+    if seconds < 60:
+        return f"{seconds:.0f}s"
+    return f"{seconds // 60:.0f}m {int(seconds % 60)}s"
 
 
 def heading(mark: Text, whose: str, work: Work, seconds: float, room: int) -> Text:
@@ -49,8 +51,10 @@ def heading(mark: Text, whose: str, work: Work, seconds: float, room: int) -> Te
 
 
 class View:
-    def __init__(self, console: Console, thinking: bool = False, folder: str = "") -> None:
-        self.console, self.thinking, self.folder = console, thinking, folder
+    def __init__(self, console: Console, *, thinking: bool = False, folder: str = "") -> None:
+        self.console = console
+        self.thinking = thinking  # whether reasoning is shown
+        self.folder = folder  # the project's, which titles leave out
         self.done: list[Text] = []
         self.held: list[Text] | None = None  # while a question is open, nothing may come below it
         self.blank = False  # whether the last finished line was empty
@@ -63,17 +67,22 @@ class View:
         self.results = deque[tuple[str, str]](maxlen=KEPT_RESULTS)  # title and whole text
 
     def show(self, event: events.Event, parent: Call | None = None) -> None:
-        owner = self.top.find(parent) if parent and not isinstance(event, events.Notice) else self.top
-        whose = f"{owner.title[:60]}: " if parent else ""
+        owner = self.top
+        whose = ""
+        if parent and not isinstance(event, events.Notice):
+            owner = self.top.find(parent)
+            whose = f"{owner.title[:60]}: "
         match event:
-            case events.TextDelta(text) | events.ThinkingDelta(text) if not parent:
-                self.write(text, isinstance(event, events.ThinkingDelta))
+            case events.TextDelta(text) if not parent:
+                self.write(text, reasoning=False)
+            case events.ThinkingDelta(text) if not parent:
+                self.write(text, reasoning=True)
             case events.CallReady() | events.Reply() if not parent:
                 self.end_text()
             case events.ToolStarted(call, title):
-                owner.children[call.id] = Work(
-                    title.replace(f"({self.folder}/", "(") if self.folder else title
-                )
+                if self.folder:
+                    title = title.replace(f"({self.folder}/", "(")
+                owner.children[call.id] = Work(title)
                 owner.calls += 1
             case events.ToolFinished(call, result, seconds):
                 work = owner.children.pop(call.id, Work(call.name))
@@ -102,9 +111,8 @@ class View:
         if owner is self.top:
             self.end_text()
             for work in unfinished:
-                self.report(
-                    "", work, Result("Finished.") if work.finished else Result.error("Did not finish."), 0
-                )
+                result = Result("Finished.") if work.finished else Result.error("Did not finish.")
+                self.report("", work, result, seconds=0)
         if event.reason == "aborted":
             self.say(f"{whose}Interrupted.", "yellow")
         elif event.reason != "finished":
@@ -114,7 +122,7 @@ class View:
         else:
             owner.finished = time.monotonic()
 
-    def write(self, text: str, reasoning: bool) -> None:
+    def write(self, text: str, *, reasoning: bool) -> None:
         if reasoning != self.reasoning:
             self.end_text()
             self.reasoning = reasoning
@@ -123,17 +131,18 @@ class View:
         if reasoning:
             self.thought.append(text)
         if self.thinking or not reasoning:
-            self.stream = self.stream or self.open_stream(reasoning)
+            self.stream = self.stream or self.open_stream(reasoning=reasoning)
             self.stream.feed(text)
 
-    def open_stream(self, reasoning: bool) -> Stream:
+    def open_stream(self, *, reasoning: bool) -> Stream:
         self.add([Text()])
         return Stream(self.console, self.add, "dim italic" if reasoning else "")
 
     def end_text(self) -> None:
         if self.stream:
             self.stream.close()
-        self.stream, self.reasoning = None, False
+        self.stream = None
+        self.reasoning = False
 
     def toggle_thinking(self) -> None:
         """Turning it on also shows the latest reasoning, which is usually why the key was pressed."""
@@ -150,20 +159,22 @@ class View:
 
     def add(self, lines: Sequence[Text]) -> None:
         """Outside code, a run of blank lines becomes one."""
+        destination = self.done if self.held is None else self.held
+        in_code = self.stream is not None and self.stream.fence is not None
         for line in lines:
-            if line or not self.blank or (self.stream and self.stream.fence):
-                (self.done if self.held is None else self.held).append(line)
+            if line or not self.blank or in_code:
+                destination.append(line)
             self.blank = not line
 
     def say(self, words: str, style: str = "") -> None:
         self.add([Text(), Text(visible(words).rstrip(), style)])
 
     def echo(self, line: str) -> None:
-        words = Text(visible("\n".join(shortened(line.split("\n"), ECHO_LINES - 3, 3))[:MAX_UNFOLDED_CHARS]))
-        rows = "\n  ".join(
-            row.plain.rstrip() for row in words.wrap(self.console, max(self.console.width - 2, 2))
-        )
-        self.say(f"> {rows}", "bold")
+        lines = shortened(line.split("\n"), head=ECHO_LINES - 3, tail=3)
+        words = Text(visible("\n".join(lines)[:MAX_UNFOLDED_CHARS]))
+        rows = words.wrap(self.console, max(self.console.width - 2, 2))
+        indented = "\n  ".join(row.plain.rstrip() for row in rows)
+        self.say(f"> {indented}", "bold")
 
     def unfold(self) -> bool:
         """Print the latest result whole, and next time the one before it."""
@@ -185,13 +196,19 @@ class View:
         else:
             styles = DIFF_STYLES if HUNK.search(question.detail) else {}
             self.done += [Text(row, styles.get(row[:1], "")) for row in exact(question.detail).splitlines()]
-        if question.detail.count("\n") + len(question.detail) // self.console.width > LONG_DETAIL_ROWS:
+        rows = question.detail.count("\n") + len(question.detail) // self.console.width
+        if rows > LONG_DETAIL_ROWS:
             self.add(title)  # again, as the first may have scrolled out of sight
-        self.held, self.blank = [], False
+        self.held = []
+        self.blank = False
 
     def answer(self, answer: Answer) -> None:
-        held, self.held, self.blank, self.answered = self.held or [], None, False, time.monotonic()
-        self.say(f"> {', '.join(answer.chosen) or answer.text or '(no answer)'}", "yellow")
+        held = self.held or []
+        self.held = None
+        self.blank = False
+        self.answered = time.monotonic()
+        said = ", ".join(answer.chosen) or answer.text or "(no answer)"
+        self.say(f"> {said}", "yellow")
         self.add(held)
 
     def report(self, whose: str, work: Work, result: Result, seconds: float) -> None:
@@ -210,24 +227,36 @@ class View:
         now = time.monotonic()
         spinner = SPINNER[int(now * 10) % len(SPINNER)]
         rows = self.stream.tail() if self.stream else []
-        below = [Text()] if rows or not self.blank else []
-        tree = list(self.top.walk())
-        for depth, work in tree[:WORK_ROWS]:
-            mark = Text(f"{'  ' * depth}{'●' if work.finished else spinner} ", "cyan")
-            began = work.began if work.calls else max(work.began, self.answered)
-            below.append(heading(mark, "", work, (work.finished or now) - began, self.console.width - 1))
-        if len(tree) > WORK_ROWS:
-            below.append(Text(f"  … {len(tree) - WORK_ROWS} more", "dim"))
-        below += quoted(printing.rstrip().splitlines()[-PRINTING_ROWS:], "dim", self.console.width - 1)
+        if rows or not self.blank:
+            rows.append(Text())
+        rows += self.work_rows(now, spinner)
+        rows += quoted(printing.rstrip().splitlines()[-PRINTING_ROWS:], "dim", self.console.width - 1)
         if since is not None:
-            doing = f"{spinner} {'Thinking' if self.reasoning else 'Working'} {duration(now - since)}"
-            below.append(Text.assemble((doing, "cyan"), (" (Esc stops)", "dim")))
-        return [*rows, *below][-height:]
+            doing = "Thinking" if self.reasoning else "Working"
+            progress = f"{spinner} {doing} {duration(now - since)}"
+            rows.append(Text.assemble((progress, "cyan"), (" (Esc stops)", "dim")))
+        return rows[-height:]
+
+    def work_rows(self, now: float, spinner: str) -> list[Text]:
+        tree = list(self.top.walk())
+        rows = []
+        for depth, work in tree[:WORK_ROWS]:
+            symbol = "●" if work.finished else spinner
+            mark = Text("  " * depth + f"{symbol} ", "cyan")
+            began = work.began if work.calls else max(work.began, self.answered)
+            ended = work.finished or now
+            rows.append(heading(mark, "", work, ended - began, self.console.width - 1))
+        if len(tree) > WORK_ROWS:
+            rows.append(Text(f"  … {len(tree) - WORK_ROWS} more", "dim"))
+        return rows
 
     def take(self) -> str:
         """The lines that were finished since the last call, ready to print."""
-        lines, self.done = self.done, []
-        return self.encode(lines) + "\n" if lines else ""
+        if not self.done:
+            return ""
+        text = self.encode(self.done)
+        self.done = []
+        return text + "\n"
 
     def encode(self, lines: Sequence[Text]) -> str:
         with self.console.capture() as capture:
