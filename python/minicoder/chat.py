@@ -14,7 +14,7 @@ from minicoder.full.app.project import Project
 from minicoder.full.common.redact import redact
 from minicoder.full.permissions.plan import switch
 from minicoder.full.rewind.restore import Rewound
-from minicoder.full.terminal.chat import Status
+from minicoder.full.terminal.chat_protocol import Status
 from minicoder.full.tools.shell import MAX_OUTPUT_BYTES
 from minicoder.messages import Block, reminder
 from minicoder.options import Options

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from minicoder.options import options_from, parser
 
 if TYPE_CHECKING:
-    from minicoder.full.terminal.chat import Chat, Show
+    from minicoder.full.terminal.chat_protocol import Chat, Show
     from minicoder.question import Ask
 
 
@@ -26,8 +26,8 @@ def started() -> None:
 def converse(arguments: argparse.Namespace) -> int:
     import asyncio
 
+    from minicoder.full.terminal.interact import interact
     from minicoder.transcript import project_folder
-    from minicoder.full.terminal.app import interact
 
     options, first = options_from(arguments), "/team " * arguments.team + arguments.prompt
     if options.resume == "?":
@@ -47,9 +47,8 @@ def converse(arguments: argparse.Namespace) -> int:
                     f"To come back: minicoder --resume {chat.conversation.path.stem[:8]}"
                 )
 
-    interact(
-        opening, options.root, project_folder(options.root) / "history", first, arguments.thinking
-    )
+    history_file = project_folder(options.root) / "history"
+    interact(opening, options.root, history_file, first, thinking=arguments.thinking)
     return 0
 
 

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from minicoder.full.hooks.command import command_runner
-from minicoder.full.hooks.config import Action
+from minicoder.full.hooks.section import Action
 from mock_model.script import call
 from tests.support import put, said, told
 

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from minicoder.full.hooks.command import command_runner
-from minicoder.full.hooks.config import read_hooks
 from minicoder.full.hooks.dispatch import Hooks
+from minicoder.full.hooks.section import read_hooks
 from minicoder.full.tools.shell import find_shell
 
 

@@ -9,7 +9,7 @@ from minicoder.events import Again, Reply, Usage
 from minicoder.full.hooks.goal import Goal, evidence
 from minicoder.full.hooks.judges import agent_runner, prompt_runner, ruling
 from minicoder.full.hooks.outcome import Outcome
-from minicoder.full.hooks.turns import with_stop_hooks
+from minicoder.full.hooks.turn_ends import with_stop_hooks
 from minicoder.full.hooks.webhook import post
 from minicoder.full.tools.files import file_tools
 from minicoder.full.tools.shell import bash_tool

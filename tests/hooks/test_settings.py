@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from minicoder.full.hooks.config import read_hooks
+from minicoder.full.hooks.section import read_hooks
 
 TRUE = {"type": "command", "command": "true"}
 

@@ -1,8 +1,8 @@
 import json
 
 from minicoder.events import Again, Notice, Stopped
-from minicoder.full.hooks.turns import with_prompt_hooks, with_stop_hooks
-from minicoder.full.hooks.work import working
+from minicoder.full.hooks.turn_ends import with_prompt_hooks, with_stop_hooks
+from minicoder.full.hooks.work_budget import working
 from minicoder.full.tools.files import file_tools
 from minicoder.full.turns.hardened import hardened_turn
 from minicoder.full.turns.session import Session

@@ -10,7 +10,7 @@ from pathlib import Path
 import PIL.Image
 
 from minicoder.events import ToolFinished
-from minicoder.full.mcp.config import Server
+from minicoder.full.mcp.entry import Server
 from minicoder.history import History
 from minicoder.loop import Agent, run
 from minicoder.messages import text

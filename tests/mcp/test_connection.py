@@ -9,8 +9,8 @@ import pytest
 
 from minicoder.full.common.process import Output
 from minicoder.full.common.tool_lookup import find
-from minicoder.full.mcp.config import Server
 from minicoder.full.mcp.connection import connect as open_connection
+from minicoder.full.mcp.entry import Server
 from minicoder.full.mcp.stdio import started
 from minicoder.full.mcp.tools import hardened_tool, server_tools
 from minicoder.full.providers.anthropic import anthropic_model

@@ -8,8 +8,8 @@ from minicoder.full.config.rule_text import parse_rules
 from minicoder.full.config.settings import Settings
 from minicoder.full.hooks.calls import hooked
 from minicoder.full.hooks.command import command_runner
-from minicoder.full.hooks.config import read_hooks
 from minicoder.full.hooks.dispatch import Hooks
+from minicoder.full.hooks.section import read_hooks
 from minicoder.full.mcp.deferred import deferred
 from minicoder.full.mcp.servers import connected
 from minicoder.full.permissions.guard import Guard

@@ -11,8 +11,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from minicoder.full.mcp.config import Server
 from minicoder.full.mcp.deferred import deferred
+from minicoder.full.mcp.entry import Server
 from minicoder.full.mcp.servers import connected
 from minicoder.full.mcp.sources import parse_servers
 from minicoder.question import nobody

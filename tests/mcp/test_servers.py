@@ -10,7 +10,7 @@ from starlette.responses import Response
 from uvicorn import Config
 from uvicorn import Server as WebServer
 
-from minicoder.full.mcp.config import Server
+from minicoder.full.mcp.entry import Server
 from minicoder.full.mcp.servers import connected
 from minicoder.question import Answer, nobody
 from tests.mcp.peers import RATES, alive, awkward, pids, through_the_loop, until

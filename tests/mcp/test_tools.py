@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minicoder.full.mcp.config import Server
 from minicoder.full.mcp.content import MAX_IMAGES, MAX_TEXT_BYTES, as_result
 from minicoder.full.mcp.deferred import deferred
+from minicoder.full.mcp.entry import Server
 from minicoder.full.mcp.tools import acceptable, public_names
 from minicoder.messages import text
 from minicoder.tool import Access, Result, Tool

@@ -7,7 +7,7 @@ import pytest
 
 from minicoder.full.hooks import calls, dispatch
 from minicoder.full.hooks.command import command_runner
-from minicoder.full.hooks.config import read_hooks
+from minicoder.full.hooks.section import read_hooks
 from minicoder.hooks import points, runner
 from minicoder.tool import Access, Call, Result, Tool
 from minicoder.tools.programs import BASH

@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 import pytest
 
 from minicoder.full.common.process import Output
-from minicoder.full.mcp.config import Server
 from minicoder.full.mcp.connection import connect
+from minicoder.full.mcp.entry import Server
 from minicoder.full.mcp.tools import server_tools
 from minicoder.mcp.client import started
 from minicoder.mcp.tools import as_tool, listed

@@ -24,8 +24,8 @@ from minicoder.full.common.tool_lookup import find, unknown
 from minicoder.full.common.transcript import Transcript, choose
 from minicoder.full.compaction.context import CountedContext
 from minicoder.full.hooks.goal import Goal
-from minicoder.full.hooks.turns import with_prompt_hooks, with_stop_hooks
-from minicoder.full.hooks.work import working
+from minicoder.full.hooks.turn_ends import with_prompt_hooks, with_stop_hooks
+from minicoder.full.hooks.work_budget import working
 from minicoder.full.memory.recall import NoteFinder, by_keywords
 from minicoder.full.memory.selector import selecting
 from minicoder.full.rewind.checkpoints import Checkpoints

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from minicoder.full.app.inherited import anchored_hook
 from minicoder.full.config.settings import Settings
-from minicoder.full.hooks.config import EVENTS, Hook, read_hooks
+from minicoder.full.hooks.section import EVENTS, Hook, read_hooks
 from minicoder.full.permissions.trust import files_above
 from minicoder.full.skills.listing import Skill
 from minicoder.messages import Json

@@ -9,10 +9,10 @@ from minicoder.full.app.project import Project
 from minicoder.full.common.redact import redact
 from minicoder.full.config.preferences import Preferences
 from minicoder.full.hooks.command import command_runner
-from minicoder.full.hooks.config import Action
 from minicoder.full.hooks.dispatch import Hooks, Runner, cannot_run
 from minicoder.full.hooks.judges import agent_runner, prompt_runner
 from minicoder.full.hooks.outcome import Outcome
+from minicoder.full.hooks.section import Action
 from minicoder.full.hooks.webhook import post
 from minicoder.messages import Json
 from minicoder.question import Answer, Ask, Question, nobody

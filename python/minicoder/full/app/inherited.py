@@ -8,7 +8,7 @@ from minicoder.full.config.preferences import Preferences
 from minicoder.full.config.rule_text import parse_rule
 from minicoder.full.config.settings import Settings
 from minicoder.full.config.settings_file import read_file
-from minicoder.full.hooks.config import Hook
+from minicoder.full.hooks.section import Hook
 from minicoder.full.permissions.trust import files_above
 from minicoder.permissions.rules import Rule
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from minicoder.full.app.project import Project
 from minicoder.full.common.atomic import save
 from minicoder.full.config.rule_text import parse_rules
-from minicoder.full.hooks.config import Hook
 from minicoder.full.hooks.dispatch import Hooks
+from minicoder.full.hooks.section import Hook
 from minicoder.full.skills.invoke import disallowed_tools, field, filled
 from minicoder.full.skills.listing import Skill
 

@@ -9,7 +9,7 @@ from minicoder.full.app.resuming import Restrictions
 from minicoder.full.app.toolbox import Toolbox
 from minicoder.full.common.redact import redacting_prompts
 from minicoder.full.hooks.dispatch import Hooks
-from minicoder.full.hooks.turns import with_stop_hooks
+from minicoder.full.hooks.turn_ends import with_stop_hooks
 from minicoder.full.tools.changes import Changes
 from minicoder.full.turns.hardened import hardened_turn
 from minicoder.full.turns.session import Session

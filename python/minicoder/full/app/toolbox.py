@@ -15,7 +15,7 @@ from minicoder.full.app.project import Project
 from minicoder.full.common.process import clip
 from minicoder.full.common.redact import redact, redacting
 from minicoder.full.common.tool_lookup import find
-from minicoder.full.hooks.calls import annotated, deputy, hooked
+from minicoder.full.hooks.calls import annotated, deputy, hooked, may_be_hooked
 from minicoder.full.hooks.dispatch import Hooks
 from minicoder.full.instructions.rules import Instructions, with_folder_rules
 from minicoder.full.mcp.deferred import deferred
@@ -40,6 +40,7 @@ from minicoder.messages import Message, text
 from minicoder.permissions.policy import Verdict
 from minicoder.question import Ask
 from minicoder.tool import Access, Call, Result, Tool
+from minicoder.wrappers import wrapped
 
 MAX_CAPTURED_BYTES = 4_000_000  # of a command's output; what does not fit the window is spilled to disk
 MAX_PARTIAL_BYTES = 8_000  # of an interrupted command's output
@@ -108,14 +109,20 @@ class Toolbox:
         return await project.watch.run(shell, args.command, args.timeout, MAX_CAPTURED_BYTES, cut_short)
 
     def wrap(self, tool: Tool, policy: Policy, hooks: Hooks, changes: Changes) -> Tool:
-        """From the inside out. Hooks come last, so the policy judges a call as the hooks have left it."""
+        """The book's order, with redaction and checkpoints inside it, and settling outside."""
         project = self.project
+        guard = Guard(policy, self.ask, project.audit, deputy(tool, hooks), self.classifier)
         tool = redacting(tool, project.keys)
-        tool = project.spill.wrap(tool)
         tool = self.checkpoints.watched(tool, policy.read_only, partial(writes, policy))
-        tool = Guard(policy, self.ask, project.audit, deputy(tool, hooks), self.classifier).wrap(tool)
-        tool = project.rules.watching(tool)
-        return tool if (outer := hooked(tool, hooks)) is tool else self.settling(outer, changes)
+        tool = wrapped(
+            tool,
+            spill=project.spill.wrap,
+            guard=lambda inner: project.rules.watching(guard.wrap(inner)),
+            hooks=lambda inner: hooked(inner, hooks),
+        )
+        if may_be_hooked(tool, hooks):
+            return self.settling(tool, changes)
+        return tool
 
     def settling(self, tool: Tool, changes: Changes) -> Tool:
         """A hook may format the file that was just saved. Neither the next Edit nor /rewind should mind."""

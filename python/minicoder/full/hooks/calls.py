@@ -5,17 +5,21 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from minicoder.full.common.process import clip
-from minicoder.full.hooks.config import TOOL_EVENTS
 from minicoder.full.hooks.dispatch import Hooks
 from minicoder.full.hooks.outcome import MAX_TEXT_BYTES, Outcome
+from minicoder.full.hooks.section import TOOL_EVENTS
 from minicoder.messages import reminder
 from minicoder.tool import Access, Call, Result, Tool
 
 
+def may_be_hooked(tool: Tool, hooks: Hooks) -> bool:
+    possible = [*hooks.configured, *hooks.expected]
+    return any(hook.event in TOOL_EVENTS and hook.covers(tool.name) for hook in possible)
+
+
 def hooked(tool: Tool, hooks: Hooks) -> Tool:
     """Validate (as every `attempt` does), pre-hook, validate again, permission, run, post-hook."""
-    possible = [*hooks.configured, *hooks.expected]
-    if not any(hook.event in TOOL_EVENTS and hook.covers(tool.name) for hook in possible):
+    if not may_be_hooked(tool, hooks):
         return tool
 
     async def run(call: Call) -> Result:

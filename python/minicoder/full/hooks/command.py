@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 from minicoder.full.common import process
-from minicoder.full.hooks.config import Action
 from minicoder.full.hooks.dispatch import Runner
 from minicoder.full.hooks.outcome import Outcome, parse
+from minicoder.full.hooks.section import Action
 from minicoder.messages import Json
 
 MAX_OUTPUT_BYTES = 16_000_000  # an answer may hold a whole rewritten file

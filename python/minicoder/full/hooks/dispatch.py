@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 
 from minicoder.full.common.process import clip
-from minicoder.full.hooks.config import EVENTS, Action, Hook
 from minicoder.full.hooks.outcome import MAX_TEXT_BYTES, Outcome, combine
+from minicoder.full.hooks.section import EVENTS, Action, Hook
 from minicoder.messages import Json
 from minicoder.tool import Access, Call
 

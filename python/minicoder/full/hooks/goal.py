@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from minicoder.full.common.process import clip
-from minicoder.full.hooks.config import Action, Hook
 from minicoder.full.hooks.dispatch import Hooks
 from minicoder.full.hooks.judges import prompt_runner
 from minicoder.full.hooks.outcome import Outcome
+from minicoder.full.hooks.section import Action, Hook
 from minicoder.history import History
 from minicoder.messages import Block, Json, Message, text_of
 from minicoder.model import Model

@@ -8,9 +8,9 @@ from contextlib import suppress
 from pydantic_core import from_json
 
 from minicoder.full.common.oneshot import json_part
-from minicoder.full.hooks.config import Action
 from minicoder.full.hooks.dispatch import Runner
 from minicoder.full.hooks.outcome import NO_REASON, Outcome
+from minicoder.full.hooks.section import Action
 from minicoder.messages import Json
 from minicoder.model import Model, complete
 

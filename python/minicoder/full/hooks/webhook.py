@@ -5,8 +5,8 @@ import re
 
 from minicoder.full.common.process import environment
 from minicoder.full.hooks.command import MAX_OUTPUT_BYTES
-from minicoder.full.hooks.config import Action
 from minicoder.full.hooks.outcome import Outcome, parse
+from minicoder.full.hooks.section import Action
 from minicoder.messages import Json
 
 VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")  # ${NAME} or $NAME

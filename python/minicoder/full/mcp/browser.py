@@ -2,7 +2,7 @@
 
 import re
 
-from minicoder.full.mcp.config import Server
+from minicoder.full.mcp.entry import Server
 from minicoder.question import Ask, Question
 
 NOT_SWITCHED_OFF = r"(?![= ]false\b)"

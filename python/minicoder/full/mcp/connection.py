@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from minicoder.full.common.process import Output
-from minicoder.full.mcp.config import Server
+from minicoder.full.mcp.entry import Server
 from minicoder.full.mcp.stdio import started
 from minicoder.mcp.tools import Send, listed
 from minicoder.messages import Json

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from minicoder.full.config.locations import managed_folder
 from minicoder.full.config.preferences import ServerPattern, preference_files
 from minicoder.full.config.settings import Settings
-from minicoder.full.mcp.config import Server
+from minicoder.full.mcp.entry import Server
 from minicoder.full.mcp.sources import expanded, servers_in
 
 

@@ -17,7 +17,7 @@ from mcp.shared.message import SessionMessage
 from pydantic import BaseModel, ValidationError
 
 from minicoder.full.common.process import Output
-from minicoder.full.mcp.config import Server
+from minicoder.full.mcp.entry import Server
 from minicoder.full.mcp.stdio import Pipe
 from minicoder.mcp.client import CLIENT, MAX_MESSAGE_BYTES
 from minicoder.messages import Json

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from minicoder.full.common.process import Output
 from minicoder.full.mcp.browser import consented
-from minicoder.full.mcp.config import Server
 from minicoder.full.mcp.connection import Connection, connect
+from minicoder.full.mcp.entry import Server
 from minicoder.full.mcp.resources import resource_tools
 from minicoder.full.mcp.server_prompts import Prompt, server_prompts
 from minicoder.full.mcp.tools import server_tools

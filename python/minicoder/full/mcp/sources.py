@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from minicoder.full.common.encoding import decode
 from minicoder.full.common.process import environment
-from minicoder.full.mcp.config import Server
+from minicoder.full.mcp.entry import Server
 from minicoder.messages import Json
 from minicoder.tool import problems
 

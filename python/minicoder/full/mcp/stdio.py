@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import cast
 
 from minicoder.full.common.process import Child, Output, environment, kill_tree, locate
-from minicoder.full.mcp.config import Server
+from minicoder.full.mcp.entry import Server
 from minicoder.mcp.client import MAX_MESSAGE_BYTES
 from minicoder.messages import Json
 

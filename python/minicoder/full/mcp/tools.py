@@ -6,9 +6,9 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from minicoder.full.mcp.config import Server, hashed
 from minicoder.full.mcp.connection import Connection
 from minicoder.full.mcp.content import as_result
+from minicoder.full.mcp.entry import Server, hashed
 from minicoder.mcp.tools import as_tool, clean
 from minicoder.messages import Json, text
 from minicoder.tool import Access, Call, Result, Tool
