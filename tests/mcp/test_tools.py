@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minicoder.full.mcp.config import Server
 from minicoder.full.mcp.content import MAX_IMAGES, MAX_TEXT_BYTES, as_result
 from minicoder.full.mcp.deferred import deferred
+from minicoder.full.mcp.entry import Server
 from minicoder.full.mcp.tools import acceptable, public_names
 from minicoder.messages import text
 from minicoder.tool import Access, Result, Tool
@@ -105,7 +105,7 @@ def tool(name, description="Does a thing. " * 10):
         return Result(f"{call.name} got {call.input}")
 
     schema = {"type": "object", "properties": {}}
-    return Tool(name, description, schema, lambda _: None, run, lambda _: Access("external"), str)
+    return Tool(name, description, schema, run, lambda _: Access("external"))
 
 
 MANY = [

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from minicoder.full.config.locations import managed_folder
 from minicoder.full.config.preferences import ServerPattern, preference_files
 from minicoder.full.config.settings import Settings
-from minicoder.full.mcp.config import Server
+from minicoder.full.mcp.entry import Server
 from minicoder.full.mcp.sources import expanded, servers_in
 
 
@@ -17,7 +17,9 @@ def permitted(servers: list[Server], settings: Settings, warn: Callable[[str], N
         if servers:
             warn(f"Only the MCP servers in {managed} may start.")
         servers = [expanded(each, os.environ, warn) for each in servers_in(managed) if not each.disabled]
-    denied = [each for file in preference_files(settings.files) for each in file.denied_mcp_servers]
+    denied: list[ServerPattern] = []
+    for file in preference_files(settings.files):
+        denied += file.denied_mcp_servers
     allowed = allow_list(settings)
     kept = []
     for server in servers:
