@@ -200,6 +200,7 @@ def test_piped_lines_are_prompts_and_never_answers(root):
 
 
 def test_the_first_frame_needs_no_heavy_import():
-    code = "import sys, minicoder.cli, minicoder.terminal.app, minicoder.terminal.screen; print(*sys.modules)"
+    modules = "minicoder.cli, minicoder.full.terminal.interact, minicoder.full.terminal.screen"
+    code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"anthropic", "rich", "pydantic", "minicoder.events"} & set(loaded.split())
