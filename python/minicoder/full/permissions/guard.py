@@ -78,6 +78,8 @@ class Guard:
             answer = await self.classifier.review(call, doubt, self.policy.modes())
         if answer is None:
             answer = await self.confirm(tool, call)
+        if answer.verdict == Verdict.DENY:  # at once, or Esc would cancel us before the no is on record
+            return Outcome(call, answer)
         since = await self.decide(tool, call)  # the mode may have changed while we waited
         return Outcome(call, since if since.verdict == Verdict.DENY else answer)
 
