@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from cogapp.cogapp import Cog, CogError  # type: ignore[import-untyped]
+from cogapp.options import Markers  # type: ignore[import-untyped]
 
 from course.book import runs
 from course.book.blocks import DOCS, Blocks, on_disk, page_of, to_type
@@ -36,6 +37,7 @@ def render(page: Path, fresh: bool = False) -> dict[Path, str]:
             return {page: readme(chapter)}
     blocks, cog = Blocks(page, fresh), Cog()
     cog.options.defines = blocks.functions()
+    cog.options.markers = Markers("[[[cog", "]]] -->", "[[[end]]]")  # printed code may hold a bare ]]]
     try:
         text = cog.process_string(page.read_text("utf-8"), os.path.relpath(page, ROOT))
     except CogError as error:
