@@ -9,12 +9,24 @@ SHORTEST_KEY = 16  # hiding a dummy such as "ollama" would only garble the text
 KEY_HIDDEN = "[provider key" + " hidden]"
 PASSWORD_HIDDEN = "[password" + " hidden]"
 
+# What stands between :// and @.
 URL_LOGIN = re.compile(r"""(?<=://)[^\s/"'`<>\\]+(?=@)""")
-URL_PARAMETER = re.compile(r"""(?i)([?&](?:password|access_token|private_token)=)([^\s&#"'`<>\\]+)""")
+SECRET_PARAMETER = r"[?&](?:password|access_token|private_token)="
+PARAMETER_VALUE = r"""[^\s&#"'`<>\\]+"""
+URL_PARAMETER = re.compile(f"({SECRET_PARAMETER})({PARAMETER_VALUE})", re.IGNORECASE)
 PORT_AND_MORE = re.compile(r"\d{1,5}[?#,;|)]")  # as in http://host:80?to=me@example.com
-STAND_IN = re.compile(r"[$#]?\{.*|[$%]\(.*|\$[A-Z_][A-Z_\d]*|\$[a-z_]+|%s|%[A-Z_]+%|\*+|(?i:pass|password)")
+STAND_IN = re.compile(
+    r"""
+      [$\#]?\{.*                       # {password}, ${PASSWORD} or #{password}
+    | [$%]\(.*                         # $(command) or %(password)s
+    | \$[A-Z_][A-Z_\d]* | \$[a-z_]+    # a shell's variable
+    | %s | %[A-Z_]+%                   # a format, or a variable of Windows
+    | \*+ | (?i:pass|password)         # as documentation writes it
+    """,
+    re.VERBOSE,
+)
 TOKEN = re.compile(r"[\w-]{20,}", re.ASCII)
-WORD = re.compile(r"[a-z]{0,20}(?:[A-Z][a-z]{2,20})*\d{0,4}")
+WORD = re.compile(r"[a-z]{0,20}(?:[A-Z][a-z]{2,20})*\d{0,4}")  # such as cube, foldingCube or cube2
 KEY_SHAPED = re.compile(
     r"""
     (?: (?<![A-Za-z0-9])  # not the end of a word such as "task-",

@@ -8,6 +8,17 @@ from minicoder.messages import Json
 
 MAX_MARKDOWN_BYTES = 2_000_000
 HEADER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+# People write values that YAML rejects unless they are in quotes.
+NEEDS_QUOTES = re.compile(
+    r"""
+    ^([\w-]+:) [ \t]+
+    ( [^\s"'\[{|>] .* :[ ] .*          # description: Use when: ...
+    | [*`@] .*                         # paths: **/*.py
+    | \[[^\[\]\n]*\] [ ]+ [^\s\#] .*   # hint: [a] [b]
+    )$
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
 
 
 def read_text(path: Path) -> str:
@@ -47,11 +58,10 @@ def parse_fields(source: str) -> Json:
     import yaml  # most files have no header, and most runs never need this
 
     def quote(line: re.Match[str]) -> str:
-        return "{} '{}'".format(line[1], line[2].strip().replace("'", "''"))
+        value = line[2].strip().replace("'", "''")
+        return f"{line[1]} '{value}'"
 
-    # People write `description: Use when: ...`, `paths: **/*.py` and `hint: [a] [b]`, which YAML rejects.
-    loose = r"""(?m)^([\w-]+:)[ \t]+([^\s"'\[{|>].*: .*|[*`@].*|\[[^\[\]\n]*\] +[^\s#].*)$"""
-    source = re.sub(loose, quote, source.replace("\xa0", " "))
+    source = NEEDS_QUOTES.sub(quote, source.replace("\xa0", " "))
     try:
         if "&" in source and any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(source)):
             raise ValueError("the header uses a YAML alias, and a few of those can stand for gigabytes")

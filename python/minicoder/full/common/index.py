@@ -35,7 +35,12 @@ BEST = """
 """
 PASSAGES_OF = "SELECT id FROM passages WHERE source = ?"
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Japanese, Chinese, Korean
-WORD = rf"([{UNSPACED}]+)|((?:[^\W_{UNSPACED}]|[\u0900-\u0dff])+)"  # \w lacks the vowel signs of India
+INDIC = "\u0900-\u0dff"  # \w lacks the vowel signs of India
+UNSPACED_RUN = f"[{UNSPACED}]+"
+SPACED_WORD = rf"(?:[^\W_{UNSPACED}]|[{INDIC}])+"
+WORD = f"({UNSPACED_RUN})|({SPACED_WORD})"
+ACCENT = "[\u0300-\u036f]"
+HUMP = "(?<=[a-z])(?=[A-Z])"  # between the words of splitBill
 COMMON_WORDS = """a about after again all also always am an and any are as at be been before but by can could
 d did do does doesn don explain for from get give go had has have hello here hi how i if in into is isn it its
 just know let like ll m make many may me more much must my need never no not now of ok on one only or our out
@@ -73,14 +78,18 @@ def stamp(stat: os.stat_result) -> int:
 
 def words(text: str) -> Iterator[str]:
     """`Café` gives cafe; `splitBill` gives splitbill, split and bill; Chinese gives pairs of characters."""
-    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    bare = re.sub(ACCENT, "", unicodedata.normalize("NFKD", text))
     for run, word in re.findall(WORD, unicodedata.normalize("NFC", bare)):
         if run:
-            yield from (run[at : at + 2] for at in range(max(len(run) - 1, 1)))
-        else:
-            yield word.casefold()
-            if not word.islower() and len(parts := re.split("(?<=[a-z])(?=[A-Z])", word)) > 1:
-                yield from map(str.casefold, parts)
+            pairs = max(len(run) - 1, 1)
+            for start in range(pairs):
+                yield run[start : start + 2]
+            continue
+        yield word.casefold()
+        if not word.islower():
+            pieces = re.split(HUMP, word)
+            if len(pieces) > 1:
+                yield from (piece.casefold() for piece in pieces)
 
 
 @dataclass(frozen=True)
@@ -102,7 +111,8 @@ class Index:
     async def search(self, stamps: Mapping[str, int], read: Read, rank: Rank, query: str) -> list[Hit]:
         """Catch up with the files, whose `stamps` change when they do, and then rank."""
         if len(query) > MAX_QUERY_CHARS:  # the question comes before a long paste, or after it
-            query = f"{query[: MAX_QUERY_CHARS // 2]} {query[-MAX_QUERY_CHARS // 2 :]}"
+            half = MAX_QUERY_CHARS // 2
+            query = f"{query[:half]} {query[-half:]}"
         # One search at a time: another, which listed the files a moment earlier, would drop our newest.
         lock = self.path.with_suffix(".lock")
         async with AsyncFileLock(lock, timeout=MAX_WAIT_SECONDS, mode=0o600, run_in_executor=False):
@@ -120,34 +130,53 @@ class Index:
         known = dict(await asyncio.to_thread(self.rows, "SELECT source, stamp FROM files"))
         if known == stamps:
             return
-        stale = sorted({source for source, _ in known.items() ^ stamps.items()})
+        sources = known.keys() | stamps.keys()
+        stale = sorted(source for source in sources if known.get(source) != stamps.get(source))
         for start in range(0, len(stale), FILES_PER_BATCH):
             batch = stale[start : start + FILES_PER_BATCH]
             await asyncio.to_thread(self.store, batch, stamps, read)
             self.progress("Indexing", start + len(batch), len(stale))
 
     def store(self, sources: Sequence[str], stamps: Mapping[str, int], read: Read) -> None:
-        contents = {source: read(source) if source in stamps else None for source in sources}
+        contents = {source: read(source) for source in sources if source in stamps}
         with self.open() as db:
             db.execute("BEGIN IMMEDIATE")
-            for source, passages in contents.items():
-                db.execute(f"DELETE FROM terms WHERE rowid IN ({PASSAGES_OF})", [source])
-                db.execute("DELETE FROM passages WHERE source = ?", [source])
-                db.execute("DELETE FROM files WHERE source = ?", [source])
-                if passages is not None:
-                    db.execute("INSERT INTO files VALUES (?, ?)", (source, stamps[source]))
-                for each in passages or ():
-                    row = (source, each.title, each.text, each.kind, each.line)
-                    id = db.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
-                    terms = (id, " ".join(words(f"{each.title} {each.aliases}")), " ".join(words(each.text)))
-                    db.execute("INSERT INTO terms (rowid, title, text) VALUES (?, ?, ?)", terms)
+            for source in sources:
+                forget(db, source)
+                passages = contents.get(source)
+                if passages is None:
+                    continue
+                db.execute("INSERT INTO files VALUES (?, ?)", (source, stamps[source]))
+                for passage in passages:
+                    insert(db, source, passage)
 
     def bm25(self, query: str, limit: int, max_share: float = 1.0) -> list[Hit]:
         """Words that are common in the language, or in over `max_share` of the passages, do not count."""
         terms = [f'"{word}"' for word in sorted(set(words(query)) - COMMON)]  # quoted, so never an operator
         with self.open() as db:
-            most = max(20, max_share * db.execute("SELECT count(*) FROM passages").fetchone()[0])
-            count = "SELECT count(*) FROM terms(?)"
-            rare = [term for term in terms if db.execute(count, [term]).fetchone()[0] <= most]
-            found = db.execute(BEST, (" OR ".join(rare), limit)).fetchall() if rare else []
-        return [Hit(score, id, Passage(*rest)) for score, id, *rest in found]
+            (total,) = db.execute("SELECT count(*) FROM passages").fetchone()
+            most = max(20, max_share * total)
+            rare = [term for term in terms if passages_with(db, term) <= most]
+            if not rare:
+                return []
+            found = db.execute(BEST, (" OR ".join(rare), limit)).fetchall()
+        return [Hit(score, row_id, Passage(*fields)) for score, row_id, *fields in found]
+
+
+def forget(db: sqlite3.Connection, source: str) -> None:
+    db.execute(f"DELETE FROM terms WHERE rowid IN ({PASSAGES_OF})", [source])
+    db.execute("DELETE FROM passages WHERE source = ?", [source])
+    db.execute("DELETE FROM files WHERE source = ?", [source])
+
+
+def insert(db: sqlite3.Connection, source: str, passage: Passage) -> None:
+    row = (source, passage.title, passage.text, passage.kind, passage.line)
+    row_id = db.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
+    title = " ".join(words(f"{passage.title} {passage.aliases}"))
+    text = " ".join(words(passage.text))
+    db.execute("INSERT INTO terms (rowid, title, text) VALUES (?, ?, ?)", (row_id, title, text))
+
+
+def passages_with(db: sqlite3.Connection, term: str) -> int:
+    (count,) = db.execute("SELECT count(*) FROM terms(?)", [term]).fetchone()
+    return int(count)

@@ -4,8 +4,12 @@ request too, so we never pass on the bytes that we were given: we draw the pictu
 import base64
 import io
 import threading
+from typing import TYPE_CHECKING
 
 from minicoder.messages import Block
+
+if TYPE_CHECKING:
+    from PIL.Image import Image as Picture
 
 FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 MAX_PIXELS = 80_000_000
@@ -27,14 +31,22 @@ def fit(data: bytes) -> tuple[Block, str]:
         upright = ImageOps.exif_transpose(opened)
     if upright.mode.startswith("I"):  # 16-bit grey, which converting would clip to white
         upright = upright.point(lambda value: value / 256)
-    picture, side = upright.convert("RGBA" if upright.has_transparency_data else "RGB"), MAX_SIDE
+    picture = upright.convert("RGBA" if upright.has_transparency_data else "RGB")
+    kinds = ["jpeg"] if opened.format in ("JPEG", "MPO") else ["png", "webp"]
+    block = shrink_to_fit(picture, kinds)
+    return block, f"{upright.width}x{upright.height} pixels, shown at {picture.width}x{picture.height}"
+
+
+def shrink_to_fit(picture: "Picture", kinds: list[str]) -> Block:
+    """Make the picture itself smaller, until it is light enough in one of these formats."""
+    side = MAX_SIDE
     while True:
         picture.thumbnail((side, side))
-        for kind in ("jpeg",) if opened.format in ("JPEG", "MPO") else ("png", "webp"):
-            picture.save(file := io.BytesIO(), kind, quality=85)
+        for kind in kinds:
+            file = io.BytesIO()
+            picture.save(file, kind, quality=85)
             if file.tell() <= MAX_SENT_BYTES:
                 encoded = base64.b64encode(file.getvalue()).decode()
                 source = {"type": "base64", "media_type": f"image/{kind}", "data": encoded}
-                size = f"{upright.width}x{upright.height} pixels, shown at {picture.width}x{picture.height}"
-                return {"type": "image", "source": source}, size
+                return {"type": "image", "source": source}
         side = max(picture.size) * 2 // 3

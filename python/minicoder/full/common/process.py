@@ -1,19 +1,28 @@
-"""Run a program so that it always ends, never floods memory and leaves nothing behind."""
+"""Run a program so that it always ends, never floods memory and leaves nothing behind.
+
+Unlike the book's runner, it shows output as it comes, and keeps the head and tail of a flood.
+"""
 
 import asyncio
 import os
-import signal
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
+from minicoder import process as book
 from minicoder.full.common.lifeline import Lifeline, end_session
 
-PROVIDER_VARIABLES = ("ANTHROPIC_", "OPENAI_", "MINICODER_API_KEY")
-UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat", "GIT_EDITOR": "true", "GIT_TERMINAL_PROMPT": "0"}
-UNATTENDED |= {"EDITOR": "true", "VISUAL": "true", "GIT_OPTIONAL_LOCKS": "0"}  # `git status` must not write
+UNATTENDED = {
+    "PAGER": "cat",
+    "GIT_PAGER": "cat",
+    "EDITOR": "true",
+    "VISUAL": "true",
+    "GIT_EDITOR": "true",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_OPTIONAL_LOCKS": "0",  # `git status` must not write
+}
 LIFELINE = Lifeline()
 
 
@@ -21,11 +30,14 @@ class Output:
     """The head and tail of a stream. The start says what ran; the end says how it went."""
 
     def __init__(self, limit: int) -> None:
-        self.half, self.kept, self.dropped = limit // 2, bytearray(), 0
+        self.half = limit // 2
+        self.kept = bytearray()
+        self.dropped = 0
 
     def add(self, data: bytes) -> None:
         self.kept += data
-        if (extra := len(self.kept) - 2 * self.half) > 0:
+        extra = len(self.kept) - 2 * self.half
+        if extra > 0:
             del self.kept[self.half : self.half + extra]
             self.dropped += extra
 
@@ -37,7 +49,8 @@ class Output:
 class Child(asyncio.SubprocessProtocol):
     def __init__(self, stdout: Output, stderr: Output) -> None:
         self.outputs = {1: stdout, 2: stderr}
-        self.exited, self.drained = asyncio.Event(), asyncio.Event()
+        self.exited = asyncio.Event()
+        self.drained = asyncio.Event()
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         self.outputs[fd].add(data)
@@ -51,8 +64,7 @@ class Child(asyncio.SubprocessProtocol):
 
 def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
     """What a child inherits: everything but our provider keys, and no pager or editor to wait on."""
-    ours = {name: value for name, value in os.environ.items() if not name.startswith(PROVIDER_VARIABLES)}
-    return {**ours, **UNATTENDED, **(extra or {})}
+    return {**book.environment(), **UNATTENDED, **(extra or {})}
 
 
 def find_program(name: str, root: Path, search_path: str | None = None) -> str | None:
@@ -89,7 +101,7 @@ def program_in(folder: Path, name: str) -> str | None:
     endings = [""]
     if sys.platform == "win32":
         runnable = os.environ.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").lower().split(";")
-        if not name.lower().endswith(tuple(filter(None, runnable))):
+        if not any(ending and name.lower().endswith(ending) for ending in runnable):
             endings = runnable
     for ending in endings:
         program = str(folder / (name + ending))
@@ -99,7 +111,8 @@ def program_in(folder: Path, name: str) -> str | None:
 
 
 def belongs_to_project(folder: Path, root: Path) -> bool:
-    folder, root = folder.resolve(), root.resolve()
+    folder = folder.resolve()
+    root = root.resolve()
     if Path.home().resolve().is_relative_to(root):  # started in ~ or /, where programs are installed
         return folder == root
     return folder.is_relative_to(root)
@@ -108,14 +121,6 @@ def belongs_to_project(folder: Path, root: Path) -> bool:
 def windows_program(name: str) -> str:
     """One that comes with Windows."""
     return str(Path(os.environ.get("SYSTEMROOT", "C:/Windows"), "System32", name))
-
-
-def kill_tree(pid: int) -> None:
-    if sys.platform == "win32":
-        subprocess.run([windows_program("taskkill.exe"), "/T", "/F", "/PID", str(pid)], capture_output=True)
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(pid, signal.SIGKILL)
 
 
 def for_git_bash(argv: Sequence[str]) -> tuple[list[str], dict[str, str]]:
@@ -160,7 +165,8 @@ async def run(
     try:
         transport, _ = await asyncio.shield(starting)  # if we are cancelled now, we still need its pid
         LIFELINE.add(transport.get_pid())
-        if isinstance(pipe := transport.get_pipe_transport(0), asyncio.WriteTransport):
+        pipe = transport.get_pipe_transport(0)
+        if isinstance(pipe, asyncio.WriteTransport):
             pipe.write(stdin)
             pipe.write_eof()
         async with asyncio.timeout(timeout):
@@ -170,16 +176,22 @@ async def run(
         return None
     finally:
         transport, _ = await starting
-        kill_tree(transport.get_pid())
-        if not child.exited.is_set():  # cut short: only then is it worth a look at every process
-            end_session(transport.get_pid())
-        LIFELINE.remove(transport.get_pid())
-        try:
-            with suppress(TimeoutError):  # a daemon that left the group may hold the pipe for ever
-                async with asyncio.timeout(0.5):
-                    await child.drained.wait()
-        finally:
-            transport.close()
+        await clean_up(transport, child)
+
+
+async def clean_up(transport: asyncio.SubprocessTransport, child: Child) -> None:
+    """End all that the program started, and take the last of its output."""
+    pid = transport.get_pid()
+    book.kill_tree(pid)
+    if not child.exited.is_set():  # cut short: only then is it worth a look at every process
+        end_session(pid)
+    LIFELINE.remove(pid)
+    try:
+        with suppress(TimeoutError):  # a daemon that left the group may hold the pipe for ever
+            async with asyncio.timeout(0.5):
+                await child.drained.wait()
+    finally:
+        transport.close()
 
 
 def clip(words: str, limit: int) -> str:

@@ -13,9 +13,9 @@ from minicoder.full.common.blanking import (
     hide_passwords,
 )
 from minicoder.full.common.index import Index, Passage, Read
-from minicoder.full.common.process import PROVIDER_VARIABLES
 from minicoder.loop import Turn
 from minicoder.messages import Block, text
+from minicoder.process import OUR_KEYS
 from minicoder.tool import Call, Result, Tool
 
 NOT_THE_SECRET = Result.error(
@@ -25,9 +25,13 @@ NOT_THE_SECRET = Result.error(
 
 
 def provider_keys() -> list[str]:
-    names = [name for name in os.environ if name.startswith(PROVIDER_VARIABLES)]
-    values = [os.environ[name].strip() for name in names if name.endswith(("_KEY", "_TOKEN"))]
-    return [value for value in values if len(value) >= SHORTEST_KEY]
+    keys = []
+    for name in os.environ:
+        if name.startswith(OUR_KEYS) and name.endswith(("_KEY", "_TOKEN")):
+            key = os.environ[name].strip()
+            if len(key) >= SHORTEST_KEY:
+                keys.append(key)
+    return keys
 
 
 def redact(words: str, keys: list[str]) -> str:
@@ -53,7 +57,12 @@ def redacting_prompts(turn: Turn, keys: list[str]) -> Turn:
     """Innermost, so that it also sees what recall, a skill or a server has added to the prompt."""
 
     def run(prompt: Sequence[Block]) -> Events:
-        return turn([text(redact(each["text"], keys)) if each["type"] == "text" else each for each in prompt])
+        clean = []
+        for block in prompt:
+            if block["type"] == "text":
+                block = text(redact(block["text"], keys))
+            clean.append(block)
+        return turn(clean)
 
     return run
 
@@ -66,7 +75,8 @@ class RedactedIndex(Index):
 
     def store(self, sources: Sequence[str], stamps: Mapping[str, int], read: Read) -> None:
         def clean(source: str) -> list[Passage] | None:
-            if (passages := read(source)) is None:
+            passages = read(source)
+            if passages is None:
                 return None
             return [replace(each, text=redact(each.text, self.keys)) for each in passages]
 

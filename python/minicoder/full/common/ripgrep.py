@@ -8,7 +8,7 @@ from minicoder.full.common import process
 
 MAX_SEARCH_BYTES = 64_000_000
 MAX_SEARCH_SECONDS = 60
-ALWAYS = ["--no-config", "--null", "--hidden", "--no-ignore-dot", "--glob=!.git", "--path-separator=/"]
+BASE_FLAGS = ["--no-config", "--null", "--hidden", "--no-ignore-dot", "--glob=!.git", "--path-separator=/"]
 
 
 def program(root: Path | None = None) -> str:
@@ -32,7 +32,8 @@ def in_repository(folder: Path, root: Path) -> bool:
 
 def under_foreign_rules(folder: Path, root: Path) -> bool:
     """Whether ripgrep, with no repository to stop at, would climb to a .gitignore above the project."""
-    folder, root = folder.resolve(), root.resolve()
+    folder = folder.resolve()
+    root = root.resolve()
     if in_repository(folder, root):
         return False
     top = root if folder.is_relative_to(root) else folder
@@ -53,8 +54,9 @@ async def ripgrep(flags: list[str], folder: Path, target: str = ".", root: Path 
     `root` is the project's folder, if that is another.
     """
     root = root or folder
-    found, errors = process.Output(MAX_SEARCH_BYTES), process.Output(2000)
-    argv = [program(root), *flags, *ALWAYS, *ignore_flags(folder, root), "--", target]
+    found = process.Output(MAX_SEARCH_BYTES)
+    errors = process.Output(2000)
+    argv = [program(root), *flags, *BASE_FLAGS, *ignore_flags(folder, root), "--", target]
     code = await process.run(argv, folder, MAX_SEARCH_SECONDS, found, errors)
     if code is None or found.dropped:
         raise ValueError("The search is too broad. Narrow the pattern or the path.")

@@ -7,7 +7,9 @@ from pathlib import Path
 from minicoder.full.common.encoding import decode
 
 MAX_SAVED_BYTES = 256_000_000
-MAX_COMMAND_FILES, MAX_COMMAND_BYTES = 200, 10_000_000  # saved before one command
+# The most that is saved before one command:
+MAX_COMMAND_FILES = 200
+MAX_COMMAND_BYTES = 10_000_000
 
 
 def obstacle(paths: Sequence[Path], room: int, keys: Sequence[str]) -> str:

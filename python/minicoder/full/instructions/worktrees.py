@@ -4,23 +4,24 @@ import os
 from pathlib import Path
 
 from minicoder.full.common.frontmatter import read_text
-from minicoder.full.instructions.rules import files_in
+from minicoder.instructions import rule_files
 
 PERSONAL = "CLAUDE.local.md"  # not checked in, so it belongs to no branch
 
 
 def of_another_branch(root: Path, file: Path) -> bool:
     """Whether this is another checkout's version of the rules that the project has at its own top."""
-    ours, theirs = checkout_of(root), checkout_of(file.parent)
+    ours = checkout_of(root)
+    theirs = checkout_of(file.parent)
     if ours is None or theirs is None or ours == theirs or file.name == PERSONAL:
         return False
     repository = repository_of(ours)
     if repository is None or repository != repository_of(theirs):
         return False
-    if file not in files_in(theirs):  # a folder's rules, further down
+    if file not in rule_files(theirs):  # a folder's rules, further down
         return False
     # With no version of our own, theirs may be a file that git ignores, and the only rules there are.
-    return any(path.name != PERSONAL for path in files_in(ours))
+    return any(path.name != PERSONAL for path in rule_files(ours))
 
 
 def checkout_of(folder: Path) -> Path | None:

@@ -10,7 +10,6 @@ import stat
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 
 from minicoder.full.common.atomic import save
@@ -23,7 +22,9 @@ from minicoder.tool import Access, Call, Result, Tool
 
 VERSION = 1
 NOTE_KINDS = ("internal", "external")  # a change to a private note is not a "write"
-ABSENT, OTHER = "absent", "other"  # in place of a hash: no file, or nothing that can be saved
+# In place of a hash:
+ABSENT = "absent"  # there is no file
+OTHER = "other"  # there is something, but it cannot be saved
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,8 @@ class Checkpoints:
     def mark(self, prompt: str) -> None:
         """Call this before the prompt joins the history."""
         path = self.transcript.path
-        self.append(type="prompt", prompt=prompt, offset=path.stat().st_size if path.exists() else 0)
+        offset = path.stat().st_size if path.exists() else 0
+        self.append(type="prompt", prompt=prompt, offset=offset)
 
     def steered(self, words: str) -> None:
         self.append(type="steering", words=words)
@@ -80,26 +82,35 @@ class Checkpoints:
             note = access.kind in NOTE_KINDS and Path(access.target).parent in self.notes
             if access.kind == "write" or note:
                 complete = True
-                pending = self.prepare([access.target], MAX_SAVED_BYTES, "")
+                pending = self.prepare([access.target], MAX_SAVED_BYTES, command="")
             elif access.kind in ("run", "external") and not read_only(access):
                 planned = writes(access)
                 complete = planned.complete
-                pending = self.prepare(planned.files, MAX_COMMAND_BYTES, call.id)
+                pending = self.prepare(planned.files, MAX_COMMAND_BYTES, command=call.id)
             else:
                 return await tool.run(call)
-            effect = partial(self.append, type="effect", what=clip(tool.title(call), 400))
             if not pending or not complete:
-                effect()
+                self.note_effect(tool.title(call))
             try:
                 return await tool.run(call)
             finally:
-                done = [self.changed(each) for each in pending]
-                self.written.update({each.path: each for each in done})
-                by_command = any(each.command for each in done)
-                if by_command and (done == pending or any(each.after == OTHER for each in done)):
-                    effect()  # it made a folder, or has yet to do its work in the background
+                self.finish(pending, tool.title(call))
 
         return replace(tool, run=run)
+
+    def note_effect(self, title: str) -> None:
+        """Record a call that rewinding cannot undo."""
+        self.append(type="effect", what=clip(title, 400))
+
+    def finish(self, pending: list[Change], title: str) -> None:
+        """Record what a call did to the files that were saved for it."""
+        done = [self.changed(change) for change in pending]
+        for change in done:
+            self.written[change.path] = change
+        by_command = any(change.command for change in done)
+        unsavable = any(change.after == OTHER for change in done)
+        if by_command and (unsavable or done == pending):
+            self.note_effect(title)  # it made a folder, or has yet to do its work in the background
 
     def prepare(self, targets: Sequence[str], room: int, command: str) -> list[Change]:
         """Save all of these files or none: half of a `mv`, undone, would lose the file."""
@@ -108,21 +119,27 @@ class Checkpoints:
             self.written.pop(path, None)
         if obstacle(paths, room, self.keys):
             return []
-        found = {path: path.stat() for path in paths if os.path.exists(path)}
-        modes = {path: stat.S_IMODE(each.st_mode) for path, each in found.items()}
-        pending = [Change(path, now := self.store(path), now, modes.get(path, 0), command) for path in paths]
-        return [] if any(each.before == OTHER for each in pending) else pending
+        pending = []
+        for path in paths:
+            mode = stat.S_IMODE(path.stat().st_mode) if os.path.exists(path) else 0
+            now = self.store(path)
+            if now == OTHER:
+                return []
+            pending.append(Change(path, before=now, after=now, mode=mode, command=command))
+        return pending
 
     def changed(self, last: Change) -> Change:
         """Record what has become of a file since `last`."""
-        if (now := state(last.path)) not in (last.after, OTHER):
+        now = state(last.path)
+        if now not in (last.after, OTHER):
             fields = {"path": str(last.path), "before": last.after, "after": now, "mode": last.mode}
             self.append(type="change", command=last.command, **fields)
         return replace(last, after=now)
 
     def settle(self, path: Path) -> None:
         """What a hook has done to a file that was just written counts as part of that write."""
-        if last := self.written.pop(path, None):
+        last = self.written.pop(path, None)
+        if last:
             self.changed(last)
 
     def store(self, path: Path) -> str:
@@ -146,7 +163,9 @@ class Checkpoints:
 
 def records(folder: Path) -> Iterator[Json]:
     log = folder / "log.jsonl"
-    for line in log.read_bytes().splitlines() if log.exists() else []:
+    if not log.exists():
+        return
+    for line in log.read_bytes().splitlines():
         with suppress(ValueError):  # a lost change shows up as an edit that someone else made
             yield json.loads(line)
 

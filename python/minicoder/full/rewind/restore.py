@@ -14,7 +14,10 @@ from minicoder.history import without_thinking
 from minicoder.question import Ask, Question
 
 MAX_LISTED = 20
-OVERWRITE, KEEP, CANCEL = "Restore them too", "Leave them as they are", "Cancel"
+OVERWRITE = "Restore them too"
+KEEP = "Leave them as they are"
+CANCEL = "Cancel"
+SHARED = stat.S_IRGRP | stat.S_IWGRP | stat.S_IROTH | stat.S_IWOTH  # others may read or write
 
 
 @dataclass(frozen=True)
@@ -26,21 +29,25 @@ class Rewound:
 
 async def rewind(saved: Checkpoints, ask: Ask, number: str = "") -> Rewound:
     """Go back to just before a prompt: the one with this number, or else the one that the user picks."""
-    if not (points := saved.points()):
+    points = saved.points()
+    if not points:
         return Rewound("There is no prompt to go back to.")
     number = number.strip() or await pick(ask, points)
     if not number:
         return Rewound("Nothing was changed.")
-    if number not in map(str, range(1, len(points) + 1)):
+    numbers = [str(each) for each in range(1, len(points) + 1)]
+    if number not in numbers:
         return Rewound(f"There is no prompt {number}. Choose from 1 to {len(points)}.")
     undone = points[int(number) - 1 :]
     files = by_file(undone)
-    approved = await confirm(ask, [path for path, changes in files.items() if disturbed(changes)])
+    edited = [path for path, changes in files.items() if disturbed(changes)]
+    approved = await confirm(ask, edited)
     if approved is None:
         return Rewound("Nothing was changed.")
     kept = to_keep(files, approved)
-    left = [*(f"Left {path} as it is." for path in kept), *lasting(undone)]
-    lines, whole = restore(saved.folder, [each[0] for path, each in files.items() if path not in kept])
+    left = [f"Left {path} as it is." for path in kept] + lasting(undone)
+    first_changes = [changes[0] for path, changes in files.items() if path not in kept]
+    lines, whole = restore(saved.folder, first_changes)
     if not whole:
         return Rewound("\n".join([*lines, "The conversation is unchanged, so you can try again."]))
     take_back(saved.transcript, undone[0].offset)
@@ -54,18 +61,22 @@ def to_keep(files: dict[Path, list[Change]], approved: Sequence[Path]) -> list[P
     kept = [path for path, changes in files.items() if path not in approved and disturbed(changes)]
     for path in kept:  # it grows as we go
         commands = {change.command for change in files[path]} - {""}
-        kept += [p for p in files if p not in kept and any(each.command in commands for each in files[p])]
+        for other, changes in files.items():
+            if other not in kept and any(change.command in commands for change in changes):
+                kept.append(other)
     return kept
 
 
 def restore(folder: Path, first_changes: Sequence[Change]) -> tuple[list[str], bool]:
     """A report, and whether every file could be put back."""
-    lines, whole = [], True
+    lines = []
+    whole = True
     copies = folder / f"overwritten-{time.time_ns()}"
     for index, change in enumerate(first_changes, 1):
         try:
             if state(change.path) != change.before:
-                lines.append(put_back(folder, change, copies / f"{index}-{change.path.name[-60:]}"))
+                backup = copies / f"{index}-{change.path.name[-60:]}"
+                lines.append(put_back(folder, change, backup))
         except OSError as error:
             lines.append(f"Could not restore {change.path}: {error}")
             whole = False
@@ -75,7 +86,8 @@ def restore(folder: Path, first_changes: Sequence[Change]) -> tuple[list[str], b
 
 
 def put_back(folder: Path, change: Change, backup: Path) -> str:
-    path, saved = change.path, folder.resolve() / change.before
+    path = change.path
+    saved = folder.resolve() / change.before
     if state(path) == OTHER:
         raise OSError("it is now a link, a folder or too large to copy")
     if change.before != ABSENT and state(saved) != change.before:
@@ -85,10 +97,12 @@ def put_back(folder: Path, change: Change, backup: Path) -> str:
     if change.before == ABSENT:
         path.unlink()
         return f"Removed {path}"
-    if was_gone := not path.exists():  # `save` keeps the mode that it finds
+    was_gone = not path.exists()
+    if was_gone:  # `save` keeps the mode that it finds
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(0o600)
-    if was_gone or stat.S_IMODE(path.stat().st_mode) & ~change.mode & 0o066:  # a `mv` brings its own mode
+    newly_shared = path.stat().st_mode & SHARED & ~change.mode  # a `mv` brings its own mode
+    if was_gone or newly_shared:
         path.chmod(change.mode | stat.S_IWUSR)
     save(path, saved.read_bytes())
     return f"Restored {path}"
@@ -121,11 +135,16 @@ def disturbed(changes: Sequence[Change]) -> bool:
 
 async def pick(ask: Ask, points: Sequence[Point]) -> str:
     """Newest first, so the menu's own numbers count back. Those beyond it are reached by `/rewind N`."""
-    labels = {f"{' '.join(each.prompt.split())[:70]} (#{n})": str(n) for n, each in enumerate(points, 1)}
+    labels = {}
+    for number, point in enumerate(points, 1):
+        one_line = " ".join(point.prompt.split())
+        labels[f"{one_line[:70]} (#{number})"] = str(number)
     options = tuple(reversed(labels))[:MAX_LISTED]
     hint = "For an older one, type #NUMBER." if len(points) > MAX_LISTED else ""
     answer = await ask(Question("Go back to before which prompt?", hint, options))
-    return labels[answer.chosen[0]] if answer.chosen else answer.text.strip().removeprefix("#")
+    if answer.chosen:
+        return labels[answer.chosen[0]]
+    return answer.text.strip().removeprefix("#")
 
 
 async def confirm(ask: Ask, edited: list[Path]) -> list[Path] | None:
@@ -136,11 +155,21 @@ async def confirm(ask: Ask, edited: list[Path]) -> list[Path] | None:
     answer = await ask(Question(title, "\n".join(map(str, edited)), (OVERWRITE, KEEP, CANCEL)))
     if OVERWRITE in answer.chosen:
         return edited
-    return [] if KEEP in answer.chosen else None
+    if KEEP in answer.chosen:
+        return []
+    return None
 
 
 def lasting(points: Sequence[Point]) -> list[str]:
-    effects = list(dict.fromkeys(" ".join(each.split()) for point in points for each in point.effects))
+    """The report's lines about the calls that cannot be undone."""
+    titles = []
+    for point in points:
+        titles += [" ".join(effect.split()) for effect in point.effects]
+    effects = list(dict.fromkeys(titles))
+    if not effects:
+        return []
+    lines = ["Whatever these calls did is not undone:"]
+    lines += [f"  {effect}" for effect in effects[:MAX_LISTED]]
     if len(effects) > MAX_LISTED:
-        effects[MAX_LISTED:] = [f"and {len(effects) - MAX_LISTED} more"]
-    return ["Whatever these calls did is not undone:", *(f"  {each}" for each in effects)] if effects else []
+        lines.append(f"  and {len(effects) - MAX_LISTED} more")
+    return lines

@@ -19,18 +19,10 @@ class Skill(Arguments):
     args: str = ""
 
 
-def field(skill: listing.Skill, name: str) -> str:
-    """A header field as text. YAML makes a list of `[a, b]`, and a boolean of `false`."""
-    value = skill.fields.get(name)
-    if isinstance(value, list):
-        return ", ".join(map(str, value))
-    return "" if value is None else str(value).strip()
-
-
 def disallowed_tools(skill: listing.Skill) -> str:
     """An agent's file spells it `disallowedTools`, and the slip must not cost a guard."""
     names = [name for name in skill.fields if re.fullmatch("(?i)disallowed[-_ ]?tools", str(name))]
-    return " ".join(field(skill, name) for name in names)
+    return " ".join(skill.field(name) for name in names)
 
 
 def unguarded(skill: listing.Skill) -> AbstractContextManager[None]:
@@ -49,26 +41,30 @@ class Skills:
 
     def tools(self) -> list[Tool]:
         """No tool at all when the model has no skill to use."""
-        offered = [s.name for s in self.found.values() if not s.fields.get("disable-model-invocation")]
+        offered = [skill.name for skill in self.found.values() if skill.offered_to_model]
+
+        if not offered:
+            return []
 
         def name_in(args: Skill) -> str:
             return args.skill.strip().removeprefix("/")
 
         async def run(args: Skill) -> Result:
-            if (name := name_in(args)) not in offered:
+            name = name_in(args)
+            if name not in offered:
                 return Result.error(f"You have no skill named {name}. Yours are: {', '.join(offered)}.")
             outcome = await self.use(self.found[name], args.args)
             return Result(outcome) if isinstance(outcome, str) else outcome
 
-        return [define(Skill, run, lambda args: Access("internal", name_in(args)))] if offered else []
+        return [define(Skill, run, lambda args: Access("internal", name_in(args)))]
 
     def commands(self) -> dict[str, str]:
         """The names that the user can type, each with a line of help."""
-        return {
-            name: f"{hint(skill)} {skill.description}".strip()
-            for name, skill in self.found.items()
-            if field(skill, "user-invocable").lower() != "false"
-        }
+        commands = {}
+        for name, skill in self.found.items():
+            if skill.field("user-invocable").lower() != "false":
+                commands[name] = f"{hint(skill)} {skill.description}".strip()
+        return commands
 
     async def command(self, name: str, arguments: str) -> str | Result:
         """For `/NAME arguments`: a prompt to send, or a Result to show (a fork's report, or a failure)."""
@@ -80,9 +76,9 @@ class Skills:
         try:
             with self.guarded(skill):
                 prompt = await self.load(skill, arguments.strip())
-                if field(skill, "context") != "fork":
+                if skill.field("context") != "fork":
                     return prompt
-                return await self.fork(field(skill, "agent") or "general", prompt, field(skill, "model"))
+                return await self.fork(skill.field("agent") or "general", prompt, skill.field("model"))
         except ValueError as error:
             return Result.error(f"Cannot use {skill.name}. {error}")
 
@@ -91,23 +87,31 @@ class Skills:
         return " ".join(filled(self.found[name], arguments)[0::2])
 
     async def load(self, skill: listing.Skill, arguments: str) -> str:
-        parts = filled(skill, arguments)
-        if rules := field(skill, "allowed-tools"):
+        pieces = filled(skill, arguments)
+        rules = skill.field("allowed-tools")
+        if rules:
             self.preapprove(skill, rules)
-        for index in range(1, len(parts), 2):
-            if (result := await self.shell(parts[index])).is_error:
-                raise ValueError(f"Its command `{parts[index]}` failed:\n{result.text}")
-            parts[index] = result.text.rstrip()
-        where = f"This skill's files are in {skill.path.parent}.\n\n" if skill.path.name == "SKILL.md" else ""
-        return where + "".join(parts)
+        for index in range(1, len(pieces), 2):
+            command = pieces[index]
+            result = await self.shell(command)
+            if result.is_error:
+                raise ValueError(f"Its command `{command}` failed:\n{result.text}")
+            pieces[index] = result.text.rstrip()
+        prompt = "".join(pieces)
+        if skill.path.name == "SKILL.md":
+            return f"This skill's files are in {skill.path.parent}.\n\n{prompt}"
+        return prompt
 
 
 def filled(skill: listing.Skill, arguments: str) -> list[str]:
-    if not (body := read_markdown(skill.path)[1].strip()):
+    """Its prose and its commands, in turn."""
+    _, body = read_markdown(skill.path)
+    if not body.strip():
         raise ValueError(f"{skill.path} holds no instructions.")
-    return fill(body, arguments, field(skill, "arguments").replace(",", " ").split(), skill.path.parent)
+    names = skill.field("arguments").replace(",", " ").split()
+    return fill(body.strip(), arguments, names, skill.path.parent)
 
 
 def hint(skill: listing.Skill) -> str:
-    words = field(skill, "argument-hint")
+    words = skill.field("argument-hint")
     return f"[{words}]" if isinstance(skill.fields.get("argument-hint"), list) else words

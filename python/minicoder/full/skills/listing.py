@@ -18,31 +18,54 @@ class Skill:
     path: Path
     fields: Json
 
+    def field(self, name: str) -> str:
+        """A header field as text. YAML makes a list of `[a, b]`, and a boolean of `false`."""
+        value = self.fields.get(name)
+        if value is None:
+            return ""
+        if isinstance(value, list):
+            return ", ".join(str(each) for each in value)
+        return str(value).strip()
+
+    @property
+    def offered_to_model(self) -> bool:
+        return not self.fields.get("disable-model-invocation")
+
 
 def find_skills(project: Path | None, user: Path, warn: Callable[[str], None]) -> dict[str, Skill]:
     """Look in two `.claude` folders. On a clash, skills beat commands and the user's beat the project's."""
     skills = {}
     folders = [project, user] if project else [user]
     for pattern in ("commands/**/*.md", "skills/*/SKILL.md"):
-        for folder, path in [(each, path) for each in folders for path in sorted(each.glob(pattern))]:
-            try:
-                real = Path(realpath(path))
-                if folder != user and not (
-                    real.is_relative_to(folder.parent.resolve()) and real.suffix == ".md"
-                ):
-                    raise ValueError(f"{path}: it links to something other than the project's own Markdown")
-                fields, body = read_markdown(path)
-            except ValueError as error:
-                warn(f"Left out {error}.")
-                continue
-            parts = path.relative_to(folder).with_suffix("").parts[1:]  # commands/git/push.md is git:push
-            name = ":".join(parts).removesuffix(":SKILL")
-            about = fields.get("description") or body.strip().partition("\n")[0]
-            words = " ".join(f"{about} {fields.get('when_to_use', '')}".split())
-            skills[name] = Skill(name, words[:MAX_DESCRIPTION_CHARS], path, fields)
+        for folder in folders:
+            for path in sorted(folder.glob(pattern)):
+                try:
+                    if folder != user:
+                        require_own_markdown(path, folder.parent)
+                    skill = read_skill(path, folder)
+                    skills[skill.name] = skill
+                except ValueError as error:
+                    warn(f"Left out {error}.")
     return skills
 
 
+def require_own_markdown(path: Path, root: Path) -> None:
+    real = Path(realpath(path))
+    if not real.is_relative_to(root.resolve()) or real.suffix != ".md":
+        raise ValueError(f"{path}: it links to something other than the project's own Markdown")
+
+
+def read_skill(path: Path, folder: Path) -> Skill:
+    fields, body = read_markdown(path)
+    steps = path.relative_to(folder).with_suffix("").parts[1:]  # commands/git/push.md is git:push
+    name = ":".join(steps).removesuffix(":SKILL")
+    first_line = body.strip().partition("\n")[0]
+    about = fields.get("description") or first_line
+    when = fields.get("when_to_use", "")
+    description = " ".join(f"{about} {when}".split())
+    return Skill(name, description[:MAX_DESCRIPTION_CHARS], path, fields)
+
+
 def listing(skills: Iterable[Skill]) -> str:
-    offered = (skill for skill in skills if not skill.fields.get("disable-model-invocation"))
+    offered = [skill for skill in skills if skill.offered_to_model]
     return "\n".join(f"- {skill.name}: {skill.description} ({skill.path})" for skill in offered)

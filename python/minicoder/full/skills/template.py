@@ -7,20 +7,68 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-COMMAND = re.compile(r"(?<![\w`\\])!`([^`\n]+)`")
-PLACEHOLDER = re.compile(r"(?<!\\)\$(?:\{CLAUDE_SKILL_DIR\}|ARGUMENTS\[\d{1,4}\]|\w+)")
-FOLDER = "${CLAUDE_SKILL_DIR}"
-WORD = re.compile(r""""([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""")  # unlike shlex, it lets don't and C:\x be
-CLOSED = re.compile(r"""(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|[^\\'"])*+""")  # up to a quote that is still open
-PLAIN = re.compile(r"[\w@%+:,./-]*")
-# Where no quoting makes a word mere text: it would name the program, or be handed over as code.
-PROGRAM = re.compile(
-    r"(?:^|[;&|({!]|\b(?:then|else|do|if|while|until|env|exec|command|sudo|time|nohup|xargs)\s)"
-    r"""\s*(?:(?:\w+=|-)\S*\s+)*["']*$"""
+COMMAND = re.compile(r"(?<![\w`\\])!`([^`\n]+)`")  # as in !`git status`
+PLACEHOLDER = re.compile(
+    r"""
+    (?<!\\) \$  # a dollar sign that is not escaped
+    (?: \{CLAUDE_SKILL_DIR\} | ARGUMENTS\[\d{1,4}\] | \w+ )
+    """,
+    re.VERBOSE,
 )
-CODE = re.compile(r"\b(?:eval|ssh)\s|\b(?:\w*sh|python[\d.]*|node|perl|ruby)\s+(?:-\S+\s+)*-\w*[ce]\s")
+FOLDER = "${CLAUDE_SKILL_DIR}"
+# One argument. Unlike shlex, it lets don't and C:\x be.
+WORD = re.compile(
+    r"""
+      "([^"]*)" (?!\S)  # all in double quotes
+    | '([^']*)' (?!\S)  # all in single quotes
+    | (\S+)
+    """,
+    re.VERBOSE,
+)
+# A command line, up to a quote that is still open.
+CLOSED = re.compile(
+    r"""
+    (?: \\.                  # an escaped character
+      | '[^']*'              # single quotes
+      | "(?:\\.|[^"\\])*"    # double quotes, which may hold escapes
+      | [^\\'"]              # any other character
+    )*+
+    """,
+    re.VERBOSE,
+)
+PLAIN = re.compile(r"[\w@%+:,./-]*")  # needs no quotes anywhere
+# Where no quoting makes a word mere text, because it would name the program...
+PROGRAM = re.compile(
+    r"""
+    (?: ^ | [;&|({!]                       # a command starts here,
+      | \b(?:then|else|do|if|while|until)\s  # or after a keyword,
+      | \b(?:env|exec|command|sudo|time|nohup|xargs)\s  # or after a program that runs another
+    )
+    \s* (?: (?:\w+=|-) \S* \s+ )*          # variables and options may come first
+    ["']* $
+    """,
+    re.VERBOSE,
+)
+# ...or be handed over as code.
+CODE = re.compile(
+    r"""
+      \b(?:eval|ssh)\s
+    | \b(?:\w*sh|python[\d.]*|node|perl|ruby)\s+  # an interpreter,
+      (?:-\S+\s+)* -\w*[ce]\s                     # with -c or -e among its options
+    """,
+    re.VERBOSE,
+)
 # Where the shell's quoting rules are no longer the simple three.
-NESTED = re.compile(r"\$[({\['\"]|\(\(|\[\[|<<|(?:^|\s)#")
+NESTED = re.compile(
+    r"""
+      \$[({\['"]    # a substitution, or $'...'
+    | \(\( | \[\[   # arithmetic, or a test
+    | <<            # a here-document
+    | (?:^|\s)\#    # a comment
+    """,
+    re.VERBOSE,
+)
+POWERSHELL_QUOTE = re.compile("['\u2018-\u201b]")
 
 
 def split(arguments: str) -> list[str]:
@@ -34,41 +82,54 @@ def values(arguments: str, names: Sequence[str], folder: Path) -> dict[str, str]
     for index, name in enumerate(names):
         known[f"${name}"] = words[index] if index < len(words) else ""
     for index, word in enumerate(words):
-        known[f"${index}"] = known[f"$ARGUMENTS[{index}]"] = word
+        known[f"${index}"] = word
+        known[f"$ARGUMENTS[{index}]"] = word
     return known
 
 
 def look_up(placeholder: str, known: dict[str, str]) -> str:
-    return known.get(placeholder, "" if placeholder.startswith("$ARGUMENTS[") else placeholder)
+    if placeholder in known:
+        return known[placeholder]
+    if placeholder.startswith("$ARGUMENTS["):  # one that was not given
+        return ""
+    return placeholder
 
 
 def quoted(at: re.Match[str], known: dict[str, str]) -> str:
     """A placeholder's value, written so that the shell takes it as text just where it stands."""
-    placeholder, command = at[0], at.string
+    placeholder = at[0]
+    command = at.string
     value = look_up(placeholder, known)
     if placeholder not in known:
         return value
     before = PLACEHOLDER.sub(lambda each: "x" if each[0] == FOLDER else "", command[: at.start()])
-    unclosed, nested = CLOSED.sub("", before, count=1), NESTED.search(before)
+    unclosed = CLOSED.sub("", before, count=1)
+    nested = NESTED.search(before)
     syntax = before if nested else before.removesuffix(unclosed)  # within quotes, a `|` is only text
     if placeholder != FOLDER and (PROGRAM.search(syntax) or CODE.search(before)):
         raise ValueError(f"`{command}` would run {placeholder} as code. Pass it to a program as an argument.")
     words = split(value) if placeholder == "$ARGUMENTS" else [value]
-    if all(map(PLAIN.fullmatch, words)):
+    if all(PLAIN.fullmatch(word) for word in words):
         return " ".join(words)
-    powershell_quote = sys.platform == "win32" and re.search("['\u2018-\u201b]", value)
+    powershell_quote = sys.platform == "win32" and POWERSHELL_QUOTE.search(value)
     if powershell_quote or nested or before.endswith("$"):
         raise ValueError(f"In `{command}`, {placeholder} can hold only letters, digits and @%+:,./-_")
-    quote = unclosed[:1]  # step out of the author's quotes, and back in
-    return f"{quote}{shlex.quote(value)}{quote}" if quote else shlex.join(words)
+    if not unclosed:
+        return shlex.join(words)
+    quote = unclosed[0]  # step out of the author's quotes, and back in
+    return f"{quote}{shlex.quote(value)}{quote}"
 
 
 def fill(body: str, arguments: str, names: Sequence[str], folder: Path) -> list[str]:
     """Prose and commands in turn: the items at odd positions are commands."""
     known = values(arguments, names, folder)
-    parts = COMMAND.split(body)
-    parts[0::2] = [PLACEHOLDER.sub(lambda at: look_up(at[0], known), prose) for prose in parts[0::2]]
-    parts[1::2] = [PLACEHOLDER.sub(lambda at: quoted(at, known), command) for command in parts[1::2]]
-    if arguments and not any(each in known for each in PLACEHOLDER.findall(body) if each != FOLDER):
-        parts[-1] += f"\n\nARGUMENTS: {arguments}"
-    return parts
+    pieces = []
+    for index, piece in enumerate(COMMAND.split(body)):
+        if index % 2 == 0:
+            pieces.append(PLACEHOLDER.sub(lambda at: look_up(at[0], known), piece))
+        else:
+            pieces.append(PLACEHOLDER.sub(lambda at: quoted(at, known), piece))
+    used = set(PLACEHOLDER.findall(body)) - {FOLDER}
+    if arguments and used.isdisjoint(known):  # the author left no place for them
+        pieces[-1] += f"\n\nARGUMENTS: {arguments}"
+    return pieces

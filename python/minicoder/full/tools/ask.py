@@ -23,14 +23,21 @@ class Option(BaseModel):
 class Choice(BaseModel):
     question: str = Field(pattern=r"\S")
     options: list[Option | str] = []
-    multiple: bool = Field(False, alias="multiSelect")
+    multiple: bool = Field(default=False, alias="multiSelect")
 
     def posed(self) -> Question:
-        options = [Option(label=each) if isinstance(each, str) else each for each in self.options]
-        labels = dict.fromkeys(each.label.strip() for each in options if each.label.strip())
-        detail = "\n".join(f"{each.label}: {each.description}" for each in options if each.description)
+        labels = []
+        descriptions = []
+        for option in self.options:
+            if isinstance(option, str):
+                option = Option(label=option)
+            if option.label.strip():
+                labels.append(option.label.strip())
+            if option.description:
+                descriptions.append(f"{option.label}: {option.description}")
+        distinct = tuple(dict.fromkeys(labels))
         # The prefix keeps the model's words from passing for a request for permission.
-        return Question(f"The agent asks: {self.question}", detail, tuple(labels), self.multiple)
+        return Question(f"The agent asks: {self.question}", "\n".join(descriptions), distinct, self.multiple)
 
 
 class AskUserQuestion(Arguments):
@@ -45,10 +52,12 @@ def ask_tool(ask: Ask) -> Tool:
         lines = []
         for choice in args.questions:
             answer = await ask(choice.posed())
-            said = ", ".join(filter(None, (*answer.chosen, answer.text)))
-            lines += [choice.question, f"The user answered: {said}" if said else NO_ANSWER]
+            said = ", ".join(words for words in (*answer.chosen, answer.text) if words)
+            lines.append(choice.question)
             if not said:
+                lines.append(NO_ANSWER)
                 break
+            lines.append(f"The user answered: {said}")
         return Result("\n".join(lines))
 
     return define(AskUserQuestion, run, lambda _: Access("internal"))

@@ -5,7 +5,6 @@ Write still needs a Read: the change may be the user's, saved while a hook or th
 """
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -20,36 +19,61 @@ MAX_MOVED_LINES = 400
 MAX_REPORT_CHARS = 8_000  # past this, it names a file and leaves the model to read it
 
 
+@dataclass(frozen=True)
+class Stamp:
+    modified_ns: int
+    size: int
+
+
 @dataclass
 class Changes:
     """One agent's. A change that this misses is still caught by Write and Edit, which compare content."""
 
     showable: Callable[[Path], bool] = lambda _: False
-    seen: Seen = field(default_factory=dict)  # shared with the file tools
-    stamps: dict[Path, object] = field(default_factory=dict)  # at the last look: a change is told once
+    seen: Seen = field(default_factory=Seen)  # shared with the file tools
+    stamps: dict[Path, Stamp | None] = field(default_factory=dict)  # at the last look: a change is told once
 
     def report(self, paths: Iterable[Path] = ()) -> str:
+        """What has become of these files, or else of the latest that were seen."""
+        if not paths:
+            paths = list(islice(reversed(self.seen.sights), MAX_FOLLOWED_FILES))
         report = ""
-        for path in paths or list(islice(reversed(self.seen), MAX_FOLLOWED_FILES)):
+        for path in paths:
             report += self.about(path, MAX_REPORT_CHARS - len(report))
         return report.rstrip()
 
     def about(self, path: Path, room: int) -> str:
-        sight, now = self.seen.get(path), stamp(path)
-        before = sight.fingerprint if sight else None
-        if not isinstance(before, bytes) or self.stamps.get(path, ()) == now:
+        sight = self.seen.sights.get(path)
+        if sight is None or not isinstance(sight.fingerprint, bytes):  # of a large file, we kept no copy
+            return ""
+        now = stamp(path)
+        if path in self.stamps and self.stamps[path] == now:
             return ""
         self.stamps[path] = now
-        with suppress(OSError, ValueError):
-            if now and now[1] <= MAX_KEPT_BYTES:
-                after = to_utf8(load(path))
-                if after == before:
-                    return ""
-                allowed = path.resolve() == path and self.showable(path)  # a new link could lead anywhere
-                if allowed and 0 < len(lines := whole_diff(before, after)) <= room:
-                    self.seen[path] = after_report(after)
-                    return f"{path} has changed since you saw it:\n{lines}\n"
-        return f"{path} has {'changed' if now else 'gone'} since you saw it.\n"
+        if now is None:
+            return f"{path} has gone since you saw it.\n"
+        if now.size > MAX_KEPT_BYTES:
+            return changed(path)
+        try:
+            return self.compare(path, sight.fingerprint, room)
+        except (OSError, ValueError):
+            return changed(path)
+
+    def compare(self, path: Path, before: bytes, room: int) -> str:
+        after = to_utf8(load(path))
+        if after == before:
+            return ""
+        if path.resolve() != path or not self.showable(path):  # a new link could lead anywhere
+            return changed(path)
+        lines = whole_diff(before, after)
+        if not lines or len(lines) > room:
+            return changed(path)
+        self.seen.sights[path] = after_report(after)
+        return f"{path} has changed since you saw it:\n{lines}\n"
+
+
+def changed(path: Path) -> str:
+    return f"{path} has changed since you saw it.\n"
 
 
 def whole_diff(before: bytes, after: bytes) -> str:
@@ -61,7 +85,9 @@ def whole_diff(before: bytes, after: bytes) -> str:
     return "" if "\ufffd" in lines else lines
 
 
-def stamp(path: Path) -> tuple[int, int] | None:
-    with suppress(OSError):
-        return (found := path.stat()).st_mtime_ns, found.st_size
-    return None
+def stamp(path: Path) -> Stamp | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return Stamp(status.st_mtime_ns, status.st_size)

@@ -15,7 +15,8 @@ Lines = list[bytes]
 
 
 def diff(before: bytes, after: bytes) -> str:
-    old, new = before.splitlines(), after.splitlines()
+    old = before.splitlines()
+    new = after.splitlines()
     rows = []
     for hunk in Matcher(old, new).get_grouped_opcodes(CONTEXT_LINES):
         _, old_first, _, new_first, _ = hunk[0]
@@ -64,22 +65,30 @@ def kept_lines(old: Lines, new: Lines) -> list[tuple[int, int]]:
         for old_at, new_at in kept_in_stretch(old[old_start:old_end], new[new_start:new_end]):
             kept.append((old_start + old_at, new_start + new_at))
         kept.append((old_end, new_end))
-        old_start, new_start = old_end + 1, new_end + 1
+        old_start = old_end + 1
+        new_start = new_end + 1
     return kept[:-1]  # the last is the end of the file, not a line
 
 
 def landmarks(old: Lines, new: Lines) -> list[tuple[int, int]]:
     """The longest run of them that is in the same order on both sides, found by patience sorting."""
-    in_old, in_new = Counter(old), Counter(new)
-    place_in_old = {line: at for at, line in enumerate(old) if in_old[line] == 1 and in_new[line] == 1}
+    in_old = Counter(old)
+    in_new = Counter(new)
+    place_in_old = {}
+    for old_at, line in enumerate(old):
+        if in_old[line] == 1 and in_new[line] == 1:
+            place_in_old[line] = old_at
     ends: list[int] = []  # ends[n] is the earliest place in `old` where a run of n + 1 can end
-    previous: dict[int, int] = {}
+    previous: dict[int, int] = {}  # the landmark before each one in its run, or -1
     place_in_new = {}
     for new_at, line in enumerate(new):
         if line in place_in_old:
             old_at = place_in_old[line]
             length = bisect_left(ends, old_at)
-            ends[length : length + 1] = [old_at]
+            if length == len(ends):
+                ends.append(old_at)
+            else:
+                ends[length] = old_at
             previous[old_at] = ends[length - 1] if length else -1
             place_in_new[old_at] = new_at
     run = []
@@ -93,11 +102,15 @@ def landmarks(old: Lines, new: Lines) -> list[tuple[int, int]]:
 def kept_in_stretch(old: Lines, new: Lines) -> list[tuple[int, int]]:
     head = same_at_start(old, new)
     tail = same_at_start(old[head:][::-1], new[head:][::-1])
-    old_end, new_end = len(old) - tail, len(new) - tail
+    old_end = len(old) - tail
+    new_end = len(new) - tail
     kept = [(at, at) for at in range(head)]
-    if head < min(old_end, new_end) and max(old_end, new_end) - head <= MAX_SEARCHED_LINES:
-        for block in SequenceMatcher(None, old[head:old_end], new[head:new_end]).get_matching_blocks():
-            kept += [(head + block.a + step, head + block.b + step) for step in range(block.size)]
+    both_have_a_middle = head < min(old_end, new_end)
+    if both_have_a_middle and max(old_end, new_end) - head <= MAX_SEARCHED_LINES:
+        matcher = SequenceMatcher(None, old[head:old_end], new[head:new_end])
+        for block in matcher.get_matching_blocks():
+            for step in range(block.size):
+                kept.append((head + block.a + step, head + block.b + step))
     elif old_end == new_end:  # too long to search, but its lines may have changed in place
         kept += [(at, at) for at in range(head, old_end) if old[at] == new[at]]
     return kept + [(old_end + step, new_end + step) for step in range(tail)]

@@ -10,7 +10,11 @@ from minicoder.full.common.pictures import fit
 from minicoder.tool import Call, Result, Tool
 
 MAX_FILE_BYTES = 50_000_000
-SIGNATURE = re.compile(rb"\x89PNG\r\n\x1a\n|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)
+PNG = rb"\x89PNG\r\n\x1a\n"
+JPEG = rb"\xff\xd8\xff"
+GIF = rb"GIF8[79]a"
+WEBP = rb"RIFF....WEBP"
+SIGNATURE = re.compile(b"|".join([PNG, JPEG, GIF, WEBP]), re.DOTALL)
 
 warnings.filterwarnings("ignore", module=r"PIL\.")  # they would be printed over the user's screen
 
@@ -18,7 +22,9 @@ warnings.filterwarnings("ignore", module=r"PIL\.")  # they would be printed over
 def with_images(read: Tool) -> Tool:
     async def run(call: Call) -> Result:
         path = Path(read.access(call).target)
-        return await asyncio.to_thread(look, path) if is_image(path) else await read.run(call)
+        if is_image(path):
+            return await asyncio.to_thread(look, path)
+        return await read.run(call)
 
     return replace(read, run=run, description=f"{read.description} It also shows images.")
 

@@ -1,38 +1,32 @@
 """Glob and Grep: find files by name, and lines by content."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Literal
 
 from pydantic import AliasChoices, Field
 
-from minicoder.full.common.lookalikes import missing
 from minicoder.full.common.ripgrep import ripgrep, under_foreign_rules
-from minicoder.tool import Access, Arguments, Result, Tool, define
+from minicoder.full.tools.lookalikes import missing
+from minicoder.tool import Access, Result, Tool, define
+from minicoder.tools import programs as book
+from minicoder.tools.programs import Glob
 
 MAX_RESULTS = 200
 NOTHING = "No matches. A folder that .gitignore lists is left out, unless `path` is inside it."
-LINES = ["--with-filename", "--no-context-separator", "--max-columns=300", "--max-columns-preview"]
+LINE_FLAGS = ["--with-filename", "--no-context-separator", "--max-columns=300", "--max-columns-preview"]
 
 
-class Glob(Arguments):
-    """List the files that match a pattern such as `src/**/*.py`."""
-
-    pattern: str
-    path: str = "."
-
-
-class Grep(Arguments):
+class Grep(book.Grep):
     """Search file contents with a ripgrep regular expression. Use output_mode `content` to see the lines."""
 
-    pattern: str
-    path: str = "."
     glob: str = ""
     type: str = Field("", description="Such as py or js")
     output_mode: Literal["files_with_matches", "content", "count"] = "files_with_matches"
-    ignore_case: bool = Field(False, alias="-i")
-    line_numbers: bool = Field(True, alias="-n")
+    ignore_case: bool = Field(default=False, alias="-i")
+    line_numbers: bool = Field(default=True, alias="-n")
     after: int = Field(0, alias="-A")
     before: int = Field(0, alias="-B")
     context: int = Field(0, validation_alias=AliasChoices("-C", "context"))
@@ -41,19 +35,24 @@ class Grep(Arguments):
     multiline: bool = False
 
     def flags(self) -> list[str]:
-        wanted = {
-            "--files-with-matches": self.output_mode == "files_with_matches",
-            "--count": self.output_mode == "count",
-            "--ignore-case": self.ignore_case,
-            "--line-number": self.line_numbers,
-            "--multiline": self.multiline,
-            "--multiline-dotall": self.multiline,
-            f"--type={self.type}": self.type
-            and self.glob.strip("*/")[:1] in ("", "!"),  # or the glob decides
-            f"--after-context={self.after or self.context}": True,
-            f"--before-context={self.before or self.context}": True,
-        }
-        return [*(flag for flag, on in wanted.items() if on), *LINES, "--crlf", f"--regexp={self.pattern}"]
+        flags = []
+        if self.output_mode == "files_with_matches":
+            flags.append("--files-with-matches")
+        if self.output_mode == "count":
+            flags.append("--count")
+        if self.ignore_case:
+            flags.append("--ignore-case")
+        if self.line_numbers:
+            flags.append("--line-number")
+        if self.multiline:
+            flags += ["--multiline", "--multiline-dotall"]
+        glob = self.glob.strip("*/")
+        glob_picks_files = bool(glob) and not glob.startswith("!")
+        if self.type and not glob_picks_files:
+            flags.append(f"--type={self.type}")
+        flags.append(f"--after-context={self.after or self.context}")
+        flags.append(f"--before-context={self.before or self.context}")
+        return [*flags, *LINE_FLAGS, "--crlf", f"--regexp={self.pattern}"]
 
 
 def is_cut_off(folder: Path, root: Path) -> bool:
@@ -64,32 +63,65 @@ def is_cut_off(folder: Path, root: Path) -> bool:
 async def unignored(folder: Path, root: Path, flags: Sequence[str] = ()) -> set[str]:
     """The files in a folder that no .gitignore hides, named as a search there names them."""
     if not is_cut_off(folder, root):
-        return set((await ripgrep(["--files", *flags], folder, root=root)).split("\0")[:-1])
-    prefix = f"./{folder.resolve().relative_to(root.resolve()).as_posix()}/"
-    names = (await ripgrep(["--files", *flags], root)).split("\0")
-    return {"./" + name.removeprefix(prefix) for name in names if name.startswith(prefix)}
+        output = await ripgrep(["--files", *flags], folder, root=root)
+        return set(output.split("\0")[:-1])
+    inside = folder.resolve().relative_to(root.resolve())
+    prefix = f"./{inside.as_posix()}/"
+    output = await ripgrep(["--files", *flags], root)
+    return {"./" + name.removeprefix(prefix) for name in output.split("\0") if name.startswith(prefix)}
+
+
+def name_in(row: str) -> str:
+    return row.partition("\0")[0]
 
 
 async def search(flags: list[str], glob: str, where: Path, root: Path) -> tuple[Path, list[str]]:
     """The folder that ripgrep ran in, and its rows: a path, and perhaps a NUL and a line."""
     if not where.exists():
         raise ValueError(missing(where))
-    folder, target = (where, ".") if where.is_dir() else (where.parent, where.name)
+    if where.is_dir():
+        folder = where
+        target = "."
+    else:
+        folder = where.parent
+        target = where.name
     glob = glob.strip().removeprefix(folder.as_posix()).removeprefix("./")
-    narrow = [f"--glob={glob}"] if glob.strip("*/") else []
-    end = "\0" if {"--files", "--files-with-matches"} & set(flags) else "\n"
-    rows = (await ripgrep([*flags, *narrow], folder, target, root)).split(end)[:-1]
+    glob_flags = [f"--glob={glob}"] if glob.strip("*/") else []
+    output = await ripgrep([*flags, *glob_flags], folder, target, root)
+    names_only = "--files" in flags or "--files-with-matches" in flags
+    rows = output.split("\0" if names_only else "\n")[:-1]
     if "--no-ignore" in flags or not where.is_dir():
         return folder, rows
     # To ripgrep, a glob outranks .gitignore, so `src/**` would bring in src/node_modules.
-    if narrow and glob.endswith(("/*", "/**")):
+    if glob_flags and glob.endswith(("/*", "/**")):
         wanted = await unignored(folder, root)
     elif is_cut_off(folder, root):
-        by_name = [] if "/" in glob.removeprefix("**/") else narrow  # it means the same from the root
-        wanted = await unignored(folder, root, by_name)
+        same_from_the_root = "/" not in glob.removeprefix("**/")
+        wanted = await unignored(folder, root, glob_flags if same_from_the_root else [])
     else:
         return folder, rows
-    return folder, [row for row in rows if row.partition("\0")[0] in wanted]
+    return folder, [row for row in rows if name_in(row) in wanted]
+
+
+@dataclass(frozen=True)
+class Hit:
+    path: Path
+    detail: str  # a line, a count, or nothing
+
+    def shown_from(self, root: Path) -> str:
+        path = self.path
+        if path.is_relative_to(root):
+            path = path.relative_to(root)
+        if not self.detail:
+            return path.as_posix()
+        return path.as_posix() + ":" + self.detail.removesuffix("\r")
+
+
+def sorted_hits(folder: Path, rows: list[str]) -> Iterator[Hit]:
+    """ripgrep's threads end in any order, and pages must not overlap."""
+    for row in sorted(rows, key=name_in):
+        name, _, detail = row.partition("\0")
+        yield Hit(folder / name, detail)
 
 
 def search_tools(root: Path, visible: Callable[[Path, Path], bool] = lambda path, where: True) -> list[Tool]:
@@ -100,14 +132,9 @@ def search_tools(root: Path, visible: Callable[[Path, Path], bool] = lambda path
         folder, rows = await search(flags, glob, where, root)
         if not rows and where != root and where.is_dir() and not await unignored(where, root):
             folder, rows = await search([*flags, "--no-ignore"], glob, where, root)  # such as all of .venv
-        rows.sort(key=lambda row: row.partition("\0")[0])  # threads end in any order; pages must not overlap
-        paths = ((folder / name, rest) for name, _, rest in (row.partition("\0") for row in rows))
-        hits = list(islice(((p, rest) for p, rest in paths if visible(p, where)), offset, offset + limit + 1))
-        lines = [
-            (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
-            + (rest and ":" + rest.removesuffix("\r"))
-            for path, rest in hits[:limit]
-        ]
+        allowed = (hit for hit in sorted_hits(folder, rows) if visible(hit.path, where))
+        hits = list(islice(allowed, offset, offset + limit + 1))
+        lines = [hit.shown_from(root) for hit in hits[:limit]]
         if len(hits) > limit:
             lines.append(f"[There are more than these {limit}. Narrow the search, or use Grep's offset.]")
         return Result("\n".join(lines) or NOTHING)

@@ -1,14 +1,18 @@
 """What the model has seen of a file. Edit needs the file to be the same; Write, every line of it too."""
 
 import hashlib
+from codecs import BOM_UTF8
 from dataclasses import dataclass
 from pathlib import Path
 
+from minicoder.events import Events
 from minicoder.full.tools.diffs import kept_lines
+from minicoder.model import Model, Request
 
 MAX_KEPT_BYTES = 200_000
 MAX_FOLLOWED_BYTES = 1_000_000  # past this, an edit forgets which lines of a part-read file were shown
-UNSEEN, SHOWN = b"\0", b"\1"
+UNSEEN = b"\0"
+SHOWN = b"\1"
 
 
 @dataclass(frozen=True)
@@ -18,17 +22,76 @@ class Sight:
     stale: bool = False  # someone else changed it, and the model was only sent the difference
 
 
-Seen = dict[Path, Sight]  # with the latest last
+class Seen:
+    """One agent's knowledge of the files."""
+
+    def __init__(self) -> None:
+        self.sights: dict[Path, Sight] = {}  # by real path, with the latest last
+        self.replying = False  # whether the calls come from a model's replies
+        self.unsent: set[Path] = set()  # read during this reply, so the model has yet to get the lines
+
+    def record(self, path: Path, sight: Sight) -> None:
+        real = path.resolve()
+        self.sights.pop(real, None)
+        self.sights[real] = sight
+
+    def record_read(self, path: Path, now: Sight, line_numbers: list[int]) -> None:
+        real = path.resolve()
+        earlier = self.sights.get(real)
+        sight = after_read(earlier, now, line_numbers)
+        if self.replying and sight != earlier:
+            self.unsent.add(real)
+        self.record(real, sight)
+
+    def require_unchanged(self, path: Path, data: bytes) -> Sight:
+        sight = self.sights.get(path.resolve())
+        if sight is None:
+            raise ValueError(f"Read {path} before you change it.")
+        if sight.fingerprint != fingerprint(data):
+            raise ValueError(f"{path} has changed since you read it. Read it again.")
+        return sight
+
+    def require_whole(self, path: Path, sight: Sight) -> None:
+        if sight.stale:
+            raise ValueError(f"{path} has changed since you read it. Read it again, or use Edit.")
+        if UNSEEN in sight.lines:
+            count = sight.lines.count(UNSEEN)
+            first = sight.lines.index(UNSEEN) + 1
+            raise ValueError(
+                f"Write would replace all of {path}, but you have not seen {count} of its {len(sight.lines)} "
+                f"lines. Use Edit, or read on with offset={first}. A line that Read cuts stays unseen."
+            )
+        if path.resolve() in self.unsent:
+            raise ValueError(
+                f"You wrote this before you saw what {path} holds. "
+                "Look at the Read's result, and Write again if nothing would be lost."
+            )
+
+    def clear(self) -> None:
+        self.sights.clear()
+
+
+def delivering_reads(model: Model, seen: Seen) -> Model:
+    """A Read's result reaches the model only with the next request. Until then, it allows no Write."""
+
+    def ask(request: Request) -> Events:
+        seen.replying = True
+        seen.unsent.clear()
+        return model(request)
+
+    return ask
 
 
 def fingerprint(data: bytes) -> bytes | str:
     """The content, or a large file's hash. Not a timestamp: `touch` changes nothing that matters."""
-    return data if len(data) <= MAX_KEPT_BYTES else hashlib.sha256(data).hexdigest()
+    if len(data) <= MAX_KEPT_BYTES:
+        return data
+    return hashlib.sha256(data).hexdigest()
 
 
 def count_lines(data: bytes) -> int:
     count = data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
-    if data.removeprefix(b"\xef\xbb\xbf") and not data.endswith((b"\n", b"\r")):
+    if data.removeprefix(BOM_UTF8) and not data.endswith((b"\n", b"\r")):
         count += 1
     return count
 
@@ -53,7 +116,8 @@ def after_edit(earlier: Sight, before: bytes, after: bytes) -> Sight:
         return first_sight(after, SHOWN)
     if len(before) > MAX_FOLLOWED_BYTES:
         return first_sight(after)
-    old, new = before.splitlines(), after.splitlines()
+    old = before.splitlines()
+    new = after.splitlines()
     lines = bytearray()
     old_start = 0
     for old_at, new_at in [*kept_lines(old, new), (len(old), len(new))]:
@@ -68,14 +132,3 @@ def after_edit(earlier: Sight, before: bytes, after: bytes) -> Sight:
 def after_report(data: bytes) -> Sight:
     """The model may have composed a Write before the difference reached it, so only Edit may follow."""
     return Sight(fingerprint(data), UNSEEN * count_lines(data), stale=True)
-
-
-def require_whole(path: Path, sight: Sight) -> None:
-    if sight.stale:
-        raise ValueError(f"{path} has changed since you read it. Read it again, or use Edit.")
-    if UNSEEN in sight.lines:
-        count, first = sight.lines.count(UNSEEN), sight.lines.index(UNSEEN) + 1
-        raise ValueError(
-            f"Write would replace all of {path}, but you have not seen {count} of its {len(sight.lines)} "
-            f"lines. Use Edit, or read on with offset={first}. A line that Read cuts stays unseen."
-        )

@@ -9,18 +9,19 @@ from pathlib import Path
 from pydantic import Field
 
 from minicoder.full.common import process
-from minicoder.tool import Access, Arguments, Result, Tool, define
+from minicoder.process import MAX_SECONDS
+from minicoder.tool import Access, Result, Tool, define
+from minicoder.tools import programs as book
 
 MAX_OUTPUT_BYTES = 30_000
 
 
-class Bash(Arguments):
+class Bash(book.Bash):
     """Run a command. Each call starts afresh in the project folder, with no input,
     and whatever it started ends with it. For files, prefer Read, Edit, Grep and Glob."""
 
-    command: str
     description: str = Field("", description="What it does, in a few words")
-    timeout: int = Field(120_000, ge=1, le=600_000, description="Milliseconds")
+    timeout: int = Field(MAX_SECONDS * 1000, ge=1, le=600_000, description="Milliseconds")
 
 
 def find_shell(root: Path | None = None) -> list[str]:
@@ -41,11 +42,13 @@ async def execute(
 ) -> Result:
     if sys.platform == "win32" and re.search(r">\s*nul\b", command, re.IGNORECASE):
         return Result.error("This shell is not cmd: `> nul` would make a file that cannot be deleted.")
-    code = await process.run([*shell, command], root, timeout_ms / 1000 if timeout_ms else None, output)
+    seconds = timeout_ms / 1000 if timeout_ms else None
+    code = await process.run([*shell, command], root, seconds, output)
     if code == 0:
         return Result(str(output))
     ending = f"Timed out after {timeout_ms} ms." if code is None else f"Exit code {code}"
-    return Result.error(f"{str(output).rstrip()}\n{ending}".lstrip("\n"))
+    printed = str(output).rstrip()
+    return Result.error(f"{printed}\n{ending}".lstrip("\n"))
 
 
 def bash_tool(root: Path, limit: int = MAX_OUTPUT_BYTES, launcher: Sequence[str] = ()) -> Tool:

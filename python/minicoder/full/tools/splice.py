@@ -11,13 +11,15 @@ from itertools import chain, repeat
 NEWLINE = re.compile(rb"\r\n|\r(?!\n)|\n")
 
 
-def splice(data: bytes, old: str, new: str, everywhere: bool) -> bytes:
+def splice(data: bytes, old: str, new: str, *, everywhere: bool) -> bytes:
     keep_encoding(data, old, new)
-    lines = NEWLINE.split(old.encode())
-    pattern = re.compile((b"(?:%s)" % NEWLINE.pattern).join(map(re.escape, lines)))
+    lines = [re.escape(line) for line in NEWLINE.split(old.encode())]
+    any_ending = b"(?:" + NEWLINE.pattern + b")"
+    pattern = re.compile(any_ending.join(lines))
     usual = line_ending(data)
 
     def replacement(match: re.Match[bytes]) -> bytes:
+        # Each line keeps the ending that it had, and extra lines get the file's usual one.
         endings = chain(NEWLINE.findall(match[0]), repeat(usual))
         return NEWLINE.sub(lambda _: next(endings), new.encode())
 
@@ -51,16 +53,22 @@ def keep_encoding(data: bytes, old: str, new: str) -> None:
 
 
 def line_ending(data: bytes) -> bytes:
-    return found[0] if (found := NEWLINE.search(data)) else b"\n"
+    found = NEWLINE.search(data)
+    return found[0] if found else b"\n"
 
 
 def near_miss(data: bytes, old: str) -> str:
     """Say what is there instead, so that the next try is not another guess."""
-    words = old.encode().split()
-    if words and (found := re.search(rb"\s+".join(map(re.escape, words)), data)):
-        start = max(data.rfind(b"\n", 0, found.start()) + 1, found.start() - 200)
+    words = [re.escape(word) for word in old.encode().split()]
+    found = re.search(rb"\s+".join(words), data)
+    if words and found:
+        line_start = data.rfind(b"\n", 0, found.start()) + 1
+        start = max(line_start, found.start() - 200)
         actual = data[start : found.end()].decode(errors="replace")
         return f"It differs only in whitespace (tabs or spaces?). The file has: {actual!r}"
     lines = data[:1_000_000].decode(errors="replace").splitlines()
-    nearest = difflib.get_close_matches(max(old.splitlines(), key=len)[:300], lines)
-    return f"The nearest lines are: {nearest}" if nearest else "Read the file again."
+    longest = max(old.splitlines(), key=len)
+    nearest = difflib.get_close_matches(longest[:300], lines)
+    if nearest:
+        return f"The nearest lines are: {nearest}"
+    return "Read the file again."

@@ -13,7 +13,9 @@ from minicoder.tool import Access, Arguments, Result, Tool, define
 MAX_TODOS = 100
 MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
 EMPTY = "The to-do list is empty."
-RENDERED = re.compile(rf"^To-do list:(?:\n\[[ >x]\] .*)+|^{re.escape(EMPTY)}", re.MULTILINE)
+HEADING = "To-do list:"
+ITEM = r"\n\[[ >x]\] .*"
+RENDERED = re.compile(rf"^{HEADING}(?:{ITEM})+|^{re.escape(EMPTY)}", re.MULTILINE)
 # By hand, because pydantic's schema has references and titles, which every request would pay for.
 FIELDS = {"content": {"type": "string"}, "status": {"type": "string", "enum": list(MARKS)}}
 SCHEMA = WithJsonSchema({"type": "object", "properties": FIELDS, "required": list(FIELDS)})
@@ -37,8 +39,11 @@ class Todos:
 
     def tool(self) -> Tool:
         async def write(args: TodoWrite) -> Result:
-            lines = [f"{MARKS[todo.status]} {' '.join(todo.content.split())}" for todo in args.todos]
-            self.text = "\n".join(["To-do list:", *lines]) if lines else ""
+            lines = [HEADING]
+            for todo in args.todos:
+                one_line = " ".join(todo.content.split())
+                lines.append(f"{MARKS[todo.status]} {one_line}")
+            self.text = "\n".join(lines) if args.todos else ""
             return Result(self.text or EMPTY, diff=self.text)  # which the user is shown whole
 
         return define(TodoWrite, write, lambda _: Access("internal"))

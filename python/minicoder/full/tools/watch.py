@@ -23,7 +23,8 @@ class Watch:
         self, shell: Sequence[str], command: str, timeout: int, limit: int, cut_short: Callable[[str], None]
     ) -> Result:
         """If the command is interrupted, `cut_short` gets what it had printed."""
-        self.running[output := Output(limit)] = time.monotonic()
+        output = Output(limit)
+        self.running[output] = time.monotonic()
         try:
             return await execute(shell, self.root, command, timeout, output)
         except CancelledError:

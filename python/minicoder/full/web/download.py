@@ -45,10 +45,17 @@ def host_of(url: httpx2.URL) -> str:
     return url.raw_host.decode().lower().rstrip(".")
 
 
+def wrapped_ipv4(ip: ipaddress.IPv6Address) -> ipaddress.IPv4Address | None:
+    """There are three ways to write an IPv4 address inside an IPv6 one."""
+    if ip in NAT64:
+        return ipaddress.IPv4Address(ip.packed[-4:])
+    return ip.ipv4_mapped or ip.sixtofour
+
+
 def public(address: str) -> bool:
     ip = ipaddress.ip_address(address)
-    if isinstance(ip, ipaddress.IPv6Address):  # it may be an IPv4 address in a wrapper
-        inner = ipaddress.IPv4Address(ip.packed[-4:]) if ip in NAT64 else ip.ipv4_mapped or ip.sixtofour
+    if isinstance(ip, ipaddress.IPv6Address):
+        inner = wrapped_ipv4(ip)
         if inner:
             return public(str(inner))
         if ip.is_site_local:
@@ -57,18 +64,19 @@ def public(address: str) -> bool:
 
 
 def check(host: str, addresses: Sequence[str], named: Callable[[str], bool]) -> None:
-    if not all(map(public, addresses)) and not named(host):
+    if not all(public(address) for address in addresses) and not named(host):
         raise ValueError(f"{host} is a private or local address, and the user has not named it.")
 
 
 async def download(url: httpx2.URL, named: Callable[[str], bool]) -> Page:
-    host, failure = host_of(url), ""
+    host = host_of(url)
     try:
         found = await asyncio.get_running_loop().getaddrinfo(url.raw_host, None, type=socket.SOCK_STREAM)
     except OSError as error:
         raise ValueError(f"Cannot find {host}: {error}") from error
     addresses = list(dict.fromkeys(str(address[0]) for *_, address in found))
     check(host, addresses, named)
+    failure = ""
     for address in addresses:
         try:
             return await get(url, address)

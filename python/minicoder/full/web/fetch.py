@@ -11,6 +11,7 @@ from minicoder.tool import Access, Arguments, Result, Tool, define
 
 MAX_SECONDS = 30
 MAX_REDIRECTS = 5
+REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 MAX_PAGE_CHARS = 200_000
 LONG_PAGE_CHARS = 20_000
 READER = """You read a web page for a programmer's assistant. Answer the question after it from the page \
@@ -37,7 +38,8 @@ def fetch_tool(named: Callable[[str], bool], reader: Model | None = None) -> Too
         if reader and args.prompt.strip() and len(page.text) > LONG_PAGE_CHARS:
             with suppress(ModelError):  # the page itself is the next best thing
                 question = f"<page>\n{page.text}\n</page>\n\nQuestion: {args.prompt}"
-                if answer := await complete(reader, READER, question):
+                answer = await complete(reader, READER, question)
+                if answer:
                     return Result(f"{answer}\n[A model's extract. For the page itself, leave out prompt.]")
         return page
 
@@ -56,7 +58,7 @@ async def fetch(address: str, named: Callable[[str], bool]) -> Result:
     url = parse(address)
     for _ in range(MAX_REDIRECTS + 1):
         page = await download(url, named)
-        if page.status in (301, 302, 303, 307, 308) and "location" in page.headers:
+        if page.status in REDIRECT_STATUSES and "location" in page.headers:
             url = parse(url.join(page.headers["location"]))
             if host_of(url) != host_of(page.url):  # the permission was for one host
                 return Result(f"The page redirects to another host. To follow, call WebFetch with {url}")

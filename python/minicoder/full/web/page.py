@@ -11,6 +11,7 @@ from markdownify import MarkdownConverter
 from minicoder.full.web.download import Page
 
 CLUTTER = ["script", "style", "template", "svg", "nav", "iframe"]
+# The content types that hold text. A page that gives none is taken for text too.
 TEXTUAL = re.compile(r"^$|^text/|json|xml$|javascript|yaml|toml|x-sh$")
 
 

@@ -9,6 +9,7 @@ import re
 import unicodedata
 from pathlib import Path
 
+# Curly quotes and dashes become plain ones, and characters that have no width are dropped.
 PLAIN = str.maketrans("‘’“”‐‑–", "''\"\"---", "\u200b\u200e\u200f\ufeff")
 
 

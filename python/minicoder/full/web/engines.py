@@ -28,7 +28,10 @@ def search_tool(searxng: str = "") -> Tool:
         query = f"{args.query} {sites}".strip()
         try:
             async with asyncio.timeout(MAX_SECONDS):
-                hits = await (ask_searxng(searxng, query) if searxng else asyncio.to_thread(ask_ddgs, query))
+                if searxng:
+                    hits = await ask_searxng(searxng, query)
+                else:
+                    hits = await asyncio.to_thread(ask_ddgs, query)
         except TimeoutError:
             return Result.error(f"The search took more than {MAX_SECONDS} seconds.")
         shown = [describe(hit) for hit in hits if hit.get("url") and wanted(hit["url"], args)]
@@ -50,10 +53,13 @@ def describe(hit: Json) -> str:
 
 def host(address: str) -> str:
     """Of a URL or a bare domain."""
+    if "://" not in address:
+        address = f"//{address.strip()}"
     try:
-        return (urlsplit(address if "://" in address else f"//{address.strip()}").hostname or "").strip("*.")
+        name = urlsplit(address).hostname or ""
     except ValueError:
         return ""
+    return name.strip("*.")
 
 
 def within(url: str, domains: Sequence[str]) -> bool:
