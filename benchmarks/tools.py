@@ -12,7 +12,7 @@ from statistics import median
 from benchmarks.figures import Effort, Row, Unproven, beside, require
 from benchmarks.launch import HEADLESS, finish_ms, play, scratch
 from benchmarks.scripted import Scripted
-from minicoder.full.common.ripgrep import ALWAYS
+from minicoder.full.common.ripgrep import BASE_FLAGS
 from mock_model.backend import Json
 from mock_model.script import call
 
@@ -70,7 +70,7 @@ def plant(work: Path, count: int) -> None:
 def search_ms(work: Path, asked: Json, flags: list[str], proof: str, runs: int) -> tuple[float, float]:
     """The tool's time and bare ripgrep's. They take turns, after one run that warms the disk cache."""
     program = shutil.which("rg", path=sysconfig.get_path("scripts")) or "rg"
-    line, bare = f"exec {shlex.join([program, *flags, *ALWAYS, '.'])}", list[float]()
+    line, bare = f"exec {shlex.join([program, *flags, *BASE_FLAGS, '.'])}", list[float]()
     # The folder is spelled differently each time, or the agent would stop a model that seems stuck.
     calls = [({**asked, "input": {**asked["input"], "path": "./" * (n + 1)}}, proof) for n in range(runs)]
     ours = calls_ms(work, calls, lambda: bare.append(finish_ms(line, work, proof)))

@@ -46,7 +46,7 @@ async def test_an_edit_changes_only_the_text_meant(root, tools, before, old, new
 def test_bytes_around_an_edit_survive(head, tail, new, ending):
     data = head + b"<one" + ending + b"two>" + tail
     expected = head + b"<" + new.encode() + ending + b">" + tail
-    assert splice(data, "<one\ntwo>", f"<{new}\n>", False) == expected
+    assert splice(data, "<one\ntwo>", f"<{new}\n>", everywhere=False) == expected
 
 
 async def test_one_crlf_is_not_two_line_breaks(root, tools):

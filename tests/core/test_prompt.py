@@ -5,16 +5,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from minicoder.full.common.frontmatter import parse_fields, read_markdown
-from minicoder.full.instructions.rules import Instructions, with_folder_rules
+from minicoder.full.instructions.loader import HardenedInstructions
 from minicoder.full.skills.listing import find_skills, listing
 from minicoder.full.tools.files import file_tools
+from minicoder.instructions import with_folder_rules
 from minicoder.prompt import system_prompt
 from tests.support import put, use
 
 
 def load(root, **options):
     warnings = []
-    return Instructions(root, warnings.append, **options).at_start(), warnings
+    return HardenedInstructions(root, warnings.append, **options).at_start(), warnings
 
 
 def test_general_rules_come_before_particular_ones(root, home):
@@ -64,7 +65,7 @@ def test_the_budget_cuts_the_longest_file_and_says_so(root):
 async def test_folder_and_path_rules_arrive_once_with_the_first_file_they_cover(root):
     rule = "---\npaths: src/**/*.{ts,py}\n---\n<typed>"
     put(root, {"src/AGENTS.md": "<folder>", ".claude/rules/t.md": rule, "src/a/b.py": "", "top.py": ""})
-    instructions = Instructions(root, [].append)
+    instructions = HardenedInstructions(root, [].append)
     assert instructions.at_start() == ""
     tools = [with_folder_rules(tool, instructions) for tool in file_tools(root)]
     top, first, second = [

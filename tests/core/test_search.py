@@ -69,7 +69,7 @@ async def test_mistakes_are_named(tools):
 
 
 async def test_files_that_are_not_visible_never_show(root, tools):
-    tools = search_tools(root, visible=lambda path: path.name != "a.py")
+    tools = search_tools(root, visible=lambda path, where: path.name != "a.py")
     assert (await use(tools, "Grep", pattern="needle")).text == "src/b.py"
 
 

@@ -12,8 +12,8 @@ from minicoder.full.tools import images
 from minicoder.full.tools.ask import ask_tool
 from minicoder.full.tools.files import file_tools
 from minicoder.full.tools.todo import Todos
+from minicoder.full.web.engines import search_tool
 from minicoder.full.web.fetch import fetch_tool
-from minicoder.full.web.search import search_tool
 from minicoder.history import History
 from minicoder.loop import Agent, run
 from minicoder.messages import reminder, text

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 from minicoder.full.web import download, fetch
+from minicoder.full.web.engines import search_tool
 from minicoder.full.web.fetch import fetch_tool
-from minicoder.full.web.search import search_tool
 from minicoder.model import ModelError
 from minicoder.tool import Access
 from tests.support import call, scripted, use

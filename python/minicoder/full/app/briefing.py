@@ -12,7 +12,7 @@ from pathlib import Path
 from minicoder.full.common.redact import redact
 from minicoder.full.common.transcript import Transcript
 from minicoder.full.compaction.prune import STILL_TRUE
-from minicoder.full.instructions.rules import FOLDER_FILES, Instructions
+from minicoder.full.instructions.loader import FOLDER_FILES, HardenedInstructions
 from minicoder.messages import Message, is_reminder, text_of
 
 UPDATE = "Project rules as they are now. Each part replaces all that you were given from the same file."
@@ -29,7 +29,7 @@ Rules = dict[str, str]  # the text of each file, by its path
 
 class Briefing:
     def __init__(
-        self, transcript: Transcript, todays_system: str, instructions: Instructions, keys: list[str]
+        self, transcript: Transcript, todays_system: str, instructions: HardenedInstructions, keys: list[str]
     ) -> None:
         self.transcript, self.instructions, self.keys = transcript, instructions, keys
         self.at_start, _ = read_system_prompt(todays_system)
@@ -47,7 +47,7 @@ class Briefing:
         elif path.name in FOLDER_FILES and ".." not in path.parts and str(path) not in self.at_start:
             rules = instructions.for_file(path)
         if rules:
-            instructions.added.append(rules)
+            instructions.added += f"{rules}\n"
 
     def known(self) -> tuple[Rules, str]:
         """The rules and the date, as the model last heard them."""
@@ -76,8 +76,7 @@ class Briefing:
     def changes_from(self, known: Rules, day: str) -> str:
         today = dict.fromkeys(known, WITHDRAWN)
         today.update(self.at_start)
-        for rules in self.instructions.added:
-            today.update(by_file(redact(rules, self.keys)))
+        today.update(by_file(redact(self.instructions.added, self.keys)))
         parts = [f"## From {name}\n{body}" for name, body in today.items() if known.get(name) != body]
         if parts:
             parts.insert(0, UPDATE)

@@ -32,6 +32,7 @@ from minicoder.full.rewind.checkpoints import Checkpoints
 from minicoder.full.search.hybrid import NOTES, hybrid
 from minicoder.full.skills.invoke import Skills
 from minicoder.full.tools.changes import Changes
+from minicoder.full.tools.seen import delivering_reads
 from minicoder.full.tools.todo import Todos
 from minicoder.full.turns.hardened import hardened_turn
 from minicoder.full.turns.inbox import informed
@@ -108,6 +109,7 @@ class Conversation:
         context, model = within_window(self.project, None, self.history, self.hooks, still_true)
         context.request = Request(self.transcript.system, self.tools, self.history.messages)
         context.after = partial(self.hooks.tell, "SessionStart", source="compact")
+        model = delivering_reads(model, self.changes.seen)
         model = informed(model, self.history, self.before_request)
         return context, Agent(model, self.transcript.system, self.tools)
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from minicoder.full.common.lookalikes import lookalike
+from minicoder.full.tools.lookalikes import lookalike
 from minicoder.messages import Json
 
 MENTION = re.compile(r'(?<![^\s(\[,])@(?:"([^"]+)"|((?:(?!,@)\S)+))')

@@ -8,13 +8,14 @@ from minicoder.full.app.project import Project
 from minicoder.full.common.redact import redact
 from minicoder.full.compaction.context import CountedContext
 from minicoder.full.hooks.dispatch import Hooks
-from minicoder.full.instructions.rules import Instructions, user_folder
+from minicoder.full.instructions.loader import HardenedInstructions
 from minicoder.full.instructions.worktrees import of_another_branch
 from minicoder.full.permissions.policy import Policy
 from minicoder.full.skills.listing import listing
 from minicoder.full.turns.answers import insisting
 from minicoder.full.turns.recovery import shedding_thinking
 from minicoder.history import History
+from minicoder.instructions import user_folder
 from minicoder.model import Model
 from minicoder.prompt import system_prompt
 
@@ -25,10 +26,12 @@ def is_skipped(project: Project, rules: Path) -> bool:
     return of_another_branch(project.root, rules)
 
 
-def brief(project: Project, policy: Policy, role: str) -> tuple[Instructions, str]:
+def brief(project: Project, policy: Policy, role: str) -> tuple[HardenedInstructions, str]:
     """Each agent finds the project's rules for itself, and gets a system prompt made from them."""
     skipped = partial(is_skipped, project)
-    instructions = Instructions(project.root, project.warn, project.settings.trusted, policy.visible, skipped)
+    instructions = HardenedInstructions(
+        project.root, project.warn, trusted=project.settings.trusted, readable=policy.visible, skipped=skipped
+    )
     skills = listing(project.skills.values())
     system = system_prompt(project.root, instructions.at_start(), skills, policy.describe())
     return instructions, redact(f"{system}\n\n{role}".strip(), project.keys)

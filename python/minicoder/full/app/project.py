@@ -22,7 +22,6 @@ from minicoder.full.compaction.spill import PagedSpill
 from minicoder.full.config.preferences import Endpoint, Preferences, check_mode, preferences
 from minicoder.full.config.rule_text import parse_rules
 from minicoder.full.config.settings import Settings, load_settings
-from minicoder.full.instructions.rules import user_folder
 from minicoder.full.mcp.permitted import permitted
 from minicoder.full.mcp.servers import connected
 from minicoder.full.mcp.sources import configured
@@ -35,6 +34,7 @@ from minicoder.full.search.embedders import embedder_for
 from minicoder.full.skills.listing import Skill, find_skills
 from minicoder.full.tools.shell import find_shell
 from minicoder.full.tools.watch import Watch
+from minicoder.instructions import user_folder
 from minicoder.notes import Notes
 from minicoder.options import Options
 from minicoder.question import Ask

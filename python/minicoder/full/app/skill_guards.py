@@ -10,7 +10,7 @@ from minicoder.full.common.atomic import save
 from minicoder.full.config.rule_text import parse_rules
 from minicoder.full.hooks.dispatch import Hooks
 from minicoder.full.hooks.section import Hook
-from minicoder.full.skills.invoke import disallowed_tools, field, filled
+from minicoder.full.skills.invoke import disallowed_tools, filled
 from minicoder.full.skills.listing import Skill
 
 
@@ -41,7 +41,7 @@ class SkillGuards:
         stays = False
         try:
             yield
-            stays = field(skill, "context") != "fork"
+            stays = skill.field("context") != "fork"
         finally:
             if not stays:
                 self.project.rules.lift(denied)

@@ -11,6 +11,7 @@ from minicoder.full.common.redact import redacting_prompts
 from minicoder.full.hooks.dispatch import Hooks
 from minicoder.full.hooks.turn_ends import with_stop_hooks
 from minicoder.full.tools.changes import Changes
+from minicoder.full.tools.seen import delivering_reads
 from minicoder.full.turns.hardened import hardened_turn
 from minicoder.full.turns.session import Session
 from minicoder.history import History
@@ -31,7 +32,8 @@ class SubAgents:
         changes = Changes()
         tools = [*self.toolbox.common(policy, instructions, changes), *self.children.tools(depth)]
         tools = self.restrictions.offered(tools)
-        _, model = within_window(project, spec.model, history, hooks, lambda: instructions.added)
+        _, model = within_window(project, spec.model, history, hooks, lambda: [instructions.added])
+        model = delivering_reads(model, changes.seen)
         agent = Agent(model, system, self.toolbox.offer(tools, spec, policy, hooks, changes))
         turn = redacting_prompts(hardened_turn(agent, history), project.keys)
         return Session(with_stop_hooks(turn, hooks, spec.name), project.budget, spec.max_turns)

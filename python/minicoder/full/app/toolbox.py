@@ -17,7 +17,6 @@ from minicoder.full.common.redact import redact, redacting
 from minicoder.full.common.tool_lookup import find
 from minicoder.full.hooks.calls import annotated, deputy, hooked, may_be_hooked
 from minicoder.full.hooks.dispatch import Hooks
-from minicoder.full.instructions.rules import Instructions, with_folder_rules
 from minicoder.full.mcp.deferred import deferred
 from minicoder.full.permissions.classifier import Classifier
 from minicoder.full.permissions.guard import Guard
@@ -29,13 +28,15 @@ from minicoder.full.search.code import search_code_tool
 from minicoder.full.search.hybrid import CODE, hybrid
 from minicoder.full.tools.ask import ask_tool
 from minicoder.full.tools.changes import Changes
-from minicoder.full.tools.files import MAX_READ_CHARS, file_tools
+from minicoder.full.tools.files import file_tools
 from minicoder.full.tools.images import with_images
+from minicoder.full.tools.paging import MAX_READ_CHARS
 from minicoder.full.tools.search import search_tools
 from minicoder.full.tools.shell import Bash, bash_tool, execute
+from minicoder.full.web.engines import search_tool
 from minicoder.full.web.fetch import fetch_tool
-from minicoder.full.web.search import search_tool
 from minicoder.history import History
+from minicoder.instructions import Instructions, with_folder_rules
 from minicoder.messages import Message, text
 from minicoder.permissions.policy import Verdict
 from minicoder.question import Ask

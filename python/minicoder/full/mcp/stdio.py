@@ -8,10 +8,11 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import cast
 
-from minicoder.full.common.process import Child, Output, environment, kill_tree, locate
+from minicoder.full.common.process import Child, Output, environment, locate
 from minicoder.full.mcp.entry import Server
 from minicoder.mcp.client import MAX_MESSAGE_BYTES
 from minicoder.messages import Json
+from minicoder.process import kill_tree
 
 GRACE_SECONDS = 1.0
 STDIN = 0
