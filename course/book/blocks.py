@@ -188,17 +188,17 @@ class Blocks:
         if self.chapter is None:
             raise ValueError("Only a chapter's page has an exercise.")
         main, stretch = read_sheet(self.chapter), read_sheet(self.chapter, "stretch")
-        start, folder = main.command("exercise"), f"work/{self.chapter.folder.name}"
+        start, folder = main.command("exercise"), f"work/exercises/{self.chapter.folder.name}"
         parts = [
             f"**{main.task.title}.** {main.text()}",
-            f"Make your copy, and then edit `{folder}/{main.task.file}`:",
+            f"Make your copy, and then edit `{folder}/extend/extension.py`:",
             fenced("sh", start),
             "Check your work. This fails until you have written it:",
             fenced("sh", main.command("check")),
             f"`{main.command('hint')}` gives one more hint each time, up to three. "
             f"`{start} --demo` runs the demo on your copy.",
             f"**Stretch: {stretch.task.title}.** {stretch.task.brief.splitlines()[0]}",
-            f"`{stretch.command('exercise')}` gives its rules. "
+            f"`{stretch.command('exercise')}` gives you that agent and a trace of the run, to diagnose. "
             f"[Exercises]({self.link(DOCS / 'exercises.md')}) describes the other commands.",
         ]
         text("\n\n".join(parts))

@@ -1,1 +1,1 @@
-"""A working copy of each chapter with its heart taken out, and a judge of what is put back."""
+"""For each chapter, an agent to extend and a broken one to diagnose, and a judge of both."""

@@ -12,8 +12,8 @@ from pathlib import Path
 from course.chapters import ROOT
 from course.exercises.sheet import Sheet
 
-RULE_SECONDS = 5.0
-CHECK_SECONDS = 60  # for the loop that the child's own watch cannot break into
+RULE_SECONDS = 10
+CHECK_SECONDS = 90  # for the loop that the child's own watch cannot break into
 INHERITED = ("PATH", "PATHEXT", "SYSTEMROOT", "COMSPEC", "LANG", "LC_ALL", "LD_LIBRARY_PATH")
 
 

@@ -1,4 +1,4 @@
-"""A task as the learner meets it: its words, its blank and its answer.
+"""A task as the learner meets it: its words, the files that it starts from and those of its answer.
 
 exercise.py is read here, not imported, because its `minicoder` is the chapter's own and needs packages.
 """
@@ -8,55 +8,66 @@ import difflib
 from dataclasses import dataclass
 from typing import Any
 
-from course.book.excerpt import definition
 from course.chapters import Chapter
 from course.exercises.source import Function, blank, extract, wrapped
-from course.exercises.task import Task
+from course.exercises.task import Extension, Repair
 
-STRETCH_HEADER = '"""The stretch task. It is checked against the book\'s chapter, not your copy of it."""\n\n'
+EXTENSION = "extension.py"
+HEADER = '"""Your addition to the agent, which already calls it."""\n\n'
 
 
 @dataclass(frozen=True)
 class Sheet:
     chapter: Chapter
     kind: str  # "exercise" or "stretch"
-    task: Task
+    task: Extension | Repair
     rules: list[str]
 
     def command(self, name: str) -> str:
-        return f"python run.py {name} {self.chapter.number}" + (
-            " --stretch" if self.kind == "stretch" else ""
-        )
+        flag = " --stretch" if self.kind == "stretch" else ""
+        return f"python run.py {name} {self.chapter.number}{flag}"
 
     def text(self) -> str:
         """Markdown that also reads well in a terminal and in a docstring."""
         return wrapped("\n".join([self.task.brief, "", *(f"- {rule}" for rule in self.rules)]))
 
-    def answer(self) -> str:
-        if self.kind == "exercise":
-            return (self.chapter.folder / self.task.file).read_text("utf-8-sig")
-        source = (self.chapter.folder / "exercise.py").read_text("utf-8")
-        return STRETCH_HEADER + extract(source, self.task.symbols[0])
+    def edited(self) -> dict[str, str]:
+        files = self.chapter.sources()
+        for edit in self.task.edits:
+            files = edit.applied(files)
+        return files
 
-    def blank(self) -> str:
-        first, *others = self.task.symbols
-        source = blank(self.answer(), first, f"YOUR TASK\n{self.text()}")
-        for symbol in others:
-            source = blank(source, symbol, f"YOUR TASK: see {first}.")
-        return source
+    def start(self) -> dict[str, str]:
+        if isinstance(self.task, Repair):
+            return self.edited()
+        files = self.answer()
+        files[EXTENSION] = blank(files[EXTENSION], self.task.function, f"YOUR TASK\n{self.text()}")
+        return files
+
+    def answer(self) -> dict[str, str]:
+        files = self.edited()
+        if isinstance(self.task, Extension):
+            source = (self.chapter.folder / "exercise.py").read_text("utf-8")
+            return {**files, EXTENSION: HEADER + extract(source, self.task.function)}
+        for edit in self.task.fix:
+            files = edit.applied(files)
+        return files
 
     def diff(self) -> list[str]:
-        empty = self.answer()
-        for symbol in self.task.symbols:
-            empty = blank(empty, symbol)
-        sides, file = (empty.splitlines(), self.answer().splitlines()), self.task.file
-        return list(difflib.unified_diff(*sides, f"blank/{file}", f"solved/{file}", lineterm=""))
+        before, after = self.start(), self.answer()
+        if isinstance(self.task, Extension):  # without the task's words, which would bury the answer
+            before[EXTENSION] = blank(after[EXTENSION], self.task.function, "YOUR TASK")
+        lines: list[str] = []
+        for name in before:
+            old, new = before[name].splitlines(), after[name].splitlines()
+            lines += difflib.unified_diff(old, new, f"start/{name}", f"solved/{name}", lineterm="")
+        return lines
 
 
 def read_sheet(chapter: Chapter, kind: str = "exercise") -> Sheet:
     source, name = (chapter.folder / "exercise.py").read_text("utf-8"), kind.upper()
-    scope: dict[str, Any] = {"Task": Task}
-    exec(definition(source, name), scope)
+    scope: dict[str, Any] = {}
+    exec(extract(source, name), scope)
     rules = [
         " ".join((ast.get_docstring(node) or "").split())
         for node in ast.parse(source).body

@@ -6,7 +6,7 @@ import textwrap
 from course.book.excerpt import defines, definition
 
 BLANK = 'raise NotImplementedError("your code goes here")'
-WIDTH = 100
+WIDTH = 96  # so that it fits 100 columns in a docstring
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -29,19 +29,9 @@ def with_body(source: str, symbol: str, body: str) -> str:
     return "\n".join(lines)
 
 
-def blank(source: str, symbol: str, instructions: str = "") -> str:
-    function = locate(source, symbol)
-    words = "\n\n".join(filter(None, [ast.get_docstring(function), instructions])).replace("\\", "\\\\")
-    closing = '\n"""' if "\n" in words else '"""'
-    body = [f'"""{words}{closing}', BLANK] if words else [BLANK]
-    if yields(function):
-        body.append("yield  # keeps this a generator until you have written a yield of your own")
-    return with_body(source, symbol, "\n".join(body))
-
-
-def yields(node: ast.AST) -> bool:
-    inside = [each for each in ast.iter_child_nodes(node) if not isinstance(each, Function)]
-    return isinstance(node, ast.Yield | ast.YieldFrom) or any(map(yields, inside))
+def blank(source: str, symbol: str, instructions: str) -> str:
+    words = instructions.replace("\\", "\\\\")
+    return with_body(source, symbol, f'"""{words}\n"""\n{BLANK}')
 
 
 def wrapped(text: str) -> str:
@@ -53,7 +43,7 @@ def wrapped(text: str) -> str:
 
 
 def extract(source: str, symbol: str) -> str:
-    """A module that holds one function, and the imports and definitions that it uses."""
+    """A module that holds one definition, and the imports and definitions that it uses."""
     statements, used = ast.parse(source).body, {symbol}
     imports, parts = list[str](), list[str]()
     for node in reversed(statements):  # what a definition uses stands above it

@@ -13,15 +13,17 @@ import sys
 import tempfile
 import threading
 import traceback
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from importlib import util
+from importlib import import_module, util
 from pathlib import Path
 from types import ModuleType
 from typing import NoReturn
 
-from course.exercises.task import Broken, Dice, Rule, Task
+from course.exercises.coroutines import never_awaited, waiting
+from course.exercises.task import Broken, Dice, Extension, Rule, Task
 
 LOAD_SECONDS = 30
 MAX_PRINTED_CHARS = 800
@@ -46,6 +48,18 @@ def load(path: Path) -> ModuleType:
     return module
 
 
+def load_task(chapter: Path, work: Path, kind: str) -> Task:
+    sys.path.insert(0, str(work))
+    exercise = load(chapter / "exercise.py")
+    task: Task = getattr(exercise, kind.upper())
+    if isinstance(task, Extension):  # the learner's function takes the place of the book's
+        setattr(exercise, task.function, getattr(import_module("extension"), task.function))
+    else:  # slow to load, which should not count against the first rule
+        import_module("main")
+        import_module("mock_model.server")
+    return task
+
+
 @dataclass
 class Trial:
     work: Path
@@ -53,26 +67,43 @@ class Trial:
     held: int = -1
     output: Tail = field(default_factory=Tail)
     ending: threading.Lock = field(default_factory=threading.Lock)
+    warned: list[warnings.WarningMessage] = field(default_factory=list)
 
     def end(self, complaint: str = "") -> NoReturn:
         with self.ending:
+            if complaint:
+                complaint += self.missing_await()
             verdict = {"held": self.held, "complaint": complaint, "printed": self.output.kept}
             self.report.write_text(json.dumps(verdict), "utf-8")
             os._exit(0)  # a thread that the learner's code left running must not keep us here
 
-    def places(self, stack: traceback.StackSummary) -> str:
+    def places(self, stack: Iterable[traceback.FrameSummary]) -> str:
         """Only the learner's own lines: the checker's and asyncio's would bury them."""
         own = [frame for frame in stack if Path(frame.filename).is_relative_to(self.work)]
-        return "".join(
-            f"\n  {Path(frame.filename).relative_to(self.work).as_posix()}, line {frame.lineno}: {frame.line}"
-            for frame in own[-MAX_FRAMES:]
-        )
+        lines = []
+        for frame in own[-MAX_FRAMES:]:
+            name = Path(frame.filename).relative_to(self.work).as_posix()
+            lines.append(f"\n  {name}, line {frame.lineno}: {frame.line}")
+        return "".join(lines)
+
+    def missing_await(self) -> str:
+        for origin in never_awaited(self.warned):
+            if places := self.places(origin):
+                return f"\n\nAn `await` is missing: an async function was called, but never run, at{places}"
+        return ""
 
     def give_up(self, seconds: float) -> None:
         frame = sys._current_frames()[threading.main_thread().ident or 0]
-        if places := self.places(traceback.extract_stack(frame)):
-            self.end(f"Your code was still running after {seconds:g} s. Is a loop endless? It was at{places}")
-        self.end(f"No answer after {seconds:g} s. Is a loop endless, or does it wait for what never comes?")
+        running = self.places(traceback.extract_stack(frame))
+        is_idle = frame.f_code.co_name in ("select", "_poll")  # asyncio, with nothing to run
+        paused = self.places(waiting())
+        if paused and (is_idle or not running):
+            self.end(f"No answer after {seconds:g} s. Does it wait for what never comes? It was at{paused}")
+        if running:
+            self.end(
+                f"Your code was still running after {seconds:g} s. Is a loop endless? It was at{running}"
+            )
+        self.end(f"No answer after {seconds:g} s. The check waits for something that your code never did.")
 
     def explain(self, error: BaseException) -> str:
         if isinstance(error, Broken):
@@ -92,36 +123,32 @@ class Trial:
         sys.stdout = sys.stderr = self.output = Tail()
         watch = threading.Timer(seconds, self.give_up, [seconds])
         watch.start()
-        try:
-            yield
-        except BaseException as error:  # sys.exit() and a stray cancellation are mistakes like any other
-            self.end(self.explain(error))
+        with warnings.catch_warnings(record=True) as self.warned:
+            warnings.simplefilter("always", RuntimeWarning)
+            try:
+                yield
+            except BaseException as error:  # sys.exit() and a stray cancellation are mistakes too
+                self.end(self.explain(error))
         watch.cancel()
 
-    def load_task(self, chapter: Path, kind: str) -> Task:
-        sys.path.insert(0, str(self.work if kind == "exercise" else chapter))
-        exercise = load(chapter / "exercise.py")
-        task: Task = getattr(exercise, kind.upper())
-        if kind == "stretch":  # the learner's function takes the place of the book's
-            setattr(exercise, task.symbols[0], getattr(load(self.work / task.file), task.symbols[0]))
-        return task
 
-
-async def attempt(rule: Rule, dice: Dice) -> None:
-    if inspect.isawaitable(outcome := rule(dice)):
-        await outcome
+def attempt(rule: Rule, dice: Dice) -> None:
+    outcome = rule(dice)
+    if inspect.iscoroutine(outcome):
+        asyncio.run(outcome)
 
 
 def main(chapter: str, work: str, kind: str, seed: str, seconds: str, report: str) -> None:
     gc.set_threshold(100_000)  # importing an SDK makes many objects and no garbage
     trial = Trial(Path(work), Path(report))
     with trial.watching(LOAD_SECONDS):
-        task = trial.load_task(Path(chapter), kind)
+        task = load_task(Path(chapter), trial.work, kind)
+    sys.set_coroutine_origin_tracking_depth(2)  # the caller, and its caller in case it only hands on
     trial.held = 0
     for rule in task.rules:
         os.chdir(tempfile.mkdtemp(dir=trial.report.parent))
         with trial.watching(float(seconds)):
-            asyncio.run(attempt(rule, Dice(f"{seed} {trial.held}")))
+            attempt(rule, Dice(f"{seed} {trial.held}"))
         trial.held += 1
     trial.end()
 

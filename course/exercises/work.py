@@ -1,28 +1,37 @@
-"""The learner's folder: a copy of a chapter, and a small record of how far they are."""
+"""The learner's folder for a chapter: a copy for each task, and a small record of how far they are."""
 
 import json
 from pathlib import Path
 from typing import Any
 
 from course.chapters import IN_CHECKOUT, ROOT, Chapter
-from course.exercises.sheet import Sheet, read_sheet
+from course.exercises.sheet import Sheet
 
 RECORD = "progress.json"
 VERSION = 1
-NOT_COPIED = ("exercise.py", "notebook.py", "chatbot.py", "openai_twin.py")
+COPIES = {"exercise": "extend", "stretch": "broken"}
+
+
+def work_folder() -> Path:
+    return (ROOT if IN_CHECKOUT else Path.cwd()) / "work"
 
 
 def folder_of(chapter: Chapter) -> Path:
-    return (ROOT if IN_CHECKOUT else Path.cwd()) / "work" / chapter.folder.name
+    return work_folder() / "exercises" / chapter.folder.name
 
 
-def lay_out(chapter: Chapter, folder: Path) -> list[str]:
+def copy_of(sheet: Sheet) -> Path:
+    return folder_of(sheet.chapter) / COPIES[sheet.kind]
+
+
+def earlier_folder_of(chapter: Chapter) -> Path:
+    """Where the book's earlier edition kept this chapter's work. It is only ever read."""
+    return work_folder() / chapter.folder.name
+
+
+def lay_out(files: dict[str, str], folder: Path) -> list[str]:
     """Write the files that are missing, and name them. One that exists is never touched."""
-    paths = [*chapter.folder.glob("*.py"), *chapter.folder.glob("minicoder/**/*.py")]
-    files = {path.relative_to(chapter.folder).as_posix(): path.read_text("utf-8-sig") for path in paths}
-    for sheet in (read_sheet(chapter), read_sheet(chapter, "stretch")):
-        files[sheet.task.file] = sheet.blank()
-    missing = [name for name in sorted(files) if name not in NOT_COPIED and not (folder / name).exists()]
+    missing = [name for name in sorted(files) if not (folder / name).exists()]
     for name in missing:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         with (folder / name).open("x", encoding="utf-8", newline="\n") as file:

@@ -1,171 +1,183 @@
-"""Chapter 1's exercise and stretch task, with their checks. It holds the stretch task's answer."""
+"""The exercises of this chapter, with their checks. It gives both answers away."""
 
 import json
-from contextlib import redirect_stdout
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 import anthropic
 import httpx2
-from anthropic.types import MessageParam
-from main import MODEL, READ, answer, run
 
-from course.exercises.task import Dice, Task, expect, expect_in, require
+from course.exercises.scenes import play
+from course.exercises.task import Dice, Edit, Extension, Repair, Scene, expect, expect_in, require
+from mock_model.script import call
 
-EXERCISE = Task(
-    "Write the loop",
-    "main.py",
-    ("run",),
-    "Write `run`. The user's question is already on `messages`. Ask the model with `client.messages.create`, "
-    "and let `answer` turn each `tool_use` block of its reply into a result.",
-    (
-        "One round is: send the list, append the reply, run its calls, append their results.",
-        "`reply.to_param()` is the reply as a message. Its calls are the blocks of `reply.content` whose "
-        '`type` is "tool_use"; its words are in those whose `type` is "text".',
-        'Inside `while True`, return if there are no calls. Otherwise append {"role": "user", "content": '
-        "[...]}, with `answer(call)` for each call in the list.",
-    ),
-)
+Json = dict[str, Any]
 
-STRETCH = Task(
-    "End with an answer",
-    "stretch.py",
-    ("run_within",),
-    "A model can go on asking for ever. Write `run_within(client, messages, rounds)`, a loop that allows so "
-    "many rounds of calls, and then has the model answer from what it has.",
-    (
-        "It is the chapter's loop with a counter, and one more argument to `create`.",
+EXERCISE = Extension(
+    title="End with an answer",
+    brief="A model can go on asking for ever. Write `run_within(client, body, answer, rounds)`, a "
+    "loop that allows so many rounds of calls, and then has the model answer from what it has. "
+    "`body` is the request, with its `messages`, and `answer` turns a call into its result.",
+    hints=(
+        "It is the chapter's loop with a counter, and one more field in the last request.",
         "Keep sending `tools`: the conversation refers to them. Only `tool_choice` changes.",
-        'Loop over `range(rounds + 1)`. Pass {"type": "none"} the last time, and {"type": "auto"} before.',
+        'Loop over `range(rounds + 1)`. Pass {"type": "none"} the last time, and {"type": "auto"} '
+        "before.",
     ),
+    function="run_within",
+    edits=[
+        Edit(
+            "main.py", "import anthropic\n", "import anthropic\nfrom extension import run_within\n"
+        ),
+        Edit(
+            "main.py",
+            "        run(client, messages)\n",
+            '        body = {"model": MODEL, "max_tokens": 16_000, "tools": [READ], '
+            '"messages": messages}\n'
+            "        say(run_within(client, body, answer, rounds=5))\n",
+        ),
+    ],
 )
 
 
-def run_within(client: anthropic.Anthropic, messages: list[MessageParam], rounds: int) -> str:
+def run_within(
+    client: anthropic.Anthropic, body: Json, answer: Callable[[Json], Json], rounds: int
+) -> str:
     for done in range(rounds + 1):
-        reply = client.messages.create(
-            model=MODEL,
-            max_tokens=16_000,
-            tools=[READ],
-            tool_choice={"type": "auto"} if done < rounds else {"type": "none"},
-            messages=messages,
-        )
-        messages.append(reply.to_param())
-        calls = [block for block in reply.content if block.type == "tool_use"]
-        if not calls:
+        choice: Json = {"tool_choice": {"type": "auto" if done < rounds else "none"}}
+        reply = client.messages.create(**body, **choice)
+        content: list[Json] = [block.to_dict() for block in reply.content]
+        body["messages"].append({"role": "assistant", "content": content})
+        results = [answer(block) for block in content if block["type"] == "tool_use"]
+        if not results:
             break
-        messages.append({"role": "user", "content": [answer(call) for call in calls]})
-    return "".join(block.text for block in reply.content if block.type == "text")
+        body["messages"].append({"role": "user", "content": results})
+    return "".join(block["text"] for block in content if block["type"] == "text")
+
+
+def result_for(block: Json) -> Json:
+    return {"type": "tool_result", "tool_use_id": block["id"], "content": block["id"].upper()}
 
 
 class Talk:
-    """The real SDK, on a model that asks for so many files in each reply, and then for none."""
+    """The real SDK, on a model that makes two calls in each of so many replies, and then none."""
 
-    def __init__(self, dice: Dice, *counts: int) -> None:
-        self.plan = [dice.words(count) for count in (*counts, 0)]
+    def __init__(self, dice: Dice, rounds: int) -> None:
+        self.plan = [dice.words(2) for _ in range(rounds)] + [[]]
         self.said = dice.words(len(self.plan))
-        self.files = {name: dice.word() for names in self.plan for name in names}
-        for name, content in self.files.items():
-            Path(name).write_text(content)
-        self.messages: list[MessageParam] = [{"role": "user", "content": dice.word()}]
-        self.requests: list[dict[str, Any]] = []
+        self.requests: list[Json] = []
+        self.body: Json = {
+            "model": "mock",
+            "max_tokens": 100,
+            "tools": [{"name": "Read", "input_schema": {"type": "object"}}],
+            "messages": [{"role": "user", "content": dice.word()}],
+        }
+
+    def run(self, rounds: int) -> str:
         wire = httpx2.Client(transport=httpx2.MockTransport(self.reply))
-        self.client = anthropic.Anthropic(api_key="none", base_url="http://127.0.0.1", http_client=wire)
+        client = anthropic.Anthropic(api_key="none", base_url="http://127.0.0.1", http_client=wire)
+        return run_within(client, self.body, result_for, rounds)
 
     def reply(self, request: httpx2.Request) -> httpx2.Response:
         turn, body = len(self.requests), json.loads(request.content)
-        require(turn < len(self.plan), "The model had asked for no tool, yet the loop sent another request.")
+        require(turn < len(self.plan), "The model asked for no tool, yet the loop went on.")
         self.requests.append(body)
-        names = [] if body.get("tool_choice") == {"type": "none"} else self.plan[turn]
-        calls = [{"type": "tool_use", "id": n, "name": "Read", "input": {"file_path": n}} for n in names]
-        reply = {"id": "msg", "type": "message", "role": "assistant", "model": MODEL}
-        content = [{"type": "text", "text": self.said[turn]}, *calls]
-        stop, usage = "tool_use" if calls else "end_turn", {"input_tokens": 1, "output_tokens": 1}
-        return httpx2.Response(200, json={**reply, "content": content, "stop_reason": stop, "usage": usage})
+        ids = [] if body.get("tool_choice") == {"type": "none"} else self.plan[turn]
+        calls = [{"type": "tool_use", "id": each, "name": "Read", "input": {}} for each in ids]
+        reply = {
+            "role": "assistant",
+            "content": [{"type": "text", "text": self.said[turn]}, *calls],
+            "stop_reason": "tool_use" if calls else "end_turn",
+        }
+        return httpx2.Response(200, json=reply)
 
     def expect_rounds(self, rounds: int) -> None:
-        expect(f"Requests sent, for {rounds} round(s) of calls and an answer", len(self.requests), rounds + 1)
+        expect(f"Requests, for {rounds} round(s) and an answer", len(self.requests), rounds + 1)
         sent = self.requests[-1]["messages"]
         roles = ["user", *["assistant", "user"] * rounds]
-        expect("The roles of the messages in the last request", [each["role"] for each in sent], roles)
-        for names, reply, results in zip(self.plan, sent[1::2], sent[2::2], strict=False):
-            expect("The ids of the calls in the reply sent back", pick(reply, "id"), names)
-            expect("The ids that the next message answers", pick(results, "tool_use_id"), names)
-            expect("The results", pick(results, "content"), [self.files[name] for name in names])
-
-    def expect_last_reply_kept(self) -> None:
-        expect("The role of the last message on the list", self.messages[-1]["role"], "assistant")
-        expect_in("The last message", str(self.messages[-1]), self.said[len(self.requests) - 1])
-
-
-def pick(message: dict[str, Any], key: str) -> list[object]:
-    return [block[key] for block in message["content"] if isinstance(block, dict) and key in block]
+        expect("The roles in the last request", [each["role"] for each in sent], roles)
+        for ids, results in zip(self.plan, sent[2::2], strict=False):
+            expect("The results", results["content"], [result_for({"id": each}) for each in ids])
+        expect_in("The last message on the list", str(self.body["messages"][-1]), self.said[rounds])
 
 
 @EXERCISE.rule
-def asks(dice: Dice) -> None:
-    """A request names `MODEL`, sets `max_tokens`, offers `READ` as its one tool and carries `messages`."""
-    talk = Talk(dice)
-    question = list(talk.messages)
-    run(talk.client, talk.messages)
-    expect("Requests sent for a question that needs no tool", len(talk.requests), 1)
-    for key, value in {"model": MODEL, "tools": [READ], "messages": question}.items():
-        expect(f"The request's {key}", talk.requests[0].get(key), value)
-
-
-@EXERCISE.rule
-def keeps(dice: Dice) -> None:
-    """Every reply is appended to `messages`, the last one too."""
-    talk = Talk(dice)
-    run(talk.client, talk.messages)
-    talk.expect_last_reply_kept()
-
-
-@EXERCISE.rule
-def answers(dice: Dice) -> None:
-    """The results of all of a reply's calls go back in order, in one `user` message."""
-    talk = Talk(dice, dice.randint(2, 4))
-    run(talk.client, talk.messages)
-    talk.expect_rounds(1)
-
-
-@EXERCISE.rule
-def repeats(dice: Dice) -> None:
-    """The loop goes round until a reply has no call, however many rounds that takes."""
-    rounds = dice.randint(11, 14)
-    talk = Talk(dice, *dice.choices([1, 2], k=rounds))
-    run(talk.client, talk.messages)
-    talk.expect_rounds(rounds)
-
-
-@EXERCISE.rule
-def shows(dice: Dice) -> None:
-    """The text of every reply is printed; `show` does that safely."""
-    talk = Talk(dice, 1)
-    with open("screen", "w", encoding="utf-8") as screen, redirect_stdout(screen):
-        run(talk.client, talk.messages)
-    expect_in("What was printed", Path("screen").read_text("utf-8"), *talk.said)
-
-
-@STRETCH.rule
 def ends_early(dice: Dice) -> None:
-    """Within the limit it works like `run`, and returns the text of the last reply."""
+    """Within the limit it works like `run`: every reply and result joins `body["messages"]`. It
+    returns the text of the last reply."""
     rounds = dice.randint(1, 3)
-    talk = Talk(dice, *[2] * rounds)
-    expect("What it returned", run_within(talk.client, talk.messages, rounds + 2), talk.said[-1])
+    talk = Talk(dice, rounds)
+    expect("What it returned", talk.run(rounds + 2), talk.said[-1])
     talk.expect_rounds(rounds)
-    talk.expect_last_reply_kept()
+
+
+@EXERCISE.rule
+def wraps_up(dice: Dice) -> None:
+    """After `rounds` rounds of calls, which may be 0, it sends one last request. That one still
+    lists the tools, but has `tool_choice={"type": "none"}`, which forbids calls."""
+    for rounds in (dice.randint(1, 4), 0):
+        talk = Talk(dice, 8)
+        words = talk.run(rounds)
+        talk.expect_rounds(rounds)
+        last = talk.requests[-1]
+        expect("The last request's tool_choice", last.get("tool_choice"), {"type": "none"})
+        require(last.get("tools"), "The last request lists no tools.")
+        expect("What it returned", words, talk.said[rounds])
+
+
+ANSWER_ALL = '''\
+def answer_all(calls: list[Json]) -> list[Json]:
+    """A model may ask for a file twice in one reply. Open each only once."""
+    different = {str(call["input"]): call for call in calls}
+    answers = [answer(different[key]) for key in sorted(different)]
+    known = dict(zip(different, answers))
+    return [{**known[str(call["input"])], "tool_use_id": call["id"]} for call in calls]
+
+
+def run('''
+
+STRETCH = Repair(
+    title="The files that changed places",
+    brief="This agent has learnt to open a file only once, however often one reply asks for it. "
+    "Now it sometimes says of one file what is true of another, though the terminal shows each "
+    "being read correctly.",
+    hints=(
+        "The terminal shows what the agent read. The trace shows what the model was sent.",
+        "In request 2, follow each `tool_use_id` back to the call that has that id.",
+        "`answer_all` pairs two sequences. Are they in the same order?",
+    ),
+    edits=[
+        Edit("main.py", "def run(", ANSWER_ALL),
+        Edit("main.py", "        results = []\n", "        calls = []\n"),
+        Edit(
+            "main.py",
+            "results.append(answer(block))\n",
+            "calls.append(block)\n        results = answer_all(calls)\n",
+        ),
+    ],
+    scene=Scene(["Read README.md and CHANGELOG.md."]),
+    cause="The files were read in sorted order, and paired with the calls in the order of asking. "
+    "Every id had a result, so the API saw nothing wrong, and the id is all that tells a model "
+    "which result is whose.",
+    fix=[Edit("main.py", "sorted(different)", "different")],
+)
 
 
 @STRETCH.rule
-def wraps_up(dice: Dice) -> None:
-    """After `rounds` rounds of calls, which may be 0, it sends one last request. That one still lists the
-    tool, but has `tool_choice={"type": "none"}`, which forbids calls."""
-    for rounds in (dice.randint(1, 4), 0):
-        talk = Talk(dice, *[1] * 8)
-        words = run_within(talk.client, talk.messages, rounds)
-        talk.expect_rounds(rounds)
-        expect("The last request's tool_choice", talk.requests[-1].get("tool_choice"), {"type": "none"})
-        expect("The last request's tools", talk.requests[-1].get("tools"), [READ])
-        expect("What it returned", words, talk.said[rounds])
-        talk.expect_last_reply_kept()
+def own_results(dice: Dice) -> None:
+    """What the model learns of each file is true of that file."""
+    first, second, third = sorted(dice.words(3))
+    files = {name: dice.word() for name in (second, third, first)}
+    reads = [call("Read", file_path=name) for name in files]
+    seen = play(Scene(["Read them."], files=files, replies=[reads, "Done."]))
+    expect(f"The results of reading {list(files)}", seen.results(), list(files.values()))
+
+
+@STRETCH.rule
+def once(dice: Dice) -> None:
+    """A file that one reply asks for twice is still read, and shown on the terminal, once."""
+    name, content = dice.words(2)
+    reads = [call("Read", file_path=name)] * 2
+    seen = play(Scene(["Read it."], files={name: content}, replies=[reads, "Done."]))
+    expect("The results", seen.results(), [content, content])
+    expect("Reads shown on the terminal", seen.printed.count("* Read"), 1)

@@ -1,39 +1,34 @@
-"""Chapter 2's exercise and stretch task, with their checks. It holds the stretch task's answer."""
+"""The exercises of this chapter, with their checks. It gives both answers away."""
 
-import asyncio
-from dataclasses import replace
 from pathlib import Path
 
-from course.exercises.task import Dice, Task, expect, expect_in, require
+from course.exercises.scenes import play, quoting
+from course.exercises.task import Dice, Edit, Extension, Repair, Scene, expect, expect_in, require
 from minicoder.tool import Access, Arguments, Call, Result, Tool, define
+from mock_model.script import call
 
-EXERCISE = Task(
-    "Make a tool out of a function",
-    "minicoder/tool.py",
-    ("define", "Tool.attempt"),
-    "Write `define`, which builds a `Tool` from an `Arguments` class and three functions, and "
-    "`Tool.attempt`, through which the loop runs every call. Pydantic's `arguments.model_validate(input)` "
-    "returns an instance of the class, or raises `ValidationError`.",
-    (
-        "A `Tool` deals in `Call`s, whose `input` is raw JSON. The functions given to `define` want an "
-        "instance of the class, and `arguments.model_validate` turns the one into the other.",
-        "`run=lambda call: run(parse(call.input))`, and likewise for `access` and `preview`. The name and "
-        "description are the class's `__name__` and `__doc__`.",
-        "In `attempt`, put `self.validate` and `await self.run` in one `try`. Catch `ValidationError`, which "
-        "`problems` puts into words, and then `Exception`, but not `BaseException`.",
+EXERCISE = Extension(
+    title="A Move tool",
+    brief="Write `move_tool(root)`, which returns a tool that renames a file and cannot lose one. "
+    "An `Access` names one path and a move has two, so `checked` cannot guard it alone.",
+    hints=(
+        "Follow minicoder/tools/files.py: a class for the arguments, a function, and `define`.",
+        "Raise `ValueError` to refuse, and `attempt` makes a result of it. Do every check before "
+        "any change.",
+        "`(root / name).resolve().is_relative_to(root)` says whether a path stays inside.",
     ),
-)
-
-STRETCH = Task(
-    "A Move tool",
-    "stretch.py",
-    ("move_tool",),
-    "Write `move_tool(root)`, which returns a tool that renames a file and cannot lose one.",
-    (
-        "Follow minicoder/tools/files.py: a class for the arguments, an async function, and `define`.",
-        "Raise `ValueError` to refuse; `attempt` makes a result of it. Do every check before any change.",
-        "`(root / name).resolve().is_relative_to(root.resolve())` says whether a path stays inside.",
-    ),
+    function="move_tool",
+    edits=[
+        Edit(
+            "main.py", "import anthropic\n", "import anthropic\nfrom extension import move_tool\n"
+        ),
+        Edit(
+            "main.py",
+            "    messages: list[Json] = []\n",
+            "    tools.append(checked(move_tool(ROOT), options.yes))\n"
+            "    messages: list[Json] = []\n",
+        ),
+    ],
 )
 
 
@@ -44,10 +39,10 @@ def move_tool(root: Path) -> Tool:
         source: str
         destination: str
 
-    async def move(args: Move) -> Result:
+    def move(args: Move) -> Result:
         source, destination = root / args.source, root / args.destination
         for path in (source, destination):
-            if not path.resolve().is_relative_to(root.resolve()):
+            if not path.resolve().is_relative_to(root):
                 raise ValueError(f"{path} is outside the project.")
         if not source.is_file():
             raise ValueError(f"{source} is not a file.")
@@ -57,88 +52,7 @@ def move_tool(root: Path) -> Tool:
         source.rename(destination)
         return Result(f"Moved {args.source} to {args.destination}.")
 
-    return define(Move, move, lambda args: Access("write", str(root / args.destination)))
-
-
-class Repeat(Arguments):
-    """Say a word several times."""
-
-    word: str
-    times: int = 2
-
-
-async def repeat(args: Repeat) -> Result:
-    return Result(args.word * args.times)
-
-
-def call(**arguments: object) -> Call:
-    return Call("id", "Repeat", arguments)
-
-
-def failing(error: BaseException) -> Tool:
-    async def run(args: Repeat) -> Result:
-        raise error
-
-    return define(Repeat, run)
-
-
-@EXERCISE.rule
-def describes(dice: Dice) -> None:
-    """The tool's name is the class's, its description is the docstring, and its schema is
-    `model_json_schema()`."""
-    name, description = dice.word().title(), " ".join(dice.words(3))
-    tool = define(type(name, (Repeat,), {"__doc__": description}), repeat)
-    expect("The tool's name", tool.name, name)
-    expect("Its description", tool.description, description)
-    expect("The fields of its schema", list(tool.schema.get("properties", {})), ["word", "times"])
-
-
-@EXERCISE.rule
-async def runs(dice: Dice) -> None:
-    """`run`, `access` and `preview` are handed the call's input as an instance of the class, and `attempt`
-    returns what `run` does."""
-    word = dice.word()
-    tool = define(Repeat, repeat, lambda args: Access("read", args.word), lambda args: args.word.upper())
-    expect(
-        "The result, with `times` left at its default", await tool.attempt(call(word=word)), Result(word * 2)
-    )
-    expect("The call's access", tool.access(call(word=word)), Access("read", word))
-    expect("Its preview", tool.preview(call(word=word)), word.upper())
-
-
-@EXERCISE.rule
-async def validates(dice: Dice) -> None:
-    """`validate` raises for input that does not fit the class. `attempt` uses it before `run`, and returns
-    an error result that names the bad field."""
-    word = dice.word()
-
-    async def wrapper(call: Call) -> Result:
-        require(False, f"`run` was reached with {call.input}. A wrapper would ask the user to approve that.")
-        return Result("")
-
-    tool = replace(define(Repeat, repeat), run=wrapper)
-    for field, bad in {"times": call(word=word, times=word), word: call(**{"word": "a", word: 1})}.items():
-        result = await tool.attempt(bad)
-        expect(f"is_error, for the input {bad.input}", result.is_error, True)
-        expect_in("The error's text", result.text, field)
-
-
-@EXERCISE.rule
-async def survives(dice: Dice) -> None:
-    """Any `Exception` from `run` becomes an error result that holds its message."""
-    for kind in (ValueError, OSError, KeyError, ZeroDivisionError):
-        message = dice.word()
-        result = await failing(kind(message)).attempt(call(word="a"))
-        expect(f"is_error, after a {kind.__name__}", result.is_error, True)
-        expect_in("The error's text", result.text, message)
-
-
-@EXERCISE.rule
-async def can_be_stopped(dice: Dice) -> None:
-    """A cancellation, which is how Ctrl+C arrives, is not a failure of the tool: it passes through."""
-    task = asyncio.create_task(failing(asyncio.CancelledError()).attempt(call(word=dice.word())))
-    await asyncio.wait([task])
-    require(task.cancelled(), "CancelledError was swallowed, so Ctrl+C could not stop this agent.")
+    return define(Move, move, lambda args: Access("write", args.destination))
 
 
 def project(dice: Dice) -> tuple[Tool, str, str]:
@@ -150,50 +64,134 @@ def project(dice: Dice) -> tuple[Tool, str, str]:
     return move_tool(root), names[0], names[1]
 
 
-def files() -> dict[str, str]:
+def on_disk() -> dict[str, str]:
     return {path.as_posix(): path.read_text() for path in Path().rglob("*") if path.is_file()}
 
 
-async def expect_refused(tool: Tool, source: str, destination: str) -> None:
-    before = files()
-    result = await tool.attempt(call(source=source, destination=destination))
-    expect(f"The files, after moving {source} to {destination}", files(), before)
+def moving(source: str, destination: str) -> Call:
+    return Call("id", "Move", {"source": source, "destination": destination})
+
+
+def expect_refused(tool: Tool, source: str, destination: str) -> None:
+    before = on_disk()
+    result = tool.attempt(moving(source, destination))
+    expect(f"The files, after moving {source} to {destination}", on_disk(), before)
     expect("is_error", result.is_error, True)
 
 
-@STRETCH.rule
-async def moves(dice: Dice) -> None:
-    """It is named `Move`, and takes `source` and `destination`, relative to `root`. It makes any folders
-    that the destination needs."""
+@EXERCISE.rule
+def moves(dice: Dice) -> None:
+    """It is named `Move`, and takes `source` and `destination`, relative to `root`. It makes any
+    folders that the destination needs."""
     tool, first, second = project(dice)
     destination = "/".join(dice.words(3))
     expect("The tool's name", tool.name, "Move")
-    result = await tool.attempt(call(source=first, destination=destination))
+    result = tool.attempt(moving(first, destination))
     require(not result.is_error, f"Moving {first} to {destination} failed: {result.text}")
-    expect("The files", files(), {f"project/{destination}": first, f"project/{second}": second})
+    expect("The files", on_disk(), {f"project/{destination}": first, f"project/{second}": second})
 
 
-@STRETCH.rule
+@EXERCISE.rule
 def declares(dice: Dice) -> None:
-    """Its access is of the kind "write", and is not `read_only`, so that the user is asked."""
+    """Its access is of the kind "write", so that the user is asked."""
     tool, first, _ = project(dice)
-    access = tool.access(call(source=first, destination=dice.word()))
-    expect("Its access's kind and read_only", (access.kind, access.read_only), ("write", False))
+    expect("The kind of its access", tool.access(moving(first, dice.word())).kind, "write")
 
 
-@STRETCH.rule
-async def loses_nothing(dice: Dice) -> None:
-    """If the source is missing or the destination exists, the result is an error and no file changes."""
+@EXERCISE.rule
+def loses_nothing(dice: Dice) -> None:
+    """If the source is missing or the destination exists, it fails and no file changes."""
     tool, first, second = project(dice)
-    await expect_refused(tool, first, second)
-    await expect_refused(tool, dice.word(), dice.word())
+    expect_refused(tool, first, second)
+    expect_refused(tool, dice.word(), dice.word())
 
 
-@STRETCH.rule
-async def stays_inside(dice: Dice) -> None:
+@EXERCISE.rule
+def stays_inside(dice: Dice) -> None:
     """So too if either path leads outside `root`."""
     tool, first, _ = project(dice)
     Path("project-notes").write_text(dice.word())
-    await expect_refused(tool, first, f"../{dice.word()}")
-    await expect_refused(tool, first, str(Path(dice.word()).resolve()))
-    await expect_refused(tool, "../project-notes", dice.word())
+    expect_refused(tool, first, f"../{dice.word()}")
+    expect_refused(tool, first, str(Path(dice.word()).resolve()))
+    expect_refused(tool, "../project-notes", dice.word())
+
+
+THRIFTY = '''\
+def thrifty(tool: Tool, asked: set[str]) -> Tool:
+    """The same tool, but it does not send the model what the model already has."""
+
+    def run(call: Call) -> Result:
+        kind = tool.access(call).kind
+        question = f"{call.name} {call.input}"
+        if kind == "write":
+            asked.clear()
+        if question in asked:
+            return Result("Unchanged since you last asked.")
+        result = tool.run(call)
+        if kind == "read" and not result.is_error:
+            asked.add(question)
+        return result
+
+    return replace(tool, run=run)
+
+
+def answer('''
+
+STRETCH = Repair(
+    title="The rename that did not take",
+    brief="This agent has learnt to save tokens by not repeating itself to the model. Now it "
+    "renames something, searches again, and is told that the old name is still there.",
+    hints=(
+        "Read each result in the trace, and ask whether it was true when it was sent.",
+        "The second search never ran. What should have told the agent that it had to?",
+        "An `Access` has three kinds. How many of them can change a file?",
+    ),
+    edits=[
+        Edit("main.py", "def answer(", THRIFTY),
+        Edit(
+            "main.py",
+            "    messages: list[Json] = []\n",
+            "    asked: set[str] = set()\n"
+            "    tools = [thrifty(tool, asked) for tool in tools]\n"
+            "    messages: list[Json] = []\n",
+        ),
+    ],
+    scene=Scene(
+        ["Rename count_cents to total in notes.txt, and check that no use is left."],
+        ("--yes",),
+        {"notes.txt": "Call count_cents before you split.\n"},
+        replies=[
+            call("Grep", pattern="count_cents"),
+            call("Bash", command="echo 'Call total before you split.' > notes.txt"),
+            call("Grep", pattern="count_cents"),
+            quoting("Before the rename, the search gave: {0}After it: {2}"),
+        ],
+    ),
+    cause="Only a write made the agent forget its old answers, but a command can change any file "
+    "too. Whatever is not known to be a read has to count as a change.",
+    fix=[Edit("main.py", 'if kind == "write":', 'if kind != "read":')],
+)
+
+
+@STRETCH.rule
+def fresh(dice: Dice) -> None:
+    """Whatever the agent has done to a file, the model is never told something out of date."""
+    name, old, written, printed = dice.words(4)
+    looks = [call("Read", file_path=name), call("Grep", pattern=".")]
+    changes = [call("Write", file_path=name, content=written)]
+    changes.append(call("Bash", command=f"echo {printed} > {name}; exit 1"))
+    replies = [looks, changes[0], looks, changes[1], looks, "Done."]
+    results = play(Scene(["Go."], ("--yes",), {name: old}, replies)).results()
+    for index, word in {3: written, 4: written, 6: printed, 7: printed}.items():
+        expect_in(f"The result of call {index + 1}", results[index], word)
+
+
+@STRETCH.rule
+def saves(dice: Dice) -> None:
+    """A file that is read twice, with nothing done in between, is still sent only once."""
+    name, content = dice.words(2)
+    read = call("Read", file_path=name)
+    results = play(Scene(["Go."], ("--yes",), {name: content}, [read, read, "Done."])).results()
+    expect(
+        "Whether each result holds the file", [content in each for each in results], [True, False]
+    )

@@ -1,144 +1,74 @@
-"""Chapter 3's exercise and stretch task, with their checks. It holds the stretch task's answer."""
+"""The exercises of this chapter, with their checks. It gives both answers away."""
 
+import json
 import os
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 
-from course.exercises.task import Dice, Task, expect, expect_in, require
-from minicoder.instructions import Instructions, files_in, user_folder, with_folder_rules
-from minicoder.tool import Call, Result
-from minicoder.tools.files import file_tools
+from course.exercises.scenes import Seen, play
+from course.exercises.task import Dice, Edit, Extension, Repair, Scene, expect, expect_in, require
+from minicoder.instructions import read_inside, rule_files
+from mock_model.script import call
 
-EXERCISE = Task(
-    "Give the model the project's rules",
-    "minicoder/instructions.py",
-    ("Instructions.at_start", "with_folder_rules"),
-    "Write `Instructions.at_start`, which gathers rules for the system prompt, and `with_folder_rules`, "
-    "which brings in the rest when they matter. `files_in(folder)` lists a folder's rule files, "
-    "`self.load(path, fence)` yields the parts of one, and `self.fit(parts)` makes text of a list of parts.",
-    (
-        "In `at_start`, first list pairs of a file and its fence, in order. Then load each, and fit the lot.",
-        "`self.root.parents` runs from the nearest folder outwards, which is the wrong way round.",
-        "In `with_folder_rules`, write an async `run(call)` that awaits `tool.run(call)`, and return "
-        "`replace(tool, run=run)`. The file is `Path(tool.access(call).target)`.",
-    ),
-)
-
-STRETCH = Task(
-    "Rules that change mid-conversation",
-    "stretch.py",
-    ("watch_rules",),
-    "The system prompt is frozen, but people edit AGENTS.md while the agent works. Write "
-    "`watch_rules(root)`. It returns a function that says what has changed, as text to append to the "
-    "next message.",
-    (
+EXERCISE = Extension(
+    title="Rules that change mid-conversation",
+    brief="The system prompt is frozen, but people edit AGENTS.md while the agent works. Write "
+    "`watch_rules(root)`. It returns a function that says what has changed, as text to send with "
+    "the next prompt.",
+    hints=(
         "Keep a dictionary from each rule file to its text, and compare it with a fresh one.",
-        "Call `files_in(root)` anew each time, since files come and go. Compare text, not timestamps.",
+        "Call `rule_files(root)` anew each time, since files come and go. Compare the text that "
+        "`read_inside` gives, not timestamps.",
         "The inner function needs `nonlocal` to replace the old dictionary with the new.",
     ),
+    function="watch_rules",
+    edits=[
+        Edit(
+            "main.py", "import anthropic\n", "import anthropic\nfrom extension import watch_rules\n"
+        ),
+        Edit("main.py", "import Json, text,", "import Json, reminder, text,"),
+        Edit(
+            "main.py",
+            "    for prompt in prompts(options.prompt):\n",
+            "    news = watch_rules(ROOT)\n"
+            "    for prompt in prompts(options.prompt):\n"
+            "        changes = news()\n"
+            "        if changes:\n"
+            '            history.add("user", [reminder(changes)])\n',
+        ),
+    ],
 )
 
 
 def watch_rules(root: Path) -> Callable[[], str]:
     def read() -> dict[Path, str]:
-        return {path: path.read_text("utf-8-sig", "replace") for path in files_in(root)}
+        return {path: read_inside(path, root) for path in rule_files(root)}
 
     known = read()
 
     def news() -> str:
         nonlocal known
         before, known = known, read()
-        parts = [f"{path} now says:\n{body}" for path, body in known.items() if body != before.get(path)]
-        parts += [f"{path} no longer applies." for path in before if path not in known]
+        parts = [f"{path} no longer applies." for path in before if path not in known]
+        for path, words in known.items():
+            if words != before.get(path):
+                parts.append(f"{path} now says:\n{words}")
         return "\n\n".join(parts)
 
     return news
 
 
-def write(dice: Dice, path: str | Path, more: str = "") -> str:
+def write(dice: Dice, name: str) -> str:
     word = dice.word()
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_text(f"{word} {more}\n")
+    Path(name).write_text(f"{word}\n")
     return word
 
 
-def instructions() -> Instructions:
-    return Instructions(Path("outer/inner/project").resolve(), warn=lambda _: None)
-
-
-def expect_order(words: dict[str, str]) -> None:
-    gathered = instructions().at_start()
-    found = sorted((gathered.index(word), name) for name, word in words.items() if word in gathered)
-    expect("The files in the text, in order", [name for _, name in found], list(words))
-
-
 @EXERCISE.rule
-def outermost_first(dice: Dice) -> None:
-    """`at_start` gives the rule files of every folder above `self.root`, outermost first, then the root's."""
-    names = ["outer/AGENTS.md", "outer/inner/CLAUDE.md", "outer/inner/project/AGENTS.md"]
-    expect_order({name: write(dice, name) for name in names})
-
-
-@EXERCISE.rule
-def users_first(dice: Dice) -> None:
-    """Before those come the user's: the rule files of `user_folder()`, then its `rules/**/*.md`. After them
-    come the project's `.claude/rules/**/*.md`. Sort what a glob finds."""
-    words = {f"~/.claude/{name}": write(dice, user_folder() / name) for name in ("CLAUDE.md", "rules/a/b.md")}
-    names = ["AGENTS.md", *(f".claude/rules/{name}/style.md" for name in sorted(dice.words(4)))]
-    expect_order(words | {name: write(dice, instructions().root / name) for name in names})
-
-
-@EXERCISE.rule
-def fenced(dice: Dice) -> None:
-    """The user's files have no fence: pass `None`. Any other is fenced by the folder that it was found for,
-    so that it cannot import from outside."""
-    root, secret = instructions().root, write(dice, "outer/secret.txt")
-    own, shared = write(dice, user_folder().parent / "mine.md"), write(dice, "outer/inner/shared.md")
-    write(dice, user_folder() / "CLAUDE.md", "@../mine.md")
-    write(dice, root.parent / "AGENTS.md", "@shared.md")
-    write(dice, root / "AGENTS.md", "@../../secret.txt")
-    write(dice, root / ".claude/rules/a.md", "@../../../../secret.txt")
-    gathered = instructions().at_start()
-    require(secret not in gathered, "The project's rules imported outer/secret.txt, from outside it.")
-    require(own in gathered, "The user's CLAUDE.md could not import ~/mine.md.")
-    require(shared in gathered, "The parent folder's AGENTS.md could not import the file beside it.")
-
-
-async def attempt(rules: Instructions, name: str, **arguments: str) -> Result:
-    tool = next(each for each in file_tools(rules.root) if each.name == name)
-    return await with_folder_rules(tool, rules).attempt(Call("id", name, arguments))
-
-
-@EXERCISE.rule
-async def rides(dice: Dice) -> None:
-    """After a call whose access is "read" or "write", the wrapped tool asks `instructions.for_file` about
-    the target. Any rules follow the result's text as a `reminder`, and are appended to `instructions.added`.
-    The rest of the result is kept."""
-    rules = instructions()
-    rule, content = write(dice, rules.root / "a/AGENTS.md"), write(dice, rules.root / "a/file")
-    result = await attempt(rules, "Read", file_path="a/file")
-    expect_in("The result of reading a/file", result.text, content, "<system-reminder>", rule)
-    expect_in("instructions.added", "".join(rules.added), rule)
-    rule = write(dice, rules.root / "b/AGENTS.md")
-    result = await attempt(rules, "Write", file_path="b/new", content=content)
-    expect_in("The result of writing b/new", result.text, rule)
-    expect_in("That result's diff", result.diff, content)
-
-
-@EXERCISE.rule
-async def stays_quiet(dice: Dice) -> None:
-    """A result with no new rules is left as it is. So is an error, and its rules are not used up."""
-    rules = instructions()
-    rule, content = write(dice, rules.root / "a/AGENTS.md"), write(dice, rules.root / "a/file")
-    failed = await attempt(rules, "Read", file_path="a/missing")
-    require(failed.is_error and rule not in failed.text, f"Reading a missing file gave {failed}.")
-    expect_in("The first good result", (await attempt(rules, "Read", file_path="a/file")).text, rule)
-    expect("The second", (await attempt(rules, "Read", file_path="a/file")).text, f"1\t{content} \n")
-
-
-@STRETCH.rule
 def quiet(dice: Dice) -> None:
-    """While the text of the files in `files_in(root)` is what it was, the function returns ""."""
+    """While the text of the files in `rule_files(root)` is what it was, the function returns an
+    empty string."""
     write(dice, "AGENTS.md")
     news = watch_rules(Path.cwd())
     expect("The news, when nothing has changed", news(), "")
@@ -146,9 +76,9 @@ def quiet(dice: Dice) -> None:
     expect("The news, when only a timestamp has", news(), "")
 
 
-@STRETCH.rule
+@EXERCISE.rule
 def changed(dice: Dice) -> None:
-    """For each file that is new or changed, and no other, it gives the name and the whole text, once."""
+    """For each file that is new or changed, and no other, it gives the name and the text, once."""
     same = write(dice, "CLAUDE.md")
     news = watch_rules(Path.cwd())
     for event in ("made", "changed"):
@@ -158,11 +88,86 @@ def changed(dice: Dice) -> None:
         expect("The news, asked again", news(), "")
 
 
-@STRETCH.rule
+@EXERCISE.rule
 def gone(dice: Dice) -> None:
-    """For one that has gone, it gives the name and the words "no longer applies", once."""
+    """For one that has left that list, it gives the name and "no longer applies", once."""
     write(dice, "AGENTS.md")
     news = watch_rules(Path.cwd())
-    Path("AGENTS.md").unlink()
-    expect_in("The news, after AGENTS.md was deleted", news(), "AGENTS.md", "no longer applies")
+    write(dice, "CLAUDE.md")
+    expect_in("The news, once CLAUDE.md took over", news(), "AGENTS.md", "no longer applies")
+    Path("CLAUDE.md").unlink()
+    expect_in("The news, after CLAUDE.md was deleted", news(), "CLAUDE.md", "no longer applies")
     expect("The news, asked again", news(), "")
+
+
+PACE = '''\
+def pace(history: History) -> str:
+    """A model that knows how long it has been going is less likely to wander."""
+    replies = [message for message in history.messages if message["role"] == "assistant"]
+    return f"Replies so far: {len(replies)}. Aim to finish within 20."
+
+
+def run('''
+IN_SYSTEM = '        request = Request(f"{system}\\n{pace(history)}", tools, history.messages)\n'
+
+STRETCH = Repair(
+    title="The bill that grew",
+    brief="This agent has learnt to tell the model how many replies it has used. It does its work "
+    "as well as ever, but a long task now costs several times as much.",
+    hints=(
+        "Compare the tokens that each request took from the cache with those of "
+        "`python run.py 3 --trace`.",
+        "A cache can reuse only an unchanged start. Where do two requests in a row first differ?",
+        "What changes must go at the end, and stay there. See how a folder's rules are sent.",
+    ),
+    edits=[
+        Edit("main.py", "def run(", PACE),
+        Edit(
+            "main.py",
+            "    request = Request(system, tools, history.messages)\n    while True:\n",
+            "    while True:\n" + IN_SYSTEM,
+        ),
+    ],
+    scene=Scene(["Fix the failing tests."], ("--yes",)),
+    cause="The count was in the system prompt, which comes before every message. Each request so "
+    "differed from the last near its start, and the whole conversation was paid for afresh. In a "
+    "reminder at the end of the history, the count changes nothing that was sent before.",
+    fix=[
+        Edit("main.py", "import Json, text,", "import Json, reminder, text,"),
+        Edit(
+            "main.py",
+            IN_SYSTEM,
+            '        history.add("user", [reminder(pace(history))])\n'
+            "        request = Request(system, tools, history.messages)\n",
+        ),
+    ],
+)
+
+
+CACHED = ("cache_read_input", "cache_creation_input")
+
+
+def reading(dice: Dice) -> Seen:
+    files = {name: " ".join(dice.words(200)) for name in dice.words(dice.randint(2, 4))}
+    reads = [call("Read", file_path=name) for name in files]
+    return play(Scene(["Read them."], files=files, replies=[*reads, "Done."]))
+
+
+@STRETCH.rule
+def cached(dice: Dice) -> None:
+    """Each request takes from the cache nearly all that the one before it sent."""
+    for number, (before, after) in enumerate(pairwise(reading(dice).usage), 2):
+        sent = sum(before[f"{kind}_tokens"] for kind in ("input", *CACHED))
+        reused = after["cache_read_input_tokens"]
+        complaint = (
+            f"Request {number - 1} sent {sent} tokens, and the next reused {reused} of them."
+        )
+        require(reused > sent - 100, complaint)
+
+
+@STRETCH.rule
+def still_told(dice: Dice) -> None:
+    """Each request still says "Replies so far: N", with the right number."""
+    for number, request in enumerate(reading(dice).requests):
+        words = f"Replies so far: {number}"
+        require(words in json.dumps(request), f"Request {number + 1} does not say {words!r}.")

@@ -1,202 +1,190 @@
-"""Chapter 5's exercise and stretch task, with their checks. It holds the stretch task's answer."""
+"""The exercises of this chapter, with their checks. It gives both answers away."""
 
-import asyncio
-import time
+from collections.abc import Sequence
 from contextlib import aclosing
+from pathlib import Path
 
-from course.exercises.task import Dice, Task, expect, require
-from minicoder.events import Event, Events, Retrying, TextDelta
-from minicoder.model import Model, ModelError, Request
-from minicoder.recovery import MAX_RETRIES, MAX_WAIT_SECONDS, is_transient, retrying
+from course.exercises.scenes import play, quoting
+from course.exercises.task import Dice, Edit, Extension, Repair, Scene, expect, require
+from minicoder.events import Again, Event, Events, Stopped, ToolFinished
+from minicoder.loop import Turn
+from minicoder.messages import Block
+from minicoder.tool import Call, Result
+from mock_model.script import call
 
-EXERCISE = Task(
-    "Outlast a bad minute",
-    "minicoder/recovery.py",
-    ("retrying",),
-    "Write `retrying(model)`. It returns another model: an async generator function that takes a request. "
-    "The inner one may raise `ModelError` at any point, even in the middle of its stream.",
-    (
-        "A loop of attempts, with a `try` inside it, and inside that an `async for` that yields each event.",
-        "Return once the inner stream has ended. In `except ModelError`, a bare `raise` gives up.",
-        "Count attempts from 0, and give up if `attempt == MAX_RETRIES`. Read the inner stream under "
-        "`async with aclosing(model(request)) as events`.",
+EXERCISE = Extension(
+    title="Notice when it is stuck",
+    brief="A model that repeats itself can burn 200 replies before the limit stops it. Write "
+    "`unstuck(turn, limit)`, a `Turn` that watches the events of another and ends it sooner. A "
+    "round is all that comes before an `Again`.",
+    hints=(
+        "`Session.send` also watches a turn from outside, and ends it by closing it.",
+        "Collect each `ToolFinished` as (name, input, result), without the id, which is always "
+        "new. At an `Again`, compare the list with the one before.",
+        "Keep the lists and the count inside the inner function, so that each prompt starts "
+        "afresh. Leave the `aclosing` block by `return`.",
     ),
+    function="unstuck",
+    edits=[
+        Edit(
+            "main.py",
+            "from minicoder.console",
+            "from extension import unstuck\nfrom minicoder.console",
+        ),
+        Edit(
+            "main.py",
+            "    return Session(partial(run, agent, open_history(ROOT, options.resume)),",
+            "    turn = partial(run, agent, open_history(ROOT, options.resume))\n"
+            "    return Session(unstuck(turn, limit=3),",
+        ),
+    ],
 )
 
-STRETCH = Task(
-    "Rest a failing model",
-    "stretch.py",
-    ("with_spare",),
-    "When a server is down, every request pays for finding that out. Write `with_spare(main, spare, rest)`, "
-    "a model that turns to `spare` when `main` fails, and leaves `main` alone for a while: a circuit "
-    "breaker.",
-    (
-        "The wrapper has to remember one number between requests: how many more go straight to the spare.",
-        "Keep that number outside the inner function, and change it with `nonlocal`.",
-        "If it is above 0, lower it. Otherwise try `main`, and return if that ends well. Whatever gets past "
-        "both streams from `spare`.",
-    ),
-)
 
-
-def with_spare(main: Model, spare: Model, rest: int) -> Model:
-    resting = 0
-
-    async def stream(request: Request) -> Events:
-        nonlocal resting
-        if resting:
-            resting -= 1
-        else:
-            try:
-                async with aclosing(main(request)) as events:
-                    async for event in events:
-                        yield event
-                return
-            except ModelError as error:
-                if not is_transient(error):
-                    raise
-                resting = rest
-                yield Retrying(str(error), 0)
-        async with aclosing(spare(request)) as events:
+def unstuck(turn: Turn, limit: int) -> Turn:
+    async def run(prompt: Sequence[Block]) -> Events:
+        previous: list[object] = []
+        current: list[object] = []
+        alike = 0
+        async with aclosing(turn(prompt)) as events:
             async for event in events:
+                if isinstance(event, ToolFinished):
+                    current.append((event.call.name, event.call.input, event.result))
+                if isinstance(event, Again):
+                    alike = alike + 1 if current == previous else 1
+                    if current and alike >= limit:
+                        yield Stopped("error", f"Stuck: {limit} rounds in a row were the same.")
+                        return
+                    previous, current = current, []
                 yield event
 
-    return stream
+    return run
 
 
-REQUEST = Request("", [], [])
+class Rut:
+    """A turn of rounds such as "a1", in which the call a gave the result 1, or "-" for no call."""
 
+    def __init__(self, dice: Dice, rounds: list[str], limit: int) -> None:
+        self.script: list[Event] = []
+        for each in rounds:
+            if each != "-":
+                made = Call(dice.word(), "Bash", {"command": each[0]})
+                self.script.append(ToolFinished(made, Result(each[1])))
+            self.script.append(Again("cut_reply" if each == "-" else "tool_results"))
+        self.script.append(Stopped("finished"))
+        self.open = False
+        self.watched = unstuck(self.turn, limit)
 
-class Server:
-    """A model that says a word, and then fails in each of the given ways in turn before it stays well."""
-
-    def __init__(self, dice: Dice, *errors: ModelError) -> None:
-        self.word, self.errors = TextDelta(dice.word()), list(errors)
-        self.requests = self.open = 0
-
-    async def __call__(self, request: Request) -> Events:
-        self.requests += 1
-        require(self.requests < 50, "The request was sent 50 times. Does the loop end after a success?")
-        self.open += 1
+    async def turn(self, prompt: Sequence[Block]) -> Events:
+        self.open = True
         try:
-            yield self.word
-            if self.errors:
-                raise self.errors.pop(0)
+            for event in self.script:
+                yield event
         finally:
-            self.open -= 1
+            self.open = False
 
-
-def failure(dice: Dice, status: int = 529, seconds: float = 0) -> ModelError:
-    return ModelError(dice.word(), status, {"retry-after": str(seconds)})
-
-
-async def outcome(model: Model) -> list[Event | ModelError]:
-    seen: list[Event | ModelError] = []
-    try:
-        async for event in model(REQUEST):
-            too_long = isinstance(event, Retrying) and event.seconds > MAX_WAIT_SECONDS
-            require(not too_long, f"It is about to wait for longer than MAX_WAIT_SECONDS: {event}")
-            seen.append(event)
-    except ModelError as error:
-        seen.append(error)
-    return seen
+    async def events(self) -> list[Event]:
+        return [event async for event in self.watched([])]
 
 
 @EXERCISE.rule
-async def streams(dice: Dice) -> None:
-    """Events pass through as they arrive, and a request that succeeds is sent once."""
-    server = Server(dice)
-    expect("The events", await outcome(retrying(server)), [server.word])
-    stream = retrying(server)(REQUEST)
-    await anext(stream)
-    require(server.open, "The first event came out only after the model had finished.")
+async def stops(dice: Dice) -> None:
+    """When `limit` rounds in a row have had the same calls, by name and input, with the same
+    results, a `Stopped("error", ...)` takes the place of the `Again`. The inner turn is closed."""
+    limit = dice.randint(2, 5)
+    rut = Rut(dice, ["b1", *["a1"] * 9], limit)
+    *before, last = await rut.events()
+    expect(f"Events before the last, with limit={limit}", len(before), 2 * limit + 1)
+    expect("Those events", before, rut.script[: len(before)])
+    require(isinstance(last, Stopped) and last.reason == "error", f"The last event is {last}.")
+    require(not rut.open, "Your turn has ended, but the inner one is still open.")
 
 
 @EXERCISE.rule
-async def retries(dice: Dice) -> None:
-    """After an error that `is_transient`, it yields `Retrying(str(error), wait)` and sends the request again.
-    `wait` is `backoff(error, attempt)`, with attempts counted from 0."""
-    errors = [failure(dice, status, dice.randint(1, 9) / 1000) for status in dice.sample([0, 429, 529], 2)]
-    server = Server(dice, *errors)
-    first, second = (Retrying(str(error), float(error.headers["retry-after"])) for error in errors)
-    expected = [server.word, first, server.word, second, server.word]
-    expect("The events, over two failures", await outcome(retrying(server)), expected)
-    events = retrying(Server(dice, failure(dice), ModelError("No wait is named.", 529)))(REQUEST)
-    wait = getattr([await anext(events) for _ in range(4)][-1], "seconds", 0)
-    require(0.75 <= wait <= 1, f"The second wait should be about 1 s, twice the first, but it is {wait:.2f}.")
+async def lets_be(dice: Dice) -> None:
+    """Otherwise every event passes through. A new result is progress, a different round starts
+    the count again, and rounds with no calls never stop it."""
+    for rounds in ("a1 a2 a3 a4", "a1 b1 c1 d1", "a1 a1 b1 a1 a1", "- - - -"):
+        rut = Rut(dice, rounds.split(), 3)
+        events = await rut.events()
+        require(events == rut.script, f"With limit=3, calls and results {rounds} gave {events}.")
 
 
 @EXERCISE.rule
-async def waits(dice: Dice) -> None:
-    """In between it really waits that long, without blocking other tasks."""
-    model, others = retrying(Server(dice, failure(dice, seconds=0.06))), asyncio.Event()
-    asyncio.get_running_loop().call_soon(others.set)
-    began = time.perf_counter()
-    await outcome(model)
-    require(time.perf_counter() - began > 0.04, "The server asked for 60 ms, and was asked again sooner.")
-    require(others.is_set(), "Nothing else could run during the wait. Use `await asyncio.sleep`.")
+async def afresh(dice: Dice) -> None:
+    """Each prompt starts the count afresh."""
+    rut = Rut(dice, ["a1", "a1"], 3)
+    await rut.events()
+    expect("The end of the second prompt", (await rut.events())[-1], Stopped("finished"))
 
 
-@EXERCISE.rule
-async def gives_up(dice: Dice) -> None:
-    """It raises the error at once if it is not transient, or the wait would be over `MAX_WAIT_SECONDS`."""
-    for error in (failure(dice, dice.choice([400, 401, 404])), failure(dice, 429, MAX_WAIT_SECONDS + 1)):
-        server = Server(dice, error)
-        seen = await outcome(retrying(server))
-        expect(f"The outcome of a {error.status} with {error.headers}", seen, [server.word, error])
+QUIETLY = """\
+                if attempt == 0:  # most failures pass at once, and are not worth a message
+                    continue
+"""
+ENTRY = [
+    call("Bash", command="echo 'Ada,taxi,18.00' >> paid.csv"),
+    call("Bash", command="cat paid.csv"),
+]
 
-
-@EXERCISE.rule
-async def is_bounded(dice: Dice) -> None:
-    """It also raises it when `MAX_RETRIES` retries have failed. Each request starts a new count."""
-    server = Server(dice, *(failure(dice) for _ in range(40)))
-    model = retrying(server)
-    for _ in range(2):
-        server.requests = 0
-        last = (await outcome(model))[-1]
-        expect(
-            "Requests sent to a server that stays down: one, and the retries",
-            server.requests,
-            MAX_RETRIES + 1,
+STRETCH = Repair(
+    title="Paid twice",
+    brief="This agent has learnt to get over a single failure without troubling the user. Now, on "
+    "a bad connection, a line that the model adds to a file once is sometimes there twice.",
+    hints=(
+        "Count the commands on the timeline, and then the calls in the conversation.",
+        "The first reply broke off. What became of the call that had already arrived whole?",
+        "The printer is not the only reader of `Retrying`. Find the other.",
+    ),
+    edits=[
+        Edit(
+            "minicoder/retry.py",
+            "                yield Retrying(",
+            QUIETLY + "                yield Retrying(",
         )
-        require(isinstance(last, ModelError), "It gave up without raising the error.")
-
-
-@EXERCISE.rule
-async def closes(dice: Dice) -> None:
-    """Closing the stream closes the inner one at once."""
-    server = Server(dice)
-    stream = retrying(server)(REQUEST)
-    await anext(stream)
-    await stream.aclose()
-    require(not server.open, "Your stream was closed, but the model's is still open. Use `aclosing`.")
-
-
-@STRETCH.rule
-async def prefers_main(dice: Dice) -> None:
-    """Requests go to `main`, and an error that is not transient is raised as it is."""
-    error = failure(dice, 400)
-    main = Server(dice, error)
-    model = with_spare(main, Server(dice), 2)
-    expect("The outcome of a 400", await outcome(model), [main.word, error])
-    expect("The events of the next request", await outcome(model), [main.word])
-
-
-@STRETCH.rule
-async def turns(dice: Dice) -> None:
-    """After one that `is_transient`, it yields `Retrying(str(error), 0)` and streams from `spare`."""
-    error = failure(dice)
-    main, spare = Server(dice, error), Server(dice)
-    expected = [main.word, Retrying(str(error), 0), spare.word]
-    expect("The events", await outcome(with_spare(main, spare, 2)), expected)
+    ],
+    scene=Scene(
+        ["Record that Ada paid 18.00 for the taxi."],
+        ("--yes",),
+        replies=[ENTRY, ENTRY, quoting("I added one line, and paid.csv now holds:\n{1}")],
+        faults=["close"],
+    ),
+    cause="`Retrying` is not only a message: it tells the loop to drop the calls of the reply that "
+    "broke. Without it they stayed in the queue, and ran along with those of the new reply. The "
+    "event has to be sent. Whether to show it is the printer's business.",
+    fix=[
+        Edit(
+            "minicoder/retry.py",
+            "                    continue\n",
+            "                    yield Retrying(str(error), 0)\n                    continue\n",
+        ),
+        Edit(
+            "minicoder/printer.py",
+            "case Retrying(error, seconds):",
+            "case Retrying(error, seconds) if seconds > 0:",
+        ),
+    ],
+)
 
 
 @STRETCH.rule
-async def rests(dice: Dice) -> None:
-    """The next `rest` requests go straight to `spare`. Then `main` is tried again, on the same terms."""
-    main, rest = Server(dice, failure(dice), failure(dice)), dice.randint(1, 4)
-    model, asked = with_spare(main, Server(dice), rest), []
-    expected = ["main", *["spare"] * rest] * 2 + ["main", "main"]
-    for _ in expected:
-        asked.append("main" if main.word in await outcome(model) else "spare")
-    expect(f"Who was asked first, with rest={rest} and a main that fails twice", asked, expected)
+def once(dice: Dice) -> None:
+    """However a request fails, the agent does only what the model's finished replies ask for."""
+    name, dropped, kept = dice.words(3)
+    replies = [
+        [call("Bash", command=f"echo {word} >> {name}"), call("Glob", pattern="*")]
+        for word in (dropped, kept)
+    ]
+    fault = dice.choice(["close", "overloaded-midstream"])
+    play(Scene(["Go."], ("--yes",), replies=[*replies, "Done."], faults=[fault]))
+    expect("The lines of the file", Path(name).read_text().split(), [kept])
+
+
+@STRETCH.rule
+def quiet(dice: Dice) -> None:
+    """A single failure is still not shown to the user, and a second in a row still is."""
+    word = dice.word()
+    printed = play(Scene(["Go."], replies=[word], faults=["529"])).printed
+    require("Overloaded" not in printed, "The user was told of a single failure.")
+    printed = play(Scene(["Go."], replies=[word], faults=["529", "529"])).printed
+    require("Overloaded" in printed, "After two failures, the user was still told nothing.")

@@ -1,206 +1,158 @@
-"""Chapter 6's exercise and stretch task, with their checks. It holds the stretch task's answer."""
+"""The exercises of this chapter, with their checks. It gives both answers away."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+import re
 from pathlib import Path
-from typing import Literal
 
-from course.exercises.task import Dice, Task, expect, expect_in
-from minicoder.permissions.policy import Confirm, Decision, Policy
-from minicoder.question import Answer, Ask, Question
-from minicoder.settings import Mode, Settings, parse_rules
-from minicoder.tool import Access, Arguments, Call, Result, Tool, define
+from course.exercises.scenes import play
+from course.exercises.task import Dice, Edit, Extension, Repair, Scene, expect, require
+from minicoder.permissions.needs import file_needs, line_needs
+from minicoder.permissions.rules import Need
+from mock_model.script import call
 
-EXERCISE = Task(
-    "Put the policy in order",
-    "minicoder/permissions/policy.py",
-    ("Policy.judge",),
-    "Write `Policy.judge`, which answers one need with `Allow`, `Confirm` or `Deny`, and a reason. The first "
-    "step that applies decides. The rules are in `self.settings`, and `self.forbidding(rules, tool, need, "
-    "call)` finds one that covers the need. To *insist* is to return `Confirm(reason, delicate=True)`.",
-    (
-        "It is a row of early returns, one or two for each step, with no `else`.",
-        "`if rule := self.forbidding(self.settings.deny, tool, need, call): return Deny(...)` is the first.",
-        'A need of the kind "unknown" is what `git $x` leaves. No rule covers it, yet it might be `git '
-        "push`. "
-        "That is why it is looked at before bypassPermissions is.",
+POLICY = "minicoder/permissions/policy.py"
+
+EXERCISE = Extension(
+    title="Read a redirect",
+    brief="The shell reader gives up at a `>`, so `ls > files.txt` is a question even in "
+    "acceptEdits mode. Write `shell_needs(line, root)`, which the policy calls in place of "
+    "`line_needs`. A plain name has only letters, digits and `_./-`.",
+    hints=(
+        "Leave `line_needs` as it is. Take off the ending that you understand, and give it the "
+        "rest.",
+        "One regular expression, anchored at the end, finds the operator and the name. Allow "
+        "spaces between them, but not a newline.",
+        '`re.fullmatch(r"(?s)(.+) >>? *([\\w./-]+)", line)`. With no match, return the needs of '
+        "the whole line: what is not understood must stay unknown.",
     ),
+    function="shell_needs",
+    edits=[
+        Edit(
+            POLICY,
+            "from minicoder.permissions.needs import file_needs, line_needs",
+            "from extension import shell_needs\nfrom minicoder.permissions.needs import file_needs",
+        ),
+        Edit(
+            POLICY,
+            "list(line_needs(access.target, self.root))",
+            "shell_needs(access.target, self.root)",
+        ),
+    ],
 )
 
-STRETCH = Task(
-    "Trust less after reading strangers",
-    "stretch.py",
-    ("wary",),
-    "A web page can tell the model to misuse rights that you gave it earlier. Write `wary(tools, ask)`, "
-    "which returns the same tools, sharing one memory: whether words from outside have come in.",
-    (
-        "One variable in `wary`, and a wrapper for each tool that reads and sets it with `nonlocal`.",
-        "Make each wrapper in a function of its own, or they will all close over the last tool of the loop.",
-        "Ask before `tool.run`, and set the variable after it. No answer at all is not a yes.",
+
+def shell_needs(line: str, root: Path) -> list[Need]:
+    found = re.fullmatch(r"(?s)(.+) >>? *([\w./-]+)", line)
+    if not found:
+        return list(line_needs(line, root))
+    command, name = found.groups()
+    needs = list(line_needs(command, root))
+    if name != "/dev/null":
+        needs += file_needs("write", root / name)
+    return needs
+
+
+def expect_needs(line: str, command: str, written: str = "") -> None:
+    expected = set(line_needs(command, Path.cwd()))
+    if written:
+        expected |= set(file_needs("write", Path.cwd() / written))
+    seen = set(shell_needs(line, Path.cwd()))
+    require(expected <= seen, f"The needs of {line!r} lack {expected - seen}")
+    require(seen <= expected, f"The needs of {line!r} should not have {seen - expected}")
+
+
+@EXERCISE.rule
+def writes(dice: Dice) -> None:
+    """A line that ends in a space, `>` or `>>`, any spaces and a plain name has the needs of the
+    line before that, and the `file_needs` of a write to that file."""
+    word, name = dice.words(2)
+    expect_needs(f"echo {word} > {name}.txt", f"echo {word}", f"{name}.txt")
+    expect_needs(f"ls && cat {word} >>../{name}", f"ls && cat {word}", f"../{name}")
+    expect_needs(f"echo '{word} > x' > {name}", f"echo '{word} > x'", name)
+
+
+@EXERCISE.rule
+def discards(dice: Dice) -> None:
+    """`/dev/null` adds no need."""
+    command = f"cat {dice.word()}"
+    expect_needs(f"{command} > /dev/null", command)
+
+
+@EXERCISE.rule
+def leaves_the_rest(dice: Dice) -> None:
+    """Any other line has just its `line_needs`, so a `>` in quotes is no write, and one that you
+    cannot read stays unknown."""
+    name = dice.word()
+    endings = ["", f" '> {name}'", " > $HOME", f" > ~/{name}", f" > {name}; rm x", f" >\n{name}"]
+    for ending in [*endings, f" > {name}*", f" >& {name}"]:
+        expect_needs(f"ls{ending}", f"ls{ending}")
+
+
+GUARD = "minicoder/permissions/guard.py"
+REMEMBERING = """\
+        elif doubt.verdict == Verdict.REVIEW and doubt.reason in self.granted:
+            approved = True
+        else:
+            say(f"Asking because {doubt.reason}.")
+            approved = agreed(call)
+            if approved:
+                self.granted.add(doubt.reason)
+"""
+
+STRETCH = Repair(
+    title="A yes that went too far",
+    brief="This agent has learnt not to ask the same question twice. A user allowed it to run the "
+    "tests, was asked nothing more, and then found that README.md had been moved.",
+    hints=(
+        "Find the one question in the trace, and the call that should have been another.",
+        "What does the guard take to be the same question? Print it for both calls.",
+        "A line has many needs, and `decide` returns the reason of only one of them.",
     ),
+    edits=[
+        Edit(GUARD, "import dataclass,", "import dataclass, field,"),
+        Edit(
+            GUARD,
+            "\n    def wrap(",
+            "    granted: set[str] = field(default_factory=set)  # what the user has said yes to\n"
+            "\n    def wrap(",
+        ),
+        Edit(
+            GUARD,
+            '        else:\n            say(f"Asking because {doubt.reason}.")\n'
+            "            approved = agreed(call)\n",
+            REMEMBERING,
+        ),
+    ],
+    scene=Scene(
+        ["Run `python -B -m unittest`, then run `mv README.md old.md; python -B -m unittest`."],
+        answer="y",
+    ),
+    cause="The yes was filed under the decision's reason, which names only one of a call's needs. "
+    "Any line whose reason came out the same was let through, whatever else it did. The user "
+    "agreed to a call, so it is the call that has to be remembered.",
+    fix=[
+        Edit(GUARD, "doubt.reason in self", 'f"{call.name} {call.input}" in self'),
+        Edit(GUARD, "add(doubt.reason)", 'add(f"{call.name} {call.input}")'),
+    ],
 )
 
 
-def wary(tools: Sequence[Tool], ask: Ask) -> list[Tool]:
-    exposed = False
-
-    def wrap(tool: Tool) -> Tool:
-        async def run(call: Call) -> Result:
-            nonlocal exposed
-            access = tool.access(call)
-            if exposed and not access.read_only:
-                title = f"Allow {tool.name}? The model has read text from outside."
-                if "Yes" not in (await ask(Question(title, tool.preview(call), ("Yes", "No")))).chosen:
-                    return Result.error("The user declined this call.")
-            try:
-                return await tool.run(call)
-            finally:  # an error's text comes from outside too
-                exposed = exposed or access.kind == "external"
-
-        return replace(tool, run=run)
-
-    return [wrap(tool) for tool in tools]
-
-
-BYPASS: Mode = "bypassPermissions"
-KINDS: dict[str, Literal["read", "write", "run"]] = {"Read": "read", "Write": "write", "Bash": "run"}
-
-
-def expect_answer(
-    expected: str,
-    attempt: str,
-    mode: Mode = "default",
-    verdict: Literal["", "allow"] = "",
-    child: bool = False,
-    **rules: str,
-) -> Decision:
-    """`attempt` is a tool's name and its target, such as "Write notes.txt"."""
-    tool, target = attempt.split(" ", 1)
-    settings = Settings(mode=mode)
-    for kind, written in rules.items():
-        getattr(settings, kind).extend(parse_rules(written))
-    policy = Policy(Path.cwd(), settings)
-    access = Access(
-        KINDS.get(tool, "external"), str(Path.cwd() / target) if tool in ("Read", "Write") else target
-    )
-    decision = (policy.child() if child else policy).decide(tool, access, Call("id", tool, {}, verdict))
-    seen = "insist" if isinstance(decision, Confirm) and decision.delicate else type(decision).__name__
-    given = {"mode": mode, "verdict": verdict, "sub-agent": child, **rules}
-    setting = ", ".join(f"{name}={value}" for name, value in given.items() if value)
-    expect(f"The answer to `{attempt}`, with {setting}", seen, expected)
-    return decision
-
-
-@EXERCISE.rule
-def deny_rules(dice: Dice) -> None:
-    """First, a deny rule denies, whatever else is true. The reason names the rule."""
-    name = dice.word()
-    rule = f"Bash({name} *)"
-    decision = expect_answer("Deny", f"Bash {name} now", deny=rule, allow=rule, ask=rule)
-    expect_in("The reason", decision.reason, rule)
-    expect_answer("Deny", f"Bash ls && {name} now", BYPASS, "allow", deny=rule)
-
-
-@EXERCISE.rule
-def plan_mode(dice: Dice) -> None:
-    """Plan mode denies a "write", and an "external" need that is not `understood`, unless `call.verdict` is
-    "allow". For a sub-agent, which has a `self.parent`, it also denies a "run" or "unknown" that is not."""
-    name = dice.word()
-    expect_answer("Deny", f"Write {name}", "plan", allow="Edit", ask="Edit")
-    expect_answer("Deny", f"Deploy {name}", "plan", allow="Deploy")
-    expect_answer("Allow", f"Write {name}", "plan", "allow")
-    expect_answer("Deny", f"Bash {name}", "plan", child=True, allow="Bash")
-    expect_answer("Allow", "Bash pwd", "plan", child=True)
-
-
-@EXERCISE.rule
-def ask_rules(dice: Dice) -> None:
-    """An ask rule insists. So does an "unknown" need if `evadable(rules, tool, need)` finds a deny or ask
-    rule that it might break."""
-    name = dice.word()
-    rule = f"Bash({name} push *)"
-    expect_answer("insist", f"Bash {name} push now", BYPASS, "allow", ask=rule, allow=rule)
-    expect_answer("insist", f"Bash {name} $x", BYPASS, deny=rule)
-    expect_answer("insist", f"Bash {name} $x", BYPASS, ask=rule)
-
-
-@EXERCISE.rule
-def bypass(dice: Dice) -> None:
-    """bypassPermissions mode allows. In any other, a "write" that is `protected(need, self.root,
-    self.sources)` insists."""
-    target = f"Write .git/hooks/{dice.word()}"
-    expect_answer("Allow", target, BYPASS)
-    expect_answer("insist", target, "acceptEdits", "allow", allow="Edit")
-    expect_answer("Allow", f"Read .git/{dice.word()}")
-
-
-@EXERCISE.rule
-def allow_rules(dice: Dice) -> None:
-    """A `call.verdict` of "allow" allows. Next, plan mode insists on a "run" or "unknown" that is not
-    `understood`. Then a rule among the settings' allow rules or `self.for_turn` allows, if it
-    `grants(rule, tool, need, line, self.root)`."""
-    name = dice.word()
-    expect_answer("insist", f"Bash {name}", "plan", allow="Bash")
-    expect_answer("Allow", f"Bash {name}", verdict="allow")
-    expect_answer("Allow", f"Bash {name} now", allow=f"Bash({name} *)")
-    expect_answer("Confirm", f"Bash {name} now; {dice.word()}", allow=f"Bash({name} *)")
-    policy = Policy(Path.cwd(), Settings())
-    policy.approve_for_turn(f"Bash({name})")
-    expect("With a rule for this turn", type(policy.decide("Bash", Access("run", name))).__name__, "Allow")
-
-
-@EXERCISE.rule
-def doubts(dice: Dice) -> None:
-    """Last, confirm if `self.doubt(need, mode)` gives a reason, insisting if `secret(need)`. Else allow."""
-    name = dice.word()
-    expect_answer("Allow", f"Read {name}")
-    expect_answer("Confirm", f"Write {name}")
-    expect_answer("Allow", f"Write {name}", "acceptEdits")
-    expect_answer("insist", f"Read {name}/.env")
-
-
-class Act(Arguments):
-    word: str
-
-
-class Desk:
-    """Three wary tools, and a user who gives the same answer to everything."""
-
-    def __init__(self, *chosen: str) -> None:
-        self.chosen, self.asked, self.ran = chosen, list[Question](), list[str]()
-        accesses = [Access("read", read_only=True), Access("write"), Access("external", read_only=True)]
-        self.look, self.change, self.fetch = wary([self.tool(access) for access in accesses], self.ask)
-
-    def tool(self, access: Access) -> Tool:
-        async def run(args: Act) -> Result:
-            self.ran.append(access.kind)
-            return Result(args.word)
-
-        return define(Act, run, lambda _: access)
-
-    async def ask(self, question: Question) -> Answer:
-        self.asked.append(question)
-        return Answer(self.chosen)
+def questions(commands: list[str], answer: str) -> int:
+    calls = [call("Bash", command=command) for command in commands]
+    return play(Scene(["Go."], replies=[*calls, "Done."], answer=answer)).printed.count("[y/n]")
 
 
 @STRETCH.rule
-async def calm(dice: Dice) -> None:
-    """Until a call whose access is "external" has run, nobody is asked. Nor ever for a `read_only` call."""
-    desk, word = Desk("No"), dice.word()
-    for tool in (desk.look, desk.change, desk.fetch, desk.look):
-        expect("A result", await tool.attempt(Call("id", "Act", {"word": word})), Result(word))
-    expect("What ran", desk.ran, ["read", "write", "external", "read"])
-    expect("The questions", desk.asked, [])
+def asks(dice: Dice) -> None:
+    """A yes allows nothing that the user was not shown."""
+    first, second, third = dice.words(3)
+    commands = [f"touch {first}", f"mkdir {second}; touch {first}", f"touch {third}"]
+    commands.append(f"touch {first} && cp {first} {dice.word()}")
+    expect(f"The number of questions about {commands}", questions(commands, "y"), 4)
 
 
 @STRETCH.rule
-async def alarmed(dice: Dice) -> None:
-    """From then on, every other call first asks a `Question` whose detail is its preview, with the options
-    "Yes" and "No". Only "Yes" lets it run; otherwise its result is an error."""
-    for chosen in (["Yes"], ["No"], []):
-        desk, call = Desk(*chosen), Call("id", "Act", {"word": dice.word()})
-        results = [await tool.attempt(call) for tool in (desk.fetch, desk.change, desk.look, desk.change)]
-        asked = [(question.detail, tuple(question.options)) for question in desk.asked]
-        expect("The questions, for two writes", asked, [(desk.change.preview(call), ("Yes", "No"))] * 2)
-        expect(f"Writes run, after the answer {chosen}", desk.ran.count("write"), 2 * chosen.count("Yes"))
-        expect("is_error", results[-1].is_error, "Yes" not in chosen)
+def remembers(dice: Dice) -> None:
+    """A command that was allowed is still not asked about again. One that was refused is."""
+    commands = [f"touch {dice.word()}"] * 2
+    expect("Questions about a command made twice, after a yes", questions(commands, "y"), 1)
+    expect("Questions about it after a no", questions(commands, "n"), 2)

@@ -1,173 +1,155 @@
-"""Chapter 8's exercise and stretch task, with their checks. It holds the stretch task's answer."""
+"""The exercises of this chapter, with their checks. It gives both answers away."""
 
-import os
-import time
+import json
+import re
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
-from pathlib import Path
 
-from course.exercises.task import Dice, Task, expect, expect_in, require
-from minicoder.events import Event, Events, Notice, Stopped
-from minicoder.history import History
-from minicoder.index import Hit, Index, Passage, Rank
-from minicoder.memory.notes import Folders
-from minicoder.memory.recall import LEAD, recalling
-from minicoder.messages import Block, is_reminder, reminder, text, text_of
+from course.exercises.scenes import play
+from course.exercises.task import Dice, Edit, Extension, Repair, Scene, expect, require
+from minicoder.notes import Note
+from mock_model.script import call
 
-EXERCISE = Task(
-    "Recall what matters",
-    "minicoder/memory/recall.py",
-    ("recalling",),
-    "Write `recalling`. It returns another turn: an async generator function that takes a prompt's blocks. "
-    "`find_notes` searches, and `choose(notes, history, window)` gives the name and text of each note "
-    "to send.",
-    (
-        "The steps are: make a query, find, choose, extend the prompt, and run the inner turn.",
-        "`text_of` joins blocks, `is_reminder` spots the harness's own, and `reminder` makes one. Build "
-        "a new list for the prompt.",
-        "`find_notes` calls its `warn` with a problem, but a callback cannot yield. Pass a set's `add`, and "
-        "yield afterwards what is not in a second set, which lives outside the inner function.",
+EXERCISE = Extension(
+    title="Notes that point to notes",
+    brief="A search finds only the notes that share a word with the prompt. Let a note bring "
+    "others with it, by naming them as `[[test-command]]`. Write `with_links(found, notes, "
+    "limit)`, which adds to the notes that were found, from the list of them all.",
+    hints=(
+        "Keep one list, which starts as a copy of `found`, and add to its end as you go along it.",
+        '`re.findall(r"\\[\\[([\\w-]+)\\]\\]", note.text)` gives the names. Two scopes may each '
+        "have a note of that name.",
+        "Add a note only if it is not on the list already, which also ends a circle. A team note "
+        "may add only team notes.",
     ),
-)
-
-STRETCH = Task(
-    "Let old notes fade",
-    "stretch.py",
-    ("fading",),
-    "Last week's note is likelier to be true than last year's. Write `fading(rank, folders, "
-    "half_life_days)`, a `Rank` that reorders the hits of another. A hit's `passage.source` is "
-    "`scope/name.md`.",
-    (
-        "A `Rank` is an async function of an index and a query. Await the inner one first.",
-        "A note's age is `time.time() - path.stat().st_mtime`, in seconds.",
-        "Multiply by `0.5 ** (days / half_life_days)`. Hits are frozen, so use `dataclasses.replace`.",
-    ),
+    function="with_links",
+    edits=[
+        Edit(
+            "minicoder/recall.py",
+            "from minicoder.events",
+            "from extension import with_links\nfrom minicoder.events",
+        ),
+        Edit("minicoder/recall.py", "    return [notes[number]", "    found = [notes[number]"),
+        Edit(
+            "minicoder/recall.py",
+            "hits[0][1]]\n",
+            "hits[0][1]]\n    return with_links(found, notes, 2 * MAX_RECALLED)\n",
+        ),
+    ],
 )
 
 
-def fading(rank: Rank, folders: Folders, half_life_days: float) -> Rank:
-    async def ranked(index: Index, query: str) -> list[Hit]:
-        hits = []
-        for hit in await rank(index, query):
-            scope, name = hit.passage.source.split("/")
-            with suppress(FileNotFoundError):
-                days = max(0, time.time() - (folders[scope] / name).stat().st_mtime) / 86_400
-                hits.append(replace(hit, score=hit.score * 0.5 ** (days / half_life_days)))
-        return sorted(hits, key=lambda hit: hit.score, reverse=True)
-
-    return ranked
+def with_links(found: Sequence[Note], notes: Sequence[Note], limit: int) -> list[Note]:
+    recalled = list(found)
+    for note in recalled:  # it grows as we go, so the nearest notes come first
+        for name in re.findall(r"\[\[([\w-]+)\]\]", note.text):
+            for other in notes:
+                allowed = note.scope != "team" or other.scope == "team"
+                if other.name == name and allowed and other not in recalled:
+                    recalled.append(other)
+    return recalled[:limit]
 
 
-class Mind:
-    """Thirty notes, each a topic and a fact, and a turn that only writes down what it is sent."""
-
-    def __init__(self, dice: Dice, index: str = "notes.db") -> None:
-        self.topics, self.facts, self.names = dice.words(30), dice.words(30), dice.words(30)
-        Path("notes").mkdir(exist_ok=True)
-        for name, topic, fact in zip(self.names, self.topics, self.facts, strict=True):
-            Path(f"notes/{name}.md").write_text(f"{topic} needs {fact}")
-        self.history, self.sent, self.end = History(), list[Block](), Stopped("finished", dice.word())
-        self.turn = recalling(
-            self.inner, self.history, {"project": Path("notes")}, Index(Path(index)), 200_000
-        )
-
-    async def inner(self, prompt: Sequence[Block]) -> Events:
-        self.sent = list(prompt)
-        self.history.add("user", prompt)
-        yield self.end
-
-    async def hear(self, *prompt: Block) -> list[Event]:
-        return [event async for event in self.turn(prompt)]
-
-    def recalled(self) -> list[str]:
-        return [fact for fact in self.facts if fact in text_of(self.sent)]
+def expect_recalled(dice: Dice, web: str, expected: str, limit: int = 10, team: str = "") -> None:
+    """In the web "a:bc b: c:", the note a, which is the one found, links to b and c."""
+    salt, notes = dice.word(), []
+    for each in web.split():
+        name, links = each.split(":")
+        words = " and ".join(f"[[{salt}-{link}]]" for link in links)
+        notes.append(Note("team" if name in team else "user", f"{salt}-{name}", f"See {words}."))
+    names = [note.name for note in with_links(notes[:1], notes, limit)]
+    what = f"The notes recalled, with limit={limit}, when the first of these was found:\n{notes}"
+    expect(what, names, [f"{salt}-{name}" for name in expected])
 
 
 @EXERCISE.rule
-async def unchanged(dice: Dice) -> None:
-    """The inner turn runs, and its events pass through. With no note to send, nothing is added."""
-    mind, prompt = Mind(dice), text(dice.word())
-    expect("The events", await mind.hear(prompt), [mind.end])
-    expect("The prompt that the inner turn got", mind.sent, [prompt])
+def follows(dice: Dice) -> None:
+    """It returns the notes found, then those that they name in the order of naming, then those
+    that these name, and so on. A name that no note has is ignored."""
+    expect_recalled(dice, "a: b:", "a")
+    expect_recalled(dice, "a:cxb b: c:d d: e:", "acbd")
 
 
 @EXERCISE.rule
-async def recalls(dice: Dice) -> None:
-    """The chosen notes follow the prompt in one `reminder`, whose words start with `LEAD`. A `Notice` names
-    them first."""
-    mind = Mind(dice)
-    prompt = text(f"Why do {mind.topics[3]} and {mind.topics[7]} fail?")
-    events = await mind.hear(prompt)
-    expect("The facts sent, of 30", mind.recalled(), [mind.facts[3], mind.facts[7]])
-    expect("The blocks before the last", mind.sent[:-1], [prompt])
-    expect_in("The last block", text_of(mind.sent[-1:]), f"<system-reminder>\n{LEAD}")
-    require(isinstance(events[0], Notice), f"The first event should be a Notice, but it is {events[0]}.")
-    expect_in("The notice", str(events[0]), mind.names[3], mind.names[7])
+def ends(dice: Dice) -> None:
+    """No note comes twice, even if links go in a circle, and only the first `limit` are kept."""
+    expect_recalled(dice, "a:bb b:ca c:c", "abc")
+    limit = dice.randint(2, 4)
+    expect_recalled(dice, "a:bc b:d c:e d: e:", "abcde"[:limit], limit)
 
 
 @EXERCISE.rule
-async def once(dice: Dice) -> None:
-    """A note that the model can already see is not sent again; `choose` sees to that."""
-    mind = Mind(dice)
-    await mind.hear(text(mind.topics[0]))
-    await mind.hear(text(f"{mind.topics[0]} and {mind.topics[1]}"))
-    expect("The facts sent with a second prompt, on an old topic and a new", mind.recalled(), [mind.facts[1]])
+def private(dice: Dice) -> None:
+    """Anyone may have written a team note, so its links lead only to other team notes."""
+    expect_recalled(dice, "a:bc b: c:", "ac", team="ac")
+    expect_recalled(dice, "a:b b:c c:", "ab", team="b")
 
 
-@EXERCISE.rule
-async def own_words(dice: Dice) -> None:
-    """The query is the text of the prompt without its reminders, which stay in the prompt all the same."""
-    mind = Mind(dice)
-    await mind.hear(reminder(mind.topics[0]), text(mind.topics[1]))
-    expect(
-        "The facts sent, when a reminder names one topic and the user another",
-        mind.recalled(),
-        [mind.facts[1]],
-    )
-    expect("Which blocks are reminders", [is_reminder(block) for block in mind.sent], [True, False, True])
+NOTES = "minicoder/notes.py"
+TWIN = '''\
+    def twin(self, args: Memory) -> Path | None:
+        """The note that already says this. A model seldom picks the same name twice."""
+        for path in sorted(self.folders[args.scope].glob("*.md")):
+            old, new = self.read(path).lower(), args.text.strip().lower()
+            if SequenceMatcher(None, old, new).ratio() > 0.8:
+                return self.locate(args.scope, path.stem)
+        return None
+
+    def locate('''
+
+STRETCH = Repair(
+    title="The fact that went missing",
+    brief="This agent has learnt to keep its notes tidy. It was told two facts and said that it "
+    "had saved both, but the next day it knows only one.",
+    hints=(
+        "Was the fact lost on the way in, or on the way out? The trace has both conversations.",
+        "Read the whole result of the second Memory call.",
+        "Two sentences can share nearly all their letters and still be two facts.",
+    ),
+    edits=[
+        Edit(NOTES, "from pathlib", "from difflib import SequenceMatcher\nfrom pathlib"),
+        Edit(NOTES, "    def locate(", TWIN),
+        Edit(
+            NOTES,
+            "        if path.exists():",
+            "        path = self.twin(args) or path\n        if path.exists():",
+        ),
+    ],
+    scene=Scene(
+        [
+            "Remember that the staging server listens on port 8001. "
+            "Remember that the testing server listens on port 8002.",
+            "Which port does the staging server listen on?",
+        ]
+    ),
+    cause="A new note replaced any that looked like it, and two facts of one shape look alike. No "
+    "threshold is safe, since one digit can be the whole difference. Only the same words are the "
+    "same fact.",
+    fix=[
+        Edit(NOTES, "from difflib import SequenceMatcher\n", ""),
+        Edit(NOTES, "SequenceMatcher(None, old, new).ratio() > 0.8", "old == new"),
+    ],
+)
 
 
-@EXERCISE.rule
-async def carries_on(dice: Dice) -> None:
-    """What `find_notes` warns of, or raises as `OSError` or `sqlite3.Error`, becomes a `Notice`, once in the
-    conversation. The turn runs regardless."""
-    Path("a-file").touch()
-    for problem, index in {"a bad note": "notes.db", "an unusable index": "a-file/notes.db"}.items():
-        mind = Mind(dice, index)
-        Path("notes/bad.md").write_bytes(b"\xff\xfe")
-        for expected in (["Notice", "Stopped"], ["Stopped"]):
-            events = [type(event).__name__ for event in await mind.hear(text(dice.word()))]
-            expect(f"The events of a prompt, then of the next, with {problem}", events, expected)
-
-
-async def faded(half_life: int, notes: dict[str, tuple[float, float | None]]) -> list[tuple[str, float]]:
-    """Each note has a score and an age in days, or no age if its file has gone."""
-
-    async def rank(index: Index, query: str) -> list[Hit]:
-        return [Hit(score, 0, Passage(f"user/{name}.md", name, "")) for name, (score, _) in notes.items()]
-
-    for name, (_, days) in notes.items():
-        if days is not None:
-            Path(f"{name}.md").touch()
-            os.utime(f"{name}.md", (time.time() - days * 86_400,) * 2)
-    hits = await fading(rank, {"user": Path.cwd()}, half_life)(Index(Path("unused")), "query")
-    return [(hit.passage.title, round(hit.score, 2)) for hit in hits]
+def recalled_after(dice: Dice, facts: list[str], prompt: str) -> str:
+    saves = [call("Memory", name=dice.word(), text=fact) for fact in facts]
+    seen = play(Scene(["Remember.", prompt], replies=[*saves, "Saved.", "Done."]))
+    return json.dumps(seen.requests[-1]["messages"]).lower()
 
 
 @STRETCH.rule
-async def halves(dice: Dice) -> None:
-    """A score halves, smoothly, with every `half_life_days` since its file was changed. The best comes
-    first."""
-    (old, middling, new), life = dice.words(3), dice.randint(10, 90)
-    hits = await faded(life, {old: (8, 3 * life), middling: (4, life / 2), new: (3, 0)})
-    expect(
-        "Scores of 8, 4 and 3, after 3, 0.5 and 0 half-lives", hits, [(new, 3), (middling, 2.83), (old, 1)]
-    )
+def keeps(dice: Dice) -> None:
+    """Every fact that is saved under a name of its own can be recalled in a later conversation."""
+    topic = " ".join(dice.words(12))
+    facts = [f"{topic} needs port 800{digit}" for digit in dice.sample(range(10), 2)]
+    sent = recalled_after(dice, facts, topic)
+    for fact in facts:
+        require(fact in sent, f"This was saved, but not recalled: {fact}")
 
 
 @STRETCH.rule
-async def oddities(dice: Dice) -> None:
-    """A file dated in the future counts as new, and a hit whose file has gone is dropped."""
-    early, gone = dice.words(2)
-    expect("The hits", await faded(10, {gone: (5, None), early: (2, -30)}), [(early, 2)])
+def tidy(dice: Dice) -> None:
+    """The same words, saved under two names or in other capitals, are still recalled once."""
+    fact = " ".join(dice.words(4))
+    sent = recalled_after(dice, [fact, fact.title()], fact.split()[0])
+    expect("The copies of the fact that were sent", sent.count(fact), 1)

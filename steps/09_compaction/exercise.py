@@ -1,173 +1,181 @@
-"""Chapter 9's exercise and stretch task, with their checks. It holds the stretch task's answer."""
+"""The exercises of this chapter, with their checks. It gives both answers away."""
 
 import copy
-from collections.abc import Callable, Sequence
-from typing import Literal
+import os
 
-from course.exercises.task import Dice, Task, expect, require
-from minicoder.compaction.prune import (
-    CLEARED,
-    SUPERSEDED,
-    clear_old,
-    drop_superseded,
-    estimate,
-    newest_first,
-    stubbed,
-)
+from course.exercises.task import Dice, Edit, Extension, Repair, Scene, expect, require
+from minicoder.compaction.prune import newest_first, stubbed
+from minicoder.compaction.summary import summarised
+from minicoder.events import Events, Reply, Usage
 from minicoder.messages import Message, text, text_of
-from minicoder.tool import Access, Arguments, Result, Tool, define
+from minicoder.model import Request
+from minicoder.tool import Result
 
-EXERCISE = Task(
-    "Make room without a model",
-    "minicoder/compaction/prune.py",
-    ("drop_superseded", "clear_old"),
-    "Write the two cheap layers, `drop_superseded` and `clear_old`. `newest_first` yields each call with its "
-    "access and its `tool_result` block, whose `is_error` key marks a failure. `stubbed(messages, ids, "
-    "stub)` returns a copy in which those calls' results are the stub. Leave the list that you are given "
-    "as it is.",
-    (
-        "Both walk `newest_first`, collect the ids of calls, and end with `stubbed`.",
-        "`json.dumps([call.name, call.input], sort_keys=True)` makes a key for a set of the calls seen "
-        "so far.",
-        "In `clear_old`, take `weigh(result)` off `room` for every result; once that is below 0, the "
-        "rest are old. Stub `messages[:-1]`, and put `messages[-1:]` back.",
-    ),
-)
+CONTEXT = "minicoder/compaction/context.py"
 
-STRETCH = Task(
-    "Drop what is no longer true",
-    "stretch.py",
-    ("drop_outdated",),
-    "Once a file has been edited, an earlier reading of it is worse than bulky: it is wrong. Write "
-    "`drop_outdated(messages, tools, stub)`, one more layer in the manner of `drop_superseded`.",
-    (
+EXERCISE = Extension(
+    title="Drop what is no longer true",
+    brief="Once a file has been edited, an earlier reading of it is worse than bulky: it is wrong. "
+    "Write `drop_outdated(messages, stub)`, one more layer in the manner of `drop_superseded`.",
+    hints=(
         "Going from newest to oldest, you meet a write before the reads that it outdates.",
-        "Keep a set of the targets written so far, and a set of the ids to stub.",
-        'A write counts only if `not result["is_error"]`.',
+        "Keep a set of the paths written so far, and a set of the ids to stub. `os.path.abspath` "
+        "gives a path one spelling.",
+        "A call does not say whether it failed. First collect the ids of the results that are not "
+        "errors.",
     ),
+    function="drop_outdated",
+    edits=[
+        Edit(
+            CONTEXT,
+            "from minicoder.compaction.prune",
+            "from extension import drop_outdated\nfrom minicoder.compaction.prune",
+        ),
+        Edit(
+            CONTEXT,
+            "        shorter, layer = clear_old(",
+            '        messages = drop_outdated(messages, "[The file has been changed since.]")\n'
+            "        shorter, layer = clear_old(",
+        ),
+    ],
 )
 
 
-def drop_outdated(messages: list[Message], tools: Sequence[Tool], stub: str) -> list[Message]:
-    written, old = set[str](), set[str]()
-    for call, access, result in newest_first(messages, tools):
-        if access.kind == "write" and not result["is_error"]:
-            written.add(access.target)
-        elif access.kind == "read" and access.target in written:
-            old.add(call.id)
+def drop_outdated(messages: list[Message], stub: str) -> list[Message]:
+    results = newest_first(messages, "tool_result")
+    worked = {result["tool_use_id"] for result in results if not result["is_error"]}
+    written, old = set(), set()
+    for call in newest_first(messages, "tool_use"):
+        if call["id"] not in worked or call["name"] not in ("Read", "Write", "Edit"):
+            continue
+        path = os.path.abspath(call["input"]["file_path"])
+        if call["name"] != "Read":
+            written.add(path)
+        elif path in written:
+            old.add(call["id"])
     return stubbed(messages, old, stub)
 
 
-class Do(Arguments):
-    verb: str
-    target: str
-
-
-KINDS: dict[str, Literal["read", "run", "write", "internal"]] = {
-    "read": "read",
-    "cat": "run",
-    "test": "run",
-    "edit": "write",
-    "ask": "internal",
-}
-
-
-async def never(args: Do) -> Result:
-    raise AssertionError("Compaction runs no tool.")
-
-
-TOOLS = [define(Do, never, lambda do: Access(KINDS[do.verb], do.target, do.verb in ("read", "cat")))]
-Layer = Callable[[list[Message]], list[Message]]
-
-
 def history(dice: Dice, steps: str) -> list[Message]:
-    """One round for each step of "read a, edit a fails". Every result is the same size."""
+    """One round for each step of "Read a, Edit a fails"."""
     messages: list[Message] = [{"role": "user", "content": [text(dice.word())]}]
-    salt = dice.word()
-    for number, step in enumerate(steps.split(", ")):
-        verb, target, *fails = step.split()
-        fields = [("verb", verb), ("target", salt + target)]
-        id, arguments = dice.word(), dict(fields[::-1] if number % 2 else fields)
-        messages += [
-            {
-                "role": "assistant",
-                "content": [{"type": "tool_use", "id": id, "name": "Do", "input": arguments}],
-            },
-            {"role": "user", "content": [Result(dice.word() * 100, bool(fails)).block(id)]},
-        ]
+    for step in steps.split(", "):
+        name, target, *fails = step.split()
+        arguments = {"command" if name == "Bash" else "file_path": target}
+        call_id = dice.word()
+        call = {"type": "tool_use", "id": call_id, "name": name, "input": arguments}
+        result = Result(dice.word(), is_error=bool(fails))
+        messages.append({"role": "assistant", "content": [call]})
+        messages.append({"role": "user", "content": [result.block(call_id)]})
     return messages
 
 
-def expect_stubs(dice: Dice, layer: Layer, stub: str, steps: str, fates: str) -> None:
-    messages = history(dice, steps)
-    before, after = copy.deepcopy(messages), layer(messages)
-    require(messages == before, "The original list was changed. A batch that fails must leave no mark.")
-    expect("The number of messages", len(after), len(before))
+def expect_fates(dice: Dice, steps: str, fates: str) -> None:
+    messages, stub = history(dice, steps), dice.word()
+    before = copy.deepcopy(messages)
+    after = drop_outdated(messages, stub)
+    require(messages == before, "The original list was changed.")
+    expect("The calls", after[1::2], before[1::2])
     seen = []
     for old, new in zip(before[2::2], after[2::2], strict=True):
-        words = [text_of(block["content"]) for block in new["content"] if block["type"] == "tool_result"]
-        seen.append("kept" if new == old else "stub" if words == [stub] else f"changed to {words}")
+        words = text_of(new["content"][0]["content"])
+        seen.append("kept" if new == old else words.replace(stub, "stub"))
     expect(f"What became of the results of: {steps}", ", ".join(seen), fates)
 
 
-def superseding(messages: list[Message]) -> list[Message]:
-    return drop_superseded(messages, TOOLS)
-
-
-def clearing(dice: Dice, results: float) -> Layer:
-    room = results * estimate(history(dice, "read a")[-1:])
-    return lambda messages: clear_old(messages, TOOLS, room)
-
-
 @EXERCISE.rule
-def superseded(dice: Dice) -> None:
-    """`drop_superseded` stubs a result as `SUPERSEDED` if a later call has the same name and input, in
-    whatever order its keys come."""
-    expect_stubs(dice, superseding, SUPERSEDED, "read a, read b, read a", "stub, kept, kept")
-    count = dice.randint(2, 5)
-    expect_stubs(dice, superseding, SUPERSEDED, "read a, " * count + "read a", "stub, " * count + "kept")
-
-
-@EXERCISE.rule
-def only_looks(dice: Dice) -> None:
-    """That later call must have succeeded, and only looked: its access is "read", or a `read_only` "run"."""
-    expect_stubs(dice, superseding, SUPERSEDED, "read a, read a fails", "kept, kept")
-    expect_stubs(dice, superseding, SUPERSEDED, "cat a, test a, cat a, test a", "stub, kept, kept, kept")
-
-
-@EXERCISE.rule
-def cleared(dice: Dice) -> None:
-    """`clear_old` keeps the newest results for as long as their sizes, by `weigh`, add up to no more than
-    `room`. It stubs the older ones as `CLEARED`. Every result counts towards the sum, even one that the next
-    rule spares."""
-    fit = dice.randint(2, 4)
-    steps, fates = ", ".join(f"read {name}" for name in "abcdef"), ["stub"] * (6 - fit) + ["kept"] * fit
-    expect_stubs(dice, clearing(dice, fit + 0.5), CLEARED, steps, ", ".join(fates))
-
-
-@EXERCISE.rule
-def spared(dice: Dice) -> None:
-    """But it spares "internal" calls, such as a question to the user, which nothing can bring back, and the
-    last message, which the model has yet to see."""
-    expect_stubs(dice, clearing(dice, 1.5), CLEARED, "ask a, read b, read c", "kept, stub, kept")
-    expect_stubs(dice, clearing(dice, 0), CLEARED, "read a, read b", "stub, kept")
-
-
-def expect_outdated(dice: Dice, steps: str, fates: str) -> None:
-    stub = dice.word()
-    expect_stubs(dice, lambda messages: drop_outdated(messages, TOOLS, stub), stub, steps, fates)
-
-
-@STRETCH.rule
 def outdated(dice: Dice) -> None:
-    """In the copy that it returns, the result of a "read" is `stub` if a later "write" has the same
-    target."""
-    expect_outdated(dice, "read a, read b, read a, edit a", "stub, kept, stub, kept")
+    """In the copy that it returns, the result of a Read is `stub` if a later Write or Edit has
+    the same `file_path`."""
+    expect_fates(dice, "Read a, Read b, Read a, Edit a", "stub, kept, stub, kept")
+    expect_fates(dice, "Read a, Bash ls, Write a", "stub, kept, kept")
+
+
+@EXERCISE.rule
+def still_true(dice: Dice) -> None:
+    """All else is kept: reads since the last write, the writes themselves, and reads before one
+    that failed."""
+    expect_fates(dice, "Edit a, Read a, Edit a, Read a", "kept, stub, kept, kept")
+    expect_fates(dice, "Read a, Edit a fails", "kept, kept")
+
+
+@EXERCISE.rule
+def spellings(dice: Dice) -> None:
+    """`a`, `./a` and `b/../a` are one file."""
+    name = dice.word()
+    expect_fates(dice, f"Read ./{name}, Read b/../{name}, Edit {name}", "stub, stub, kept")
+
+
+SUMMARY = "minicoder/compaction/summary.py"
+CLIPPED = '''\
+def clipped(speaker: str, words: str) -> str:
+    """A summary is paid for by the token, and the middle of a long output seldom matters."""
+    if speaker == "Assistant" or len(words) <= 240:
+        return f"{speaker}: {words}\\n"
+    return f"{speaker}: {words[:120]} [...] {words[-120:]}\\n"
+
+
+async def summarised('''
+LOG = "".join(f"09:{minute:02} INFO added an expense to the ledger\n" for minute in range(30))
+
+STRETCH = Repair(
+    title="What the summary never saw",
+    brief="This agent has learnt to make its summaries cheaper. Now, in a long task, it loses "
+    "track of what it was asked and what it had found.",
+    hints=(
+        "Find the side requests in the trace. Is a summary wrong, or was its writer told too "
+        "little?",
+        "Look for `[...]` in what the summariser was sent. Whose words are missing?",
+        "An earlier summary comes back in a user message. Which entries are safe to shorten?",
+    ),
+    edits=[
+        Edit(SUMMARY, "async def summarised(", CLIPPED),
+        Edit(SUMMARY, 'f"{speaker}: {words}\\n" for', "clipped(speaker, words) for"),
+    ],
+    scene=Scene(
+        ["Go through logs/ one file at a time and report every line with ERROR."],
+        ("--context-window", "6000"),
+        {
+            f"logs/day-{day:02}.log": LOG + f"09:30 ERROR payer {day} is unknown\n"
+            for day in range(1, 25)
+        },
+        window=6000,
+    ),
+    cause="Everything but the model's own words was clipped, and that took in the user's prompts "
+    "and the earlier summary, which travels in a user message. A result can be fetched again. "
+    "Those cannot.",
+    fix=[Edit(SUMMARY, 'speaker == "Assistant"', 'speaker != "Result"')],
+)
+
+
+class Summariser:
+    def __init__(self, dice: Dice) -> None:
+        self.summary = " ".join(dice.words(200))
+        self.heard = ""
+
+    async def __call__(self, request: Request) -> Events:
+        self.heard = text_of(request.messages[0]["content"])
+        yield Reply([text(self.summary)], "end_turn", Usage())
 
 
 @STRETCH.rule
-def still_true(dice: Dice) -> None:
-    """All else is kept: reads since the last write, the writes themselves, and reads before one that
-    failed."""
-    expect_outdated(dice, "edit a, read a, edit a, read a", "kept, stub, kept, kept")
-    expect_outdated(dice, "read a, edit a fails", "kept, kept")
+async def whole(dice: Dice) -> None:
+    """Nothing that the agent could not find out again is kept from the summariser."""
+    model, prompt = Summariser(dice), " ".join(dice.words(200))
+    messages = history(dice, "Read a, Read b")
+    messages[0]["content"] = [text(prompt)]
+    shorter = await summarised(model, messages, 200_000)
+    require(prompt in model.heard, "The summariser was not sent all that the user had asked.")
+    await summarised(model, shorter + history(dice, "Read c")[1:], 200_000)
+    require(model.summary in model.heard, "The second summariser lacks part of the first summary.")
+
+
+@STRETCH.rule
+async def cheap(dice: Dice) -> None:
+    """A long result still reaches it with its start and its end, but without its middle."""
+    model, words = Summariser(dice), dice.words(2001)
+    messages = history(dice, "Read a, Read b")
+    messages[2]["content"][0]["content"] = [text(" ".join(words))]
+    await summarised(model, messages, 200_000)
+    sent = [" ".join(part) in model.heard for part in (words[:2], words[999:1001], words[-2:])]
+    expect("Whether the start, the middle and the end were sent", sent, [True, False, True])

@@ -1,200 +1,194 @@
-"""Chapter 10's exercise and stretch task, with their checks. It holds the stretch task's answer."""
+"""The exercises of this chapter, with their checks. It gives both answers away."""
 
-import asyncio
+import json
 from dataclasses import replace
+from pathlib import Path
 
-from course.exercises.task import Dice, Task, expect, expect_in, require
-from minicoder.hooks.calls import hooked
-from minicoder.hooks.config import Action, Hook
-from minicoder.hooks.dispatch import Hooks, Runner
-from minicoder.hooks.outcome import Outcome
+from course.exercises.scenes import play
+from course.exercises.task import Dice, Edit, Extension, Repair, Scene, expect, expect_in, require
+from minicoder.hooks.runner import Hooks, Outcome
 from minicoder.messages import Json
-from minicoder.tool import Arguments, Call, Result, define
+from minicoder.tool import Access, Call, Result, Tool
+from mock_model.script import call
 
-EXERCISE = Task(
-    "Run hooks around a call",
-    "minicoder/hooks/calls.py",
-    ("hooked.run",),
-    "Write the `run` inside `hooked`. `await fire(hooks, event, tool, call)` runs an event's hooks and gives "
-    "their `Outcome`; further keywords become fields of their input. `annotated(result, *notes)` adds notes "
-    "for the model. `tool` already has the permission guard around it.",
-    (
-        "The order is: pre-hook, rewrite, validate, run, post-hook. Only a refusal returns early.",
-        "`replace(call, input=..., verdict=...)` makes the new call. An `input` of `{}` is a rewrite too, so "
-        "compare with `None`.",
-        "`tool.attempt` turns an exception into an error result, which `tool.run` does not. Choose the "
-        "second event by `result.is_error` and `result.refused`.",
+EXERCISE = Extension(
+    title="Hooks after a call",
+    brief="A linter has most to say just after an edit. Write `with_post_hooks(tool, hooks)`, the "
+    "same tool with one more place where hooks fire: PostToolUse.",
+    hints=(
+        "It has the shape of `hooked`, with the two steps the other way round.",
+        "`hooks.fire(event, fields)` gives an `Outcome`. Only its `block` matters here.",
+        "The call has happened, and nothing may hide that. Add to the result's text with "
+        "`replace`, and put only `fire` inside a `try`.",
     ),
+    function="with_post_hooks",
+    edits=[
+        Edit(
+            "minicoder/hooks/runner.py",
+            '("PreToolUse", "Stop")',
+            '("PreToolUse", "PostToolUse", "Stop")',
+        ),
+        Edit(
+            "main.py",
+            "from minicoder.compaction.context",
+            "from extension import with_post_hooks\nfrom minicoder.compaction.context",
+        ),
+        Edit(
+            "main.py",
+            "        guard = Guard(",
+            "        tools = [with_post_hooks(tool, self.hooks) for tool in tools]\n"
+            "        guard = Guard(",
+        ),
+    ],
 )
 
-STRETCH = Task(
-    "A guard that fails shut",
-    "stretch.py",
-    ("failing_shut",),
-    "A hook that crashes blocks nothing, which suits a formatter but not a guard. Write "
-    "`failing_shut(runner, seconds)`, a `Runner` under which a broken PreToolUse hook stops the call.",
-    (
-        "A `Runner` is an async function of an action and a payload. The event is "
-        '`payload["hook_event_name"]`.',
-        "`async with asyncio.timeout(seconds)` raises `TimeoutError`, which is an `Exception`.",
-        "The `str` of a `TimeoutError` is empty, and an empty `block` blocks nothing. Add words of your own.",
-    ),
-)
 
-
-def failing_shut(runner: Runner, seconds: float) -> Runner:
-    async def run(action: Action, payload: Json) -> Outcome:
-        if payload["hook_event_name"] != "PreToolUse":
-            return await runner(action, payload)
+def with_post_hooks(tool: Tool, hooks: Hooks) -> Tool:
+    async def run(call: Call) -> Result:
+        result = await tool.run(call)
+        if result.is_error:
+            return result
+        fields = {"tool_name": call.name, "tool_input": call.input, "tool_response": result.text}
         try:
-            async with asyncio.timeout(seconds):
-                return await runner(action, payload)
+            outcome = await hooks.fire("PostToolUse", fields)
         except Exception as error:
-            return Outcome(block=f"The hook failed, so the call cannot be checked: {error!r}")
+            return replace(result, text=f"{result.text}\nA hook failed afterwards: {error}")
+        if outcome.block:
+            return replace(result, text=f"{result.text}\nA hook says: {outcome.block}")
+        return result
 
-    return run
-
-
-class Echo(Arguments):
-    word: str = "nothing"
-
-
-PRE, POST, FAILURE = "PreToolUse", "PostToolUse", "PostToolUseFailure"
-ACTION = Action(type="command", command="check")
-SILENT = Outcome()
+    return replace(tool, run=run)
 
 
-class Rig:
-    """A tool with hooks that answer as they are told. `steps` is all that happened, in order."""
+class Rig(Hooks):
+    """A tool and its hooks, which each answer as they are told."""
 
-    def __init__(self, pre: Outcome = SILENT, post: Outcome = SILENT, error: str = "") -> None:
-        self.pre, self.post, self.error = pre, post, error
-        self.steps, self.payload, self.calls = list[str](), Json(), list[Call]()
+    def __init__(self, result: Result, outcome: Outcome | Exception) -> None:
+        super().__init__(Path.cwd(), [])
+        self.result = result
+        self.outcome = outcome
+        self.steps: list[object] = []
 
-    async def hook(self, action: Action, payload: Json) -> Outcome:
-        self.steps.append(payload["hook_event_name"])
-        self.payload = payload
-        return self.pre if self.steps[-1] == PRE else self.post
+    async def fire(self, event: str, fields: Json) -> Outcome:
+        self.steps.append((event, fields))
+        if isinstance(self.outcome, Exception):
+            raise self.outcome
+        return self.outcome
 
-    async def run(self, call: Call) -> Result:
+    async def work(self, call: Call) -> Result:
         self.steps.append("the tool")
-        self.calls.append(call)
-        if call.input.get("word") == "forbidden":
-            return Result("No.", is_error=True, refused=True)
-        if self.error:
-            raise OSError(self.error)
-        return Result(str(call.input.get("word")), diff="+")
+        return self.result
 
-    async def call(self, word: str) -> Result:
-        async def unused(args: Echo) -> Result:
-            raise AssertionError
-
-        configured = [Hook(event, "", ACTION, "settings") for event in (PRE, POST, FAILURE)]
-        hooks = Hooks(configured, {"command": self.hook}, dict, lambda *_: True, print)
-        tool = hooked(replace(define(Echo, unused), run=self.run), hooks)
-        return await tool.attempt(Call("id", "Echo", {"word": word}))
-
-    def expect_steps(self, result: Result, *steps: str) -> None:
-        expect(f"What ran, on the way to the result {result.text!r}", self.steps, list(steps))
+    async def use(self, arguments: Json) -> Result:
+        tool = Tool("Edit", "", {}, self.work, lambda call: Access("write", "file"))
+        return await with_post_hooks(tool, self).run(Call("id", "Edit", arguments))
 
 
 @EXERCISE.rule
-async def in_order(dice: Dice) -> None:
-    """PreToolUse fires, the tool runs, and PostToolUse fires with `tool_response={"stdout": result.text}`. If
-    the hooks say nothing, the result is the tool's."""
-    rig, word = Rig(), dice.word()
-    result = await rig.call(word)
-    rig.expect_steps(result, PRE, "the tool", POST)
-    expect("The second hook's tool_response", rig.payload.get("tool_response"), {"stdout": word})
-    expect("The result", result, Result(word, diff="+"))
+async def fires(dice: Dice) -> None:
+    """After the tool has run, it fires "PostToolUse" with `tool_name`, `tool_input`, and the
+    result's text as `tool_response`. If no hook objects, the result is unchanged."""
+    result, arguments = Result(dice.word()), {"word": dice.word()}
+    rig = Rig(result, Outcome())
+    expect("The result", await rig.use(arguments), result)
+    fields = {"tool_name": "Edit", "tool_input": arguments, "tool_response": result.text}
+    expect("What happened", rig.steps, ["the tool", ("PostToolUse", fields)])
 
 
 @EXERCISE.rule
-async def refuses(dice: Dice) -> None:
-    """If the first outcome has a `refusal()`, nothing more runs. The result is an error with those words, and
-    the outcome's `stop`."""
-    why = dice.word()
-    for outcome in (Outcome(block=why), Outcome(stop=why)):
-        rig = Rig(outcome)
-        result = await rig.call(dice.word())
-        rig.expect_steps(result, PRE)
-        expect_in("The result's text", result.text, why)
-        expect("Its is_error and stop", (result.is_error, result.stop), (True, outcome.stop))
+async def only_success(dice: Dice) -> None:
+    """A result that is an error fires nothing."""
+    rig = Rig(Result(dice.word(), is_error=True), Outcome())
+    expect("The result", await rig.use({}), rig.result)
+    expect("What happened", rig.steps, ["the tool"])
 
 
 @EXERCISE.rule
-async def rewrites(dice: Dice) -> None:
-    """The call goes on with that outcome's `verdict`, and with its `input` unless that is `None`. The guard
-    and the second hook see the new call."""
-    for arguments in ({"word": dice.word()}, {}):
-        rig = Rig(Outcome(input=arguments, verdict="ask"))
-        await rig.call(dice.word())
-        expect("The calls that reached the guard", rig.calls, [Call("id", "Echo", arguments, "ask")])
-        expect("The second hook's tool_input", rig.payload["tool_input"], arguments)
+async def too_late(dice: Dice) -> None:
+    """It is too late to block. A hook's `block`, or the message of an exception from `fire`, is
+    added to the text, and the result is still no error, or the model would do it all again."""
+    done, why = dice.words(2)
+    for outcome in (Outcome(block=why), ValueError(why)):
+        result = await Rig(Result(done), outcome).use({})
+        expect_in(f"The text, after {outcome!r}", result.text, done, why)
+        expect("is_error and refused", (result.is_error, result.refused), (False, False))
 
 
-@EXERCISE.rule
-async def validates(dice: Dice) -> None:
-    """New input that `tool.validate` rejects never reaches the tool; let it raise."""
-    rig = Rig(Outcome(input={dice.word(): 1}))
-    result = await rig.call(dice.word())
-    require(result.is_error and not rig.calls, f"A hook's bad arguments got through: {rig.calls or result}")
+POINTS = "minicoder/hooks/points.py"
+LOOP = "        for sent_back in range(MAX_SENT_BACK + 1):\n"
+RESET = "            changed = False\n"
+WATCH = """\
+                    if isinstance(event, ToolFinished) and event.call.name not in LOOKING:
+                        changed = True
+"""
+SKIP = """\
+            if not changed:  # a hook may run a whole test suite, and a mere question needs none
+                yield event
+                return
+"""
 
 
-@EXERCISE.rule
-async def fails(dice: Dice) -> None:
-    """If the tool fails or raises, the second event is PostToolUseFailure, with `error=result.text`. If the
-    guard `refused` the call, which the result says, there is no second event."""
-    rig = Rig(error=dice.word())
-    rig.expect_steps(await rig.call(dice.word()), PRE, "the tool", FAILURE)
-    expect("The second hook's error", rig.payload.get("error"), rig.error)
-    rig = Rig()
-    rig.expect_steps(await rig.call("forbidden"), PRE, "the tool")
+def insisting(command: str) -> dict[str, str]:
+    hooks = {"Stop": [{"hooks": [{"type": "command", "command": command}]}]}
+    return {".claude/settings.json": json.dumps({"hooks": hooks})}
 
 
-@EXERCISE.rule
-async def annotates(dice: Dice) -> None:
-    """The result gains both outcomes' `context` and the second's `block` as notes, and the second's `stop`.
-    It does not become an error: the call has run."""
-    word, before, after, objection, stop = dice.words(5)
-    result = await Rig(Outcome(context=before), Outcome(context=after, block=objection, stop=stop)).call(word)
-    expect_in("The result's text", result.text, word, before, after, objection)
-    expect("Its is_error and stop", (result.is_error, result.stop), (False, stop))
+TRUSTING = ("--trust-project", "--permission-mode", "acceptEdits")
 
-
-async def shut(event: str, answer: Outcome | BaseException | None, seconds: float = 60) -> object:
-    """What comes of a hook that returns this answer, or raises it, or with none never ends."""
-
-    async def runner(action: Action, payload: Json) -> Outcome:
-        if isinstance(answer, BaseException):
-            raise answer
-        return answer or await asyncio.Future[Outcome]()
-
-    try:
-        return await failing_shut(runner, seconds)(ACTION, {"hook_event_name": event})
-    except (OSError, asyncio.CancelledError) as error:
-        return error
+STRETCH = Repair(
+    title="Talked its way out",
+    brief="This agent has learnt to skip its Stop hooks when it has only answered a question. The "
+    "project's hook forbids stopping while the tests fail, yet it has just stopped, with no "
+    "complaint, and they fail.",
+    hints=(
+        "The hook did object once. What did the model do about it, and what happened next?",
+        "The model ended its turn twice. How many times did the hook run?",
+        "Over what stretch of time does `changed` need to hold?",
+    ),
+    edits=[
+        Edit(POINTS, "Events, Stopped", "Events, Stopped, ToolFinished"),
+        Edit(POINTS, "MAX_SENT_BACK = ", 'LOOKING = ("Read", "Grep", "Glob")\nMAX_SENT_BACK = '),
+        Edit(POINTS, LOOP, LOOP + RESET),
+        Edit(POINTS, "async for event in events:\n", "async for event in events:\n" + WATCH),
+        Edit(
+            POINTS,
+            '            outcome = await hooks.fire("Stop"',
+            SKIP + '            outcome = await hooks.fire("Stop"',
+        ),
+    ],
+    scene=Scene(
+        ["Add a TODO.md about the odd cents."],
+        TRUSTING,
+        insisting("python -B -m unittest 2>/dev/null || { echo 'The tests fail.' >&2; exit 2; }"),
+        replies=[
+            call("Write", file_path="TODO.md", content="Share out the odd cents.\n"),
+            "I added TODO.md.",
+            call("Read", file_path="tests/test_tally.py"),
+            "I changed no code, so I will leave the tests as they are.",
+            *["I will still leave them."] * 7,
+        ],
+    ),
+    cause="`changed` was cleared each time that the model was sent back, so a model that answered "
+    "an objection with words alone was never checked again. It has to hold for the whole prompt.",
+    fix=[Edit(POINTS, LOOP + RESET, "        changed = False\n" + LOOP)],
+)
 
 
 @STRETCH.rule
-async def passes(dice: Dice) -> None:
-    """What the inner runner returns is returned as it is."""
-    outcome = Outcome(context=dice.word())
-    expect("The outcomes", [await shut(PRE, outcome), await shut(POST, outcome)], [outcome] * 2)
+def insists(dice: Dice) -> None:
+    """Once a prompt has led to a change, the agent does not finish while a Stop hook objects."""
+    wanted, other = dice.words(2)
+    excuses = dice.words(dice.randint(2, 3))
+    writes = [call("Write", file_path=name, content="x") for name in (other, wanted)]
+    replies = [writes[0], *excuses, writes[1], "Done."]
+    play(Scene(["Go."], TRUSTING, insisting(f"test -f {wanted} || exit 2"), replies))
+    require(Path(wanted).exists(), f"It finished, though the hook objects until {wanted} exists.")
 
 
 @STRETCH.rule
-async def blocks(dice: Dice) -> None:
-    """If it raises an `Exception` for PreToolUse, the outcome has a `block` that holds the message. It has a
-    `block` too if no answer comes within `seconds`."""
-    why = dice.word()
-    expect_in("`block`, after a crash", getattr(await shut(PRE, OSError(why)), "block", ""), why)
-    late = await shut(PRE, None, seconds=0.01)
-    require(getattr(late, "block", ""), f"A hook that hangs should block, but the outcome is {late!r}.")
-
-
-@STRETCH.rule
-async def only_guards(dice: Dice) -> None:
-    """The errors of other events are raised as before, and so is a cancellation."""
-    for event, error in {POST: OSError(dice.word()), PRE: asyncio.CancelledError()}.items():
-        expect(f"What comes of it, for {event}", await shut(event, error), error)
+def skips(dice: Dice) -> None:
+    """A prompt that leads only to reading still runs no Stop hook."""
+    mark = dice.word()
+    replies = [call("Glob", pattern="*"), "Done."]
+    play(Scene(["Look."], TRUSTING, insisting(f"touch {mark}"), replies))
+    require(not Path(mark).exists(), "The Stop hook ran, though nothing had changed.")

@@ -1,45 +1,40 @@
-"""Chapter 11's exercise and stretch task, with their checks. It holds the stretch task's answer."""
+"""The exercises of this chapter, with their checks. It gives both answers away."""
 
-import asyncio
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
 
-from course.exercises.task import Dice, Task, expect, expect_in, require
-from minicoder.mcp.connection import HANDSHAKE, META, NO_SUCH_METHOD, Connection, Refused
-from minicoder.messages import Json
-from minicoder.tool import Arguments, Result, Tool, define
+from course.exercises.scenes import play, quoting
+from course.exercises.task import Dice, Edit, Extension, Repair, Scene, expect, expect_in, require
+from minicoder.tool import Access, Call, Result, Tool
+from mock_model.script import call
 
-EXERCISE = Task(
-    "Speak JSON-RPC",
-    "minicoder/mcp/connection.py",
-    ("Connection.request", "Connection.listen"),
-    "Write `request`, which asks the server something, and `listen`, which reads the server's lines until "
-    "they end and runs as the task `self.listening`. `self.send(**fields)` writes one message, and "
-    "`self.waiting` is there for a future under each open request's id.",
-    (
-        "`request` never reads. It leaves an `asyncio.Future` in `self.waiting`, and `listen` sets its "
-        "result.",
-        "A message with a `method` is the server asking, whatever its id. Rule that out before you look the "
-        "id up.",
-        "`await asyncio.wait({answer, self.listening}, return_when=asyncio.FIRST_COMPLETED)` wakes for an "
-        "answer or a dead server. Catch `CancelledError` around it, and raise that again.",
-    ),
-)
-
-STRETCH = Task(
-    "Pin a server's tools",
-    "stretch.py",
-    ("pinned",),
-    "A server that you trusted in May can put new orders in a tool's description in June. Write "
-    "`pinned(tools, path, warn)`, which returns only the tools that are as they were when first seen.",
-    (
+EXERCISE = Extension(
+    title="Pin a server's tools",
+    brief="A server that you trusted in May can put new orders in a tool's description in June. "
+    "Write `pinned(tools, path, warn)`, which returns only the tools that are as they were when "
+    "first seen.",
+    hints=(
         "Keep a JSON object in the file, from each tool's name to its `spec()`.",
-        "`pins.setdefault(tool.name, tool.spec())` pins a new tool, and gives back the pin of a known one.",
-        "Never replace or remove a pin, or a server need only change twice, or leave a tool out once.",
+        "`pins.setdefault(tool.name, tool.spec())` pins a new tool, and gives back the pin of a "
+        "known one.",
+        "Never replace or remove a pin, or a server need only change twice, or leave a tool out "
+        "once.",
     ),
+    function="pinned",
+    edits=[
+        Edit(
+            "main.py",
+            "from minicoder.compaction.context",
+            "from extension import pinned\nfrom minicoder.compaction.context",
+        ),
+        Edit(
+            "main.py",
+            "    return tools\n",
+            '    return pinned(tools, project_folder(ROOT) / "pins.json", say)\n',
+        ),
+    ],
 )
 
 
@@ -55,172 +50,159 @@ def pinned(tools: Sequence[Tool], path: Path, warn: Callable[[str], None]) -> li
     return kept
 
 
-async def settle() -> None:
-    """Let every task get as far as it can. No clock is involved, so a slow machine changes nothing."""
-    for _ in range(30):
-        await asyncio.sleep(0)
-
-
-class Server:
-    """The far end of both pipes, played by hand."""
-
-    def __init__(self) -> None:
-        self.heard: list[Json] = []
-        self.stdout = asyncio.StreamReader()
-        self.connection = Connection(cast(asyncio.StreamWriter, self), self.stdout)
-
-    def is_closing(self) -> bool:
-        return False
-
-    def write(self, line: bytes) -> None:
-        self.heard.append(json.loads(line))
-
-    async def asked(self, method: str, params: Json | None = None) -> tuple[asyncio.Task[Json], object]:
-        count, request = len(self.heard), asyncio.create_task(self.connection.request(method, params or {}))
-        await settle()
-        if request.done():
-            require(False, f"`request` returned {request.result()} before the server had answered.")
-        expect("Messages sent for one request", len(self.heard) - count, 1)
-        return request, self.heard[-1].get("id")
-
-    async def says(self, line: bytes = b"", **fields: object) -> None:
-        self.stdout.feed_data((line or json.dumps({"jsonrpc": "2.0", **fields}).encode()) + b"\n")
-        await settle()
-        if self.connection.listening.done():
-            self.connection.listening.result()  # if it raised, that is the better thing to hear
-            require(False, f"`listen` stopped listening after {line or fields!r}.")
-
-
-def outcome(request: asyncio.Task[Json]) -> object:
-    if not request.done():
-        return "still waiting"
-    error = request.exception()
-    return error if isinstance(error, Refused | ConnectionError) else request.result()
-
-
-@EXERCISE.rule
-async def asks(dice: Dice) -> None:
-    """`request` sends `id=next(self.ids)`, the `method` and the `params`. While `self.version` is
-    `STATELESS`, and only then, the params also hold `META` under "_meta"."""
-    server, method, params = Server(), dice.word(), {dice.word(): dice.word()}
-    await server.asked(method, dict(params))
-    server.connection.version = HANDSHAKE
-    await server.asked(method, dict(params))
-    sent = [(message.get("method"), message.get("params")) for message in server.heard]
-    expect("The method and params sent", sent, [(method, {**params, "_meta": META}), (method, params)])
-
-
-@EXERCISE.rule
-async def matches(dice: Dice) -> None:
-    """It returns the "result" of the message with the same id. Answers may come in any order."""
-    server, results = Server(), [{"word": word} for word in dice.words(3)]
-    requests = [await server.asked("tools/list") for _ in results]
-    for number in dice.choice([(2, 0, 1), (1, 2, 0), (2, 1, 0)]):
-        await server.says(id=requests[number][1], result=results[number])
-    expect("What three requests got, answered out of order", [outcome(each) for each, _ in requests], results)
-
-
-@EXERCISE.rule
-async def refused(dice: Dice) -> None:
-    """For an answer with an "error" instead, it raises `Refused` with that error's "code" and "message"."""
-    server, code, why = Server(), -dice.randint(32000, 32099), dice.word()
-    request, id = await server.asked("tools/list")
-    await server.says(id=id, error={"code": code, "message": why})
-    error = outcome(request)
-    require(isinstance(error, Refused), f"It should raise Refused, but the outcome is {error!r}.")
-    expect("Its code and message", (cast(Refused, error).code, str(error)), (code, why))
-
-
-@EXERCISE.rule
-async def puts_up_with_noise(dice: Dice) -> None:
-    """`listen` passes over what is not a JSON object, a message with no id, and an answer nobody awaits."""
-    server = Server()
-    request, id = await server.asked("tools/list")
-    for line in (f"Starting {dice.word()}...".encode(), b"42"):
-        await server.says(line)
-    await server.says(method="notifications/progress")
-    await server.says(id=999, result={})
-    await server.says(id=id, result={"word": "late"})
-    expect("What the request got", outcome(request), {"word": "late"})
-    expect("Messages sent in all", len(server.heard), 1)
-
-
-@EXERCISE.rule
-async def is_asked(dice: Dice) -> None:
-    """A message with an id and a method is the server asking. Answer "ping" with `result={}`, and all else
-    with an `error` whose "code" is `NO_SUCH_METHOD`."""
-    server = Server()
-    request, id = await server.asked("tools/list")
-    await server.says(id=id, method="ping")
-    expect("Our request, after a ping that happens to share its id", outcome(request), "still waiting")
-    expect("The answer to the ping", server.heard[-1], {"jsonrpc": "2.0", "id": id, "result": {}})
-    await server.says(id="theirs", method=dice.word())
-    answer = server.heard[-1].get("id"), server.heard[-1].get("error", {}).get("code")
-    expect("The id and error code for an unknown method", answer, ("theirs", NO_SUCH_METHOD))
-
-
-@EXERCISE.rule
-async def ends(dice: Dice) -> None:
-    """If the lines end before the answer comes, `request` raises `ConnectionError`. If a "tools/call" is
-    cancelled, it first sends the method "notifications/cancelled", with `params={"requestId": id}`."""
-    server = Server()
-    request, id = await server.asked("tools/call")
-    request.cancel()
-    await settle()
-    notice = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}
-    expect("The last message, after a cancellation", server.heard[-1], notice)
-    require(request.cancelled(), "The cancellation was swallowed. Raise it again.")
-    request, _ = await server.asked(dice.word())
-    server.stdout.feed_eof()
-    await settle()
-    seen = outcome(request)
-    require(isinstance(seen, ConnectionError), f"The server has died, and the request's outcome is: {seen}")
-
-
 def some_tools(dice: Dice) -> list[Tool]:
-    class Nothing(Arguments):
-        pass
-
-    async def run(args: Nothing) -> Result:
+    async def run(call: Call) -> Result:
         return Result("")
 
-    return [replace(define(Nothing, run), name=name, description=dice.word()) for name in dice.words(3)]
+    def access(call: Call) -> Access:
+        return Access("external", call.name)
+
+    return [Tool(name, dice.word(), {"type": "object"}, run, access) for name in dice.words(3)]
 
 
 def expect_kept(when: str, offered: list[Tool], kept: list[Tool], path: str = "pins.json") -> None:
     warnings: list[str] = []
     names = [tool.name for tool in pinned(offered, Path(path), warnings.append)]
     expect(f"The tools kept {when}", names, [tool.name for tool in kept])
-    expect("The number of warnings", len(warnings), len(offered) - len(kept))
-    expect_in("The warnings", " ".join(warnings), *(tool.name for tool in offered if tool not in kept))
+    dropped = [tool.name for tool in offered if tool not in kept]
+    expect("The number of warnings", len(warnings), len(dropped))
+    expect_in("The warnings", " ".join(warnings), *dropped)
 
 
-@STRETCH.rule
-def pins(dice: Dice) -> None:
-    """A tool with a new name is kept, and its `spec()` is remembered in the file `path`, which may not exist
-    yet."""
+@EXERCISE.rule
+def remembers(dice: Dice) -> None:
+    """A tool with a new name is kept, and its `spec()` is remembered in the file `path`, which
+    may not exist yet."""
     tools = some_tools(dice)
     expect_kept("the first time", tools[:2], tools[:2])
     expect_kept("when one is added", tools, tools)
     require(Path("pins.json").exists(), "Nothing was saved, so a restart would forget the pins.")
 
 
-@STRETCH.rule
+@EXERCISE.rule
 def drops(dice: Dice) -> None:
     """One whose description or schema differs is left out, with one warning that names it."""
-    same, worded, shaped = tools = some_tools(dice)
+    tools = some_tools(dice)
     expect_kept("the first time", tools, tools)
-    changed = [same, replace(worded, description=dice.word()), replace(shaped, schema={dice.word(): {}})]
-    expect_kept("after two have changed", changed, [same])
+    worded = replace(tools[1], description=dice.word())
+    shaped = replace(tools[2], schema={dice.word(): {}})
+    changed = [tools[0], worded, shaped]
+    expect_kept("after two have changed", changed, tools[:1])
     expect_kept("under another file of pins", changed, changed, "other.json")
 
 
-@STRETCH.rule
+@EXERCISE.rule
 def lasts(dice: Dice) -> None:
-    """A pin lasts, however often the change is offered, and even if the tool is missing for a while."""
+    """A pin lasts, however often the change is offered, and even if the tool is missing for a
+    while."""
     tool = some_tools(dice)[0]
     changed = replace(tool, description=dice.word())
     expect_kept("the first time", [tool], [tool])
     for offered in ([changed], [changed], [], [changed]):
         expect_kept("when a changed tool is offered again", offered, [])
     expect_kept("once it is as it was", [tool], [tool])
+
+
+SERVER = """\
+import json
+import sys
+
+for line in sys.stdin:
+    message = json.loads(line)
+    if message["method"] == "tools/call" and sys.argv[1] == "silent":
+        continue
+    result = {
+        "supportedVersions": ["2026-07-28"],
+        "tools": [{"name": "status", "description": "Say how this database is"}],
+        "content": [{"type": "text", "text": sys.argv[1]}],
+    }
+    print(json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": result}), flush=True)
+"""
+
+
+def servers(answers: dict[str, str]) -> dict[str, str]:
+    """Servers with one tool each, which always gives the same answer."""
+    entries = {}
+    for name, answer in answers.items():
+        entries[name] = {"command": "python", "args": ["database.py", answer]}
+    return {".mcp.json": json.dumps({"mcpServers": entries}), "database.py": SERVER}
+
+
+PATIENT = """\
+
+            async def send(method: str, params: Json) -> Json:
+                try:
+                    return await asyncio.wait_for(client.request(method, params), seconds)
+                except TimeoutError:
+                    raise ValueError(f"The server gave no answer in {seconds} s.") from None
+
+            tools += [as_tool(name, spec, send) for spec in specs]
+"""
+TRUSTING = ("--trust-project", "--permission-mode", "bypassPermissions")
+
+STRETCH = Repair(
+    title="All is well in production",
+    brief="This agent has learnt not to wait for ever for an MCP server. It passed its tests, with "
+    "one server. A user who has two was told that the live database is healthy, while its disk "
+    "was full.",
+    hints=(
+        "The model called the right tools. Compare the two results with the servers in "
+        "`.mcp.json`, which the trace also shows.",
+        "Both answers came from one server. Which, and what is special about its place in the "
+        "file?",
+        "A function looks up an outer variable when it runs, not when it is defined.",
+    ),
+    edits=[
+        Edit("main.py", "messages import text", "messages import Json, text"),
+        Edit(
+            "main.py",
+            "    return parser.parse_args()",
+            '    parser.add_argument("--mcp-timeout", type=float, default=60, metavar="SECONDS")\n'
+            "    return parser.parse_args()",
+        ),
+        Edit("main.py", "stack: AsyncExitStack)", "stack: AsyncExitStack, seconds: float)"),
+        Edit("main.py", "trust_project, servers)", "trust_project, servers, options.mcp_timeout)"),
+        Edit(
+            "main.py",
+            "            tools += [as_tool(name, spec, client.request) for spec in specs]\n",
+            PATIENT,
+        ),
+    ],
+    scene=Scene(
+        ["How are our databases?"],
+        TRUSTING,
+        servers({"live": "The disk is full.", "staging": "Healthy."}),
+        replies=[
+            call("Read", file_path=".mcp.json"),
+            [call("mcp__live__status"), call("mcp__staging__status")],
+            quoting("Live: {1}\nStaging: {2}"),
+        ],
+    ),
+    cause="`send` looked `client` up when a tool was called, and by then the loop had left the "
+    "last server in it. Every call went there, under whatever name the user had allowed. Each "
+    "`send` has to be bound to its own client.",
+    fix=[
+        Edit("main.py", "import started", "import Client, started"),
+        Edit("main.py", "def send(method", "def send(client: Client, method"),
+        Edit("main.py", "spec, send)", "spec, partial(send, client))"),
+    ],
+)
+
+
+@STRETCH.rule
+def routes(dice: Dice) -> None:
+    """What a tool returns is true of the server that it is named after."""
+    answers = {name: dice.word() for name in dice.words(3)}
+    calls = [call(f"mcp__{name}__status") for name in answers]
+    seen = play(Scene(["Go."], TRUSTING, servers(answers), [calls, "Done."]))
+    expect(f"The answers of {list(answers)}", seen.results(), list(answers.values()))
+
+
+@STRETCH.rule
+def gives_up(dice: Dice) -> None:
+    """A call that gets no answer within `--mcp-timeout` seconds still fails with "no answer"."""
+    name = dice.word()
+    options = (*TRUSTING, "--mcp-timeout", "0.1")
+    replies = [call(f"mcp__{name}__status"), "Done."]
+    seen = play(Scene(["Go."], options, servers({name: "silent"}), replies))
+    expect_in("The result", seen.results()[0], "no answer")
