@@ -183,3 +183,25 @@ def test_prompts_piped_in_as_utf16_are_read_as_text(mock_model, root):
     subprocess.run([sys.executable, "-m", "minicoder"], cwd=root, input=piped, check=True, timeout=100)
     prompts = json.loads(mock_model.exchanges[-1].raw)["messages"][::2]
     assert [message["content"][-1]["text"] for message in prompts] == ["déjà", "vu"]
+
+
+async def test_a_write_composed_before_the_read_came_back_is_refused(play, root):
+    put(root, {"f": "precious\n"})
+    _, blind, again, informed = await play([read(), write("blind\n")], [read(), write("informed\n")])
+    assert blind.is_error and "before you saw" in blind.text
+    assert "precious" in again.text
+    assert not informed.is_error  # the second Read showed nothing new
+    assert (root / "f").read_text() == "informed\n"
+
+
+async def test_a_sub_agent_cannot_write_blind_either(play, root):
+    put(root, {"f": "precious\n"})
+    results = await play(call("Agent", description="x", prompt="go"), [read(), write("blind\n")], "report")
+    assert "report" in results[-1].text
+    assert (root / "f").read_text() == "precious\n"
+
+
+async def test_an_edit_may_share_a_reply_with_its_read(play, root):
+    put(root, {"f": "one two\n"})
+    await play([read(), edit("two", "2")])
+    assert (root / "f").read_text() == "one 2\n"
