@@ -85,7 +85,7 @@ def record_fault(sheet: Sheet, scene: Scene, trace: Path) -> None:
 
 def record_run(sheet: Sheet, scene: Scene, folder: Path, trace: Path) -> int:
     ensure(sheet.chapter.needs)
-    from course.exercises.scenes import record
+    from course.exercises.recording import record
 
     print("Recording the agent on the mock model, in a copy of the sample project.")
     return record(scene, folder / "main.py", place(trace))

@@ -1,10 +1,9 @@
-"""Run a whole agent through a scene: once to record its trace, and in a check to see what it does."""
+"""Run a whole agent through a scene, in a check, to see what it does."""
 
 import io
 import os
 import runpy
 import sys
-import tempfile
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass
@@ -22,22 +21,6 @@ def mock_for(scene: Scene) -> Mock:
     if scene.replies:
         mock.think = script(*scene.replies)
     return mock
-
-
-def record(scene: Scene, main: Path, trace: str) -> int:
-    """Returns the agent's exit code."""
-    from course.demo import Demo, Run
-    from course.stage import Live, perform
-    from course.trace import show_trace
-
-    options = (scene.options,) if scene.options else ()
-    runs = tuple(Run(prompt, options, scene.answer, tuple(scene.faults)) for prompt in scene.prompts)
-    demo = Demo(runs, lambda outcome: {}, scene.files, scene.pace, scene.window)
-    scripted = Live(mock_for(scene), "claude-sonnet-5-6") if scene.replies else None
-    with tempfile.TemporaryDirectory(prefix="minicoder-", ignore_cleanup_errors=True) as scratch:
-        outcome = perform(main.resolve(), demo, Path(scratch), scripted)
-        show_trace(outcome, trace)
-    return outcome.codes[-1]
 
 
 def results_in(request: Json) -> list[str]:
