@@ -10,7 +10,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from minicoder.options import options_from, parser
+from minicoder.options import first_line, options_from, parser
 
 if TYPE_CHECKING:
     from minicoder.full.terminal.chat_protocol import Chat, Show
@@ -29,23 +29,23 @@ def converse(arguments: argparse.Namespace) -> int:
     from minicoder.full.terminal.interact import interact
     from minicoder.transcript import project_folder
 
-    options, first = options_from(arguments), "/team " * arguments.team + arguments.prompt
+    options = options_from(arguments)
+    first = first_line(arguments)
     if options.resume == "?":
-        options, first = replace(options, resume=None), "/resume"
+        options = replace(options, resume=None)
+        first = "/resume"
 
     @asynccontextmanager
     async def opening(ask: "Ask", show: "Show") -> AsyncIterator["Chat"]:
-        module = await asyncio.to_thread(
-            import_module, "minicoder.chat"
-        )  # while the user starts typing
+        # In a thread, so that the user can start typing meanwhile.
+        module = await asyncio.to_thread(import_module, "minicoder.chat")
         async with module.open_chat(options, ask, show) as chat:
             chat.from_pipe = not sys.stdin.isatty()
             started()
             yield chat
             if chat.conversation.history.messages and not chat.from_pipe:
-                chat.project.tell(
-                    f"To come back: minicoder --resume {chat.conversation.path.stem[:8]}"
-                )
+                short_id = chat.conversation.path.stem[:8]
+                chat.project.tell(f"To come back: minicoder --resume {short_id}")
 
     history_file = project_folder(options.root) / "history"
     interact(opening, options.root, history_file, first, thinking=arguments.thinking)
@@ -53,7 +53,8 @@ def converse(arguments: argparse.Namespace) -> int:
 
 
 def main() -> int:
-    arguments = (made := parser()).parse_args()
+    made = parser()
+    arguments = made.parse_args()
     typing = sys.stdin and sys.stdin.isatty()
     if not typing and (arguments.prompt or arguments.team or arguments.resume == "?"):
         arguments.print = True  # in `cat log | minicoder "why?"`, the log belongs with the question
@@ -76,9 +77,8 @@ def main() -> int:
 
         return answer_once(arguments, started)
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
-        os.dup2(
-            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
-        )  # or Python complains as it exits
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        os.dup2(nowhere, sys.stdout.fileno())  # or Python complains as it exits
         return 141
     except (ValueError, OSError) as error:
         from minicoder.console import visible

@@ -29,7 +29,7 @@ from minicoder.events import (
 from minicoder.full.common.encoding import decode
 from minicoder.full.terminal.printer import Printer
 from minicoder.messages import Json, text_of
-from minicoder.options import options_from
+from minicoder.options import first_line, options_from
 from minicoder.tool import Call
 
 MAX_INPUT_BYTES = 10_000_000
@@ -43,7 +43,7 @@ MODEL_USAGE = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCrea
 
 
 def piped() -> str:
-    """All of standard input. A slow producer is waited for: going on without it would be a wrong answer."""
+    """All of standard input. A slow producer is waited for, or the answer would be wrong."""
     if not sys.stdin or sys.stdin.isatty():
         return ""
     hint = threading.Timer(
@@ -66,6 +66,25 @@ def complain(words: str) -> None:
         say(words)
 
 
+def named(names: tuple[str, ...], usage: Usage) -> dict[str, int]:
+    return dict(zip(names, astuple(usage), strict=True))
+
+
+def set_up_of(chat: Chat) -> Json:
+    project = chat.project
+    servers = []
+    for link in project.servers.links:
+        status = "connected" if link.working() else "failed"
+        servers.append({"name": link.server.name, "status": status})
+    return {
+        "tools": [tool.name for tool in chat.conversation.tools],
+        "mcp_servers": servers,
+        "cwd": str(project.root),
+        "model": project.models.name,
+        "permissionMode": project.policy.mode,
+    }
+
+
 @dataclass
 class Run:
     """Follows one run's events, and writes them out in the format that was asked for."""
@@ -81,12 +100,8 @@ class Run:
     api_seconds: float = 0.0
 
     def emit(self, kind: str, **fields: object) -> None:
-        print(
-            json.dumps(
-                {"type": kind, **fields, "session_id": self.session_id, "uuid": str(uuid4())}
-            ),
-            flush=True,
-        )
+        record = {"type": kind, **fields, "session_id": self.session_id, "uuid": str(uuid4())}
+        print(json.dumps(record), flush=True)
 
     def show(self, event: Event, parent: Call | None = None) -> None:
         if self.arguments.output_format == "stream-json":
@@ -102,16 +117,14 @@ class Run:
     def stream(self, event: Event, parent: str | None) -> None:
         match event:
             case Reply(content, stop_reason, usage, model):
-                counts = dict(zip(USAGE, astuple(usage), strict=True))
                 message = {
                     "role": "assistant",
                     "model": model,
                     "content": content,
                     "stop_reason": stop_reason,
+                    "usage": named(USAGE, usage),
                 }
-                self.emit(
-                    "assistant", message={**message, "usage": counts}, parent_tool_use_id=parent
-                )
+                self.emit("assistant", message=message, parent_tool_use_id=parent)
             case ToolFinished(call, result):
                 message = {"role": "user", "content": [result.block(call.id)]}
                 self.emit("user", message=message, parent_tool_use_id=parent)
@@ -132,9 +145,10 @@ class Run:
                 self.replies.append(stop_reason)
                 self.api_seconds += time.perf_counter() - self.asked
             case Again(reason):
-                self.kept = {"cut_reply": len(self.answer), "raised_limit": self.kept}.get(
-                    reason, 0
-                )
+                if reason == "cut_reply":
+                    self.kept = len(self.answer)
+                elif reason != "raised_limit":
+                    self.kept = 0
                 self.asked = time.perf_counter()
                 del self.answer[self.kept :]
             case Retrying():
@@ -143,24 +157,11 @@ class Run:
                 self.stopped = event
 
     async def perform(self, chat: Chat, typed: str, data: str) -> None:
-        """Only the command line can name a /command. What arrives on standard input is always plain text."""
-        project, self.session_id, self.asked = (
-            chat.project,
-            chat.conversation.path.stem,
-            time.perf_counter(),
-        )
+        """Only the command line can name a /command. Standard input is always plain text."""
+        self.session_id = chat.conversation.path.stem
+        self.asked = time.perf_counter()
         if self.arguments.output_format == "stream-json":
-            links, tools = project.servers.links, [tool.name for tool in chat.conversation.tools]
-            servers = [
-                {"name": k.server.name, "status": "connected" if k.working() else "failed"}
-                for k in links
-            ]
-            facts = {
-                "cwd": str(project.root),
-                "model": project.models.name,
-                "permissionMode": project.policy.mode,
-            }
-            self.emit("system", subtype="init", tools=tools, mcp_servers=servers, **facts)
+            self.emit("system", subtype="init", **set_up_of(chat))
         command = COMMAND.fullmatch(typed.strip()) and not self.arguments.verbose
         try:
             async with aclosing(chat.send(typed, data)) as events:
@@ -174,27 +175,31 @@ class Run:
             self.show(self.stopped)
 
     def result(self, chat: Chat, seconds: float) -> Json:
-        budget, failed = chat.project.budget, self.stopped.reason != "finished"
-        total = Usage(*map(sum, zip(*map(astuple, budget.used.values()), strict=True)))
+        budget = chat.project.budget
+        failed = self.stopped.reason != "finished"
+        outcome: Json = {"errors": [self.why()]} if failed else {"result": self.words()}
+        total = dict.fromkeys(USAGE, 0)
+        by_model = {}
+        for name, used in budget.used.items():
+            by_model[name] = {**named(MODEL_USAGE, used), "costUSD": budget.cost(name)}
+            for kind, tokens in named(USAGE, used).items():
+                total[kind] += tokens
         return {
             "subtype": SUBTYPES.get(self.stopped.reason, "error_during_execution"),
             "is_error": failed,
-            **({"errors": [self.why()]} if failed else {"result": "".join(self.answer).strip()}),
+            **outcome,
             "num_turns": len(self.replies),
             "duration_ms": round(seconds * 1000),
             "duration_api_ms": round(self.api_seconds * 1000),
             "stop_reason": self.replies[-1] if self.replies else None,
             "total_cost_usd": budget.usd(),
-            "usage": dict(zip(USAGE, astuple(total), strict=True)),
-            "modelUsage": {
-                name: {
-                    **dict(zip(MODEL_USAGE, astuple(used), strict=True)),
-                    "costUSD": budget.cost(name),
-                }
-                for name, used in budget.used.items()
-            },
+            "usage": total,
+            "modelUsage": by_model,
             "permission_denials": chat.project.audit.denials,
         }
+
+    def words(self) -> str:
+        return "".join(self.answer).strip()
 
     def why(self) -> str:
         return f"Stopped ({self.stopped.reason}). {self.stopped.detail}".strip()
@@ -205,37 +210,41 @@ class Run:
         elif self.arguments.verbose:
             self.printer.line(end="")
         else:
-            if words := "".join(self.answer).strip():
-                say(words)
+            if self.words():
+                say(self.words())
             if self.stopped.reason != "finished":
                 complain(self.why())
 
 
 def answer_once(arguments: argparse.Namespace, started: Callable[[], None]) -> int:
-    began, data, signals = time.perf_counter(), piped(), list[int]()
+    began = time.perf_counter()
+    data = piped()
+    signals: list[int] = []
     if not (arguments.prompt + data).strip():
         raise ValueError("There is no prompt. Give one right after -p, or on standard input.")
     run = Run(arguments, Printer(arguments.thinking))
 
     async def main() -> None:
-        loop, task = asyncio.get_running_loop(), asyncio.current_task()
+        loop = asyncio.get_running_loop()
+        task = asyncio.current_task()
 
         def stop(number: int, _: object) -> None:
             if task and not signals:  # a second cancellation would cut the cleaning up short
                 loop.call_soon_threadsafe(task.cancel)
             signals.append(number)
 
-        for each in [
-            each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")
-        ]:
-            signal.signal(each, stop)
+        for each in signal.Signals:
+            if each.name in ("SIGINT", "SIGTERM", "SIGHUP"):  # Windows lacks the last
+                signal.signal(each, stop)
         async with open_chat(options_from(arguments), show=run.show) as chat:
             started()
-            await run.perform(chat, "/team " * arguments.team + arguments.prompt, data)
+            await run.perform(chat, first_line(arguments), data)
             run.finish(chat, time.perf_counter() - began)
 
     try:
         asyncio.run(main())
     except asyncio.CancelledError:
         complain("Interrupted.")
-    return 128 + signals[0] if signals else int(run.stopped.reason != "finished")
+    if signals:
+        return 128 + signals[0]
+    return 0 if run.stopped.reason == "finished" else 1

@@ -4,9 +4,9 @@ import argparse
 import atexit
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 PermissionMode = Literal["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"]
 
@@ -51,7 +51,7 @@ def dollars(typed: str) -> float:
 
 
 def file_or_json(typed: str) -> Path:
-    """JSON that is given in place of a file's name is put in a private file, until the program ends."""
+    """JSON that is given in place of a name is put in a private file, until the program ends."""
     if not typed.lstrip().startswith("{"):
         return Path(typed)
     import tempfile  # slow to load, and seldom needed
@@ -80,8 +80,13 @@ def parser() -> argparse.ArgumentParser:
     add(
         "-p", "--print", action="store_true", help="answer once and exit; also reads standard input"
     )
-    add("--output-format", choices=["text", "json", "stream-json"], default="text", metavar="FORMAT",
-        help="text, json or stream-json")  # fmt: skip
+    add(
+        "--output-format",
+        choices=["text", "json", "stream-json"],
+        default="text",
+        metavar="FORMAT",
+        help="text, json or stream-json",
+    )
     add(
         "--include-partial-messages",
         action="store_true",
@@ -133,10 +138,15 @@ def parser() -> argparse.ArgumentParser:
     )
 
     add = made.add_argument_group("rights").add_argument
-    modes = PermissionMode.__args__  # type: ignore[attr-defined]
+    modes = get_args(PermissionMode)
     add("--permission-mode", type=mode_named, choices=modes, metavar="MODE", help=", ".join(modes))
-    add("--dangerously-skip-permissions", dest="permission_mode", action="store_const",
-        const="bypassPermissions", help="the same as the bypassPermissions mode")  # fmt: skip
+    add(
+        "--dangerously-skip-permissions",
+        dest="permission_mode",
+        action="store_const",
+        const="bypassPermissions",
+        help="the same as the bypassPermissions mode",
+    )
     add(
         "--allowedTools",
         "--allowed-tools",
@@ -178,10 +188,11 @@ def parser() -> argparse.ArgumentParser:
 
 
 def options_from(arguments: argparse.Namespace) -> Options:
-    return Options(
-        **{
-            name: value
-            for name, value in vars(arguments).items()
-            if name in Options.__annotations__
-        }
-    )
+    names = {each.name for each in fields(Options)}
+    return Options(**{name: value for name, value in vars(arguments).items() if name in names})
+
+
+def first_line(arguments: argparse.Namespace) -> str:
+    """The prompt, as it would be typed."""
+    prompt: str = arguments.prompt
+    return f"/team {prompt}" if arguments.team else prompt

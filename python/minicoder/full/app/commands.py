@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast, get_args
 
-from minicoder.events import Events, Notice, TextDelta
+from minicoder.events import Events, TextDelta
 from minicoder.full.agents.team import WORKER, Team
 from minicoder.full.app import reports
 from minicoder.full.app.conversation import Conversation
@@ -41,13 +41,15 @@ Outcome = str | Result | Switch | restore.Rewound | Events
 
 def recap(conversation: Conversation) -> str:
     """Show how the conversation ended, and give a line to follow that."""
-    if not (messages := conversation.history.messages):
+    messages = conversation.history.messages
+    if not messages:
         return "This is a new conversation. /resume goes back to an earlier one."
     for speaker, words in reports.talk(messages)[-RECAP_MESSAGES:]:
         words = clip(words.strip(), RECAP_BYTES)
-        conversation.project.show(
-            Notice(f"> {words}") if speaker == "user" else TextDelta(f"\n{words}\n\n"), None
-        )
+        if speaker == "user":
+            conversation.project.tell(f"> {words}")
+        else:
+            conversation.project.show(TextDelta(f"\n{words}\n\n"), None)
     return f"Resumed {conversation.path.stem[:8]}, which has {len(messages)} messages."
 
 
@@ -89,8 +91,10 @@ async def plan(conversation: Conversation, task: str) -> Outcome:
 
 async def permissions(conversation: Conversation, mode: str) -> Outcome:
     """[MODE] Show the mode and the rules, or change the mode."""
-    project, settings = conversation.project, conversation.project.settings
-    if (mode := mode_named(mode)) and mode not in get_args(PermissionMode):
+    project = conversation.project
+    settings = project.settings
+    mode = mode_named(mode)
+    if mode and mode not in get_args(PermissionMode):
         raise ValueError(f"The modes are {', '.join(get_args(PermissionMode))}.")
     if mode:
         switch(project.policy, cast(PermissionMode, mode))
@@ -108,8 +112,11 @@ async def memory(conversation: Conversation, _: str) -> Outcome:
     lines = [f"Instructions: {path}" for path in sorted(conversation.instructions.loaded)]
     for scope, folder in folders.items():
         notes = [Path(name).stem for name in names if name.startswith(f"{scope}/")]
-        shown = ", ".join(notes[:MAX_LISTED]) + ", ..." * (len(notes) > MAX_LISTED)
-        lines += [f"{len(notes)} {scope} notes in {folder}", *([f"  {shown}"] if notes else [])]
+        lines.append(f"{len(notes)} {scope} notes in {folder}")
+        if len(notes) > MAX_LISTED:
+            notes = [*notes[:MAX_LISTED], "..."]
+        if notes:
+            lines.append(f"  {', '.join(notes)}")
     return "\n".join(lines)
 
 
@@ -130,12 +137,14 @@ async def tasks(conversation: Conversation, arguments: str) -> Outcome:
 
 async def team(conversation: Conversation, goal: str) -> Outcome:
     """GOAL Plan it, share it among workers, and review each result."""
-    project, history = conversation.project, conversation.history
+    project = conversation.project
+    history = conversation.history
     if not goal:
         raise ValueError("Say what the team should do: /team GOAL")
     await conversation.admit(goal)
-    roles, named = project.preferences.role_models, project.models.named
-    planner, reviewer = named(roles.get("planner")), named(roles.get("reviewer"))
+    roles = project.preferences.role_models
+    planner = project.models.named(roles.get("planner"))
+    reviewer = project.models.named(roles.get("reviewer"))
     worker = replace(WORKER, model=roles.get("worker"))
     history.add("user", [text(goal), reminder("The user gave this to a team, whose report follows.")])
     crew = Team(planner, reviewer, conversation.subagents.spawn, project.show, project.budget, worker)
@@ -179,7 +188,8 @@ async def resume(conversation: Conversation, chosen: str) -> Outcome:
     if chosen:
         return Switch(chosen)
     paths = [path for path in conversations(conversation.project.root) if path != conversation.path]
-    if not (labels := tuple(map(label, paths[:MAX_LISTED]))):
+    labels = tuple(label(path) for path in paths[:MAX_LISTED])
+    if not labels:
         return "There is no earlier conversation in this folder."
     answer = await conversation.project.ask(Question("Resume which conversation?", "", labels))
     chosen = answer.chosen[0].split()[0] if answer.chosen else answer.text.strip()
@@ -189,7 +199,8 @@ async def resume(conversation: Conversation, chosen: str) -> Outcome:
 def label(path: Path) -> str:
     prompts = [point.prompt for point in read_points(path.with_suffix(".rewind"))]  # as they were typed
     when = time.strftime("%d %b %H:%M", time.localtime(path.stat().st_mtime))
-    return f"{path.stem[:8]}  {when}  {' '.join(''.join(prompts[:1]).split())[:60]}"
+    title = " ".join(prompts[0].split()) if prompts else ""
+    return f"{path.stem[:8]}  {when}  {title[:60]}"
 
 
 async def rewind(conversation: Conversation, number: str) -> Outcome:

@@ -34,5 +34,9 @@ def mentions(prompt: str, root: Path) -> Iterator[tuple[str, str, Json]]:
 
 
 def page(first: int, last: int) -> Json:
-    first, last = sorted((first, last)) if last else (first - LINES_AROUND, first + LINES_AROUND)
-    return {"offset": max(first, 1), "limit": last - max(first, 1) + 1}
+    if last:
+        first, last = sorted((first, last))
+    else:
+        first, last = first - LINES_AROUND, first + LINES_AROUND
+    first = max(first, 1)
+    return {"offset": first, "limit": last - first + 1}

@@ -4,12 +4,13 @@ import asyncio
 import os
 from collections.abc import Callable
 from contextlib import AsyncExitStack
+from dataclasses import dataclass
 
 from minicoder.events import Events
 from minicoder.full.common.budget import Budget, metered
 from minicoder.full.config.preferences import Preferences
 from minicoder.full.providers.choose import ALIASES, ANTHROPIC, OPENAI, Endpoint, NoKey, limits, resolve
-from minicoder.full.providers.connect import connect
+from minicoder.full.providers.connect import Connection, connect
 from minicoder.full.turns.recovery import backoff
 from minicoder.model import Model, Request
 from minicoder.options import Options
@@ -33,59 +34,109 @@ def restore_environment(before: dict[str, str]) -> None:
     os.environ.update(before)
 
 
-class Models:
-    def __init__(
-        self, options: Options, settings: Preferences, budget: Budget, stack: AsyncExitStack
-    ) -> None:
-        self.options, self.settings, self.budget, self.stack = options, settings, budget, stack
-        self.mocked = False
+@dataclass(frozen=True)
+class MainModel:
+    connection: Connection
+    window: int
+    mocked: bool = False
 
-    async def start(self, ask: Ask, warn: Callable[[str], None]) -> None:
-        if self.options.mock:
-            return await self.use_mock()
-        try:
-            await self.use(self.options.model or os.environ.get("MINICODER_MODEL") or self.preferred(warn))
-        except NoKey as error:
-            offer = Question("Try the mock model instead?", str(error), ("Yes, as with --mock", "No"))
-            if (await ask(offer)).chosen != offer.options[:1]:
-                raise NoKey(f"{error} To try the agent with no key, add --mock.") from None
-            await self.use_mock()
 
-    def preferred(self, warn: Callable[[str], None]) -> str | None:
-        """The settings may be shared with Claude Code by someone whose only key is another maker's."""
-        name = plain(self.settings.model)
-        elsewhere = self.options.base_url or os.environ.get("MINICODER_BASE_URL")
-        only_openai = OPENAI.is_set(os.environ) and not ANTHROPIC.is_set(os.environ) and not elsewhere
-        if name and name.startswith("claude-") and only_openai:
-            warn(f"Passed over {self.settings.model}, the model in your settings: there is no key for it.")
-            return None
-        return name
+@dataclass(frozen=True)
+class Connector:
+    """Opens connections, and leaves them on the stack to be closed."""
 
-    async def use(self, name: str | None) -> None:
+    options: Options
+    settings: Preferences
+    budget: Budget
+    stack: AsyncExitStack
+
+    async def to(self, name: str | None) -> MainModel:
         if self.options.mock:
             raise ValueError("Start without --mock to use another model.")
-        await self.open(resolve(plain(name), self.options.base_url, self.options.protocol))
-        self.mocked = False
+        endpoint = resolve(plain(name), self.options.base_url, self.options.protocol)
+        return MainModel(await self.open(endpoint), self.window(usual=endpoint.window))
 
-    async def use_mock(self) -> None:
+    async def to_mock(self) -> MainModel:
         from mock_model.mock import Mock
         from mock_model.server import serve
 
-        url = self.stack.enter_context(serve(mock := Mock())).url
+        mock = Mock()
+        url = self.stack.enter_context(serve(mock)).url
         before = dict(os.environ)
         os.environ.update(NO_PROXY="*", no_proxy="*")  # the SDK sets up every proxy, even one it will not use
         try:
-            await self.open(Endpoint("messages", "mock", url, "no-key"), mock.window)
+            connection = await self.open(Endpoint("messages", "mock", url, "no-key"))
         finally:
             restore_environment(before)
-        self.mocked = True
+        return MainModel(connection, self.window(usual=mock.window), mocked=True)
 
-    async def open(self, endpoint: Endpoint, window: int | None = None) -> None:
+    async def open(self, endpoint: Endpoint) -> Connection:
         self.budget.require_price(endpoint.model)
-        self.connection = await asyncio.to_thread(connect, endpoint)  # importing an SDK takes a second
-        self.stack.push_async_callback(self.connection.aclose)
-        self.name = endpoint.model
-        self.window = self.options.context_window or self.settings.context_window or window or endpoint.window
+        connection = await asyncio.to_thread(connect, endpoint)  # importing an SDK takes a second
+        self.stack.push_async_callback(connection.aclose)
+        return connection
+
+    def window(self, usual: int) -> int:
+        return self.options.context_window or self.settings.context_window or usual
+
+
+def preferred_model(options: Options, settings: Preferences, warn: Callable[[str], None]) -> str | None:
+    """The settings may be shared with Claude Code by someone whose only key is another maker's."""
+    name = plain(settings.model)
+    elsewhere = options.base_url or os.environ.get("MINICODER_BASE_URL")
+    only_openai = OPENAI.is_set(os.environ) and not ANTHROPIC.is_set(os.environ) and not elsewhere
+    if name and name.startswith("claude-") and only_openai:
+        warn(f"Passed over {settings.model}, the model in your settings: there is no key for it.")
+        return None
+    return name
+
+
+async def open_models(
+    options: Options,
+    settings: Preferences,
+    budget: Budget,
+    stack: AsyncExitStack,
+    ask: Ask,
+    warn: Callable[[str], None],
+) -> "Models":
+    connector = Connector(options, settings, budget, stack)
+    if options.mock:
+        return Models(connector, await connector.to_mock())
+    name = options.model or os.environ.get("MINICODER_MODEL") or preferred_model(options, settings, warn)
+    try:
+        return Models(connector, await connector.to(name))
+    except NoKey as error:
+        yes = "Yes, as with --mock"
+        answer = await ask(Question("Try the mock model instead?", str(error), (yes, "No")))
+        if answer.chosen != (yes,):
+            raise NoKey(f"{error} To try the agent with no key, add --mock.") from None
+        return Models(connector, await connector.to_mock())
+
+
+class Models:
+    def __init__(self, connector: Connector, main: MainModel) -> None:
+        self.connector = connector
+        self.main = main
+        self.budget = connector.budget
+
+    @property
+    def connection(self) -> Connection:
+        return self.main.connection
+
+    @property
+    def name(self) -> str:
+        return self.connection.endpoint.model
+
+    @property
+    def window(self) -> int:
+        return self.main.window
+
+    @property
+    def mocked(self) -> bool:
+        return self.main.mocked
+
+    async def use(self, name: str | None) -> None:
+        self.main = await self.connector.to(name)
 
     def named(self, name: str | None) -> Model:
         """Always on the server in use: a project's agent file must not send its code somewhere else."""
@@ -98,11 +149,17 @@ class Models:
 
     def meant_by(self, name: str | None) -> str:
         if name in ("light", "haiku"):
-            light = plain(self.settings.light_model) or self.connection.endpoint.light
-            return light if self.budget.max_usd is None or light in self.budget.prices else self.name
+            light = plain(self.connector.settings.light_model) or self.connection.endpoint.light
+            if self.budget.max_usd is not None and light not in self.budget.prices:
+                return self.name  # what it cost could not be counted
+            return light
         name = plain(name) or self.name
-        return self.name if name.startswith("claude-") and not self.name.startswith("claude-") else name
+        if name.startswith("claude-") and not self.name.startswith("claude-"):
+            return self.name  # this server would not have it
+        return name
 
     def window_of(self, name: str | None) -> int:
         meant = self.meant_by(name)
-        return self.window if meant == self.name else min(self.window, limits(meant)[0])
+        if meant == self.name:
+            return self.window
+        return min(self.window, limits(meant)[0])

@@ -38,7 +38,8 @@ def window(context: CountedContext) -> str:
     for message in context.history.messages:
         for block in message["content"]:
             parts[PARTS.get(block["type"], f"{message['role']} messages")] += weigh(block)
-    size, width = context.size(), max(1, min(BAR_WIDTH, get_terminal_size().columns - LABELS_WIDTH))
+    size = context.size()
+    width = max(1, min(BAR_WIDTH, get_terminal_size().columns - LABELS_WIDTH))
 
     def row(name: str, tokens: int, whole: int, rest: str) -> str:
         return f"{name:<19}{('█' * ceil(width * tokens / whole)).ljust(width, rest)}{tokens:>9,}"
@@ -54,14 +55,19 @@ def said(message: Message) -> str:
 
 def talk(messages: Sequence[Message]) -> list[tuple[str, str]]:
     """The prompts and the answers, without the work in between."""
-    ends = (each for each in messages if all(block["type"] != "tool_use" for block in each["content"]))
-    return [(each["role"], words) for each in ends if (words := said(each))]
+    lines = []
+    for message in messages:
+        has_calls = any(block["type"] == "tool_use" for block in message["content"])
+        if said(message) and not has_calls:
+            lines.append((message["role"], said(message)))
+    return lines
 
 
 def markdown(messages: Sequence[Message]) -> str:
     parts = []
     for message in messages:
-        if words := said(message):
+        words = said(message)
+        if words:
             parts.append(f"{message['role'].title()}: {words}")
         for block in message["content"]:
             if block["type"] == "tool_use":

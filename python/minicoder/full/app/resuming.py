@@ -47,7 +47,8 @@ class Saved(BaseModel):
 class Restrictions:
     def __init__(self, project: Project, transcript: Transcript) -> None:
         """The rules apply at once, since they decide which tools there are. The mode does not, yet."""
-        self.project, self.transcript = project, transcript
+        self.project = project
+        self.transcript = transcript
         self.path = transcript.path.with_suffix(SUFFIX)
         self.saved = read(self.path) if self.path.exists() else Saved(mode=mode_last_told(transcript))
         self.restore_deny_rules()

@@ -4,14 +4,13 @@ from dataclasses import replace
 from uuid import uuid4
 
 from minicoder.full.agents.subagent import EXPLORE, Children, Spec, run_child
-from minicoder.full.app.parts import brief, within_window
+from minicoder.full.app.agent_setup import brief, context_for, hardened_model
 from minicoder.full.app.resuming import Restrictions
 from minicoder.full.app.toolbox import Toolbox
 from minicoder.full.common.redact import redacting_prompts
 from minicoder.full.hooks.dispatch import Hooks
 from minicoder.full.hooks.turn_ends import with_stop_hooks
 from minicoder.full.tools.changes import Changes
-from minicoder.full.tools.seen import delivering_reads
 from minicoder.full.turns.hardened import hardened_turn
 from minicoder.full.turns.session import Session
 from minicoder.history import History
@@ -22,18 +21,22 @@ from minicoder.tool import Call, Result
 class SubAgents:
     def __init__(self, toolbox: Toolbox, hooks: Hooks, restrictions: Restrictions) -> None:
         self.restrictions = restrictions
-        self.project, self.toolbox, self.hooks = toolbox.project, toolbox, hooks
+        self.project = toolbox.project
+        self.toolbox = toolbox
+        self.hooks = hooks
         self.children = Children(self.spawn, self.project.show, self.project.specs)
 
     def spawn(self, spec: Spec, depth: int, hooks: Hooks | None = None) -> Session:
-        project, history, hooks = self.project, History(), hooks or self.hooks
+        project = self.project
+        hooks = hooks or self.hooks
+        history = History()
         policy = project.policy.child(spec.mode or "bubble")
         instructions, system = brief(project, policy, spec.system)
         changes = Changes()
         tools = [*self.toolbox.common(policy, instructions, changes), *self.children.tools(depth)]
         tools = self.restrictions.offered(tools)
-        _, model = within_window(project, spec.model, history, hooks, lambda: [instructions.added])
-        model = delivering_reads(model, changes.seen)
+        context = context_for(project, spec.model, history, hooks, keep=lambda: [instructions.added])
+        model = hardened_model(project.models.named(spec.model), context, changes.seen)
         agent = Agent(model, system, self.toolbox.offer(tools, spec, policy, hooks, changes))
         turn = redacting_prompts(hardened_turn(agent, history), project.keys)
         return Session(with_stop_hooks(turn, hooks, spec.name), project.budget, spec.max_turns)

@@ -8,9 +8,8 @@ from pathlib import Path
 
 from minicoder.events import ToolFinished
 from minicoder.full.agents.background import Background, command_work
-from minicoder.full.agents.definitions import tool_names
 from minicoder.full.agents.subagent import Spec
-from minicoder.full.app.news import News
+from minicoder.full.app.pending import Pending
 from minicoder.full.app.project import Project
 from minicoder.full.common.process import clip
 from minicoder.full.common.redact import redact, redacting
@@ -54,7 +53,8 @@ def writes(policy: Policy, access: Access) -> Writes:
 
 def free_to_read(policy: Policy, hooks: Hooks, path: Path) -> bool:
     """Whether a Read would run with no question, and no hook that could refuse it or blank its result."""
-    call, access = Call("", "Read", {"file_path": str(path)}), Access("read", str(path))
+    call = Call("", "Read", {"file_path": str(path)})
+    access = Access("read", str(path))
     allowed = policy.decide(call, access).verdict == Verdict.ALLOW
     watched = any(hooks.select(event, "Read", (call, access)) for event in ("PreToolUse", "PostToolUse"))
     return allowed and not watched
@@ -67,12 +67,13 @@ class Toolbox:
     user_words: Callable[[], list[str]]
     checkpoints: Checkpoints
     background: Background
-    news: News
+    pending: Pending
     ask: Ask
 
     def common(self, policy: Policy, instructions: Instructions, changes: Changes) -> list[Tool]:
         """What any agent may have. The file tools are new each time: each agent must read for itself."""
-        project, root = self.project, self.project.root
+        project = self.project
+        root = project.root
         page = min(MAX_READ_CHARS, project.spill.limit() * 4 // 5)  # or it would lose its middle
         read, write, edit = file_tools(root, changes.seen, page)
         by_meaning = hybrid(project.embedder, CODE, project.warn)
@@ -92,19 +93,24 @@ class Toolbox:
         """Only the main agent talks to the user, and only it is still there when a background task ends."""
         project = self.project
         run = partial(execute, [*project.launcher, *project.shell], project.root)
-        works = {"Agent": None, "Bash": command_work(run)}
-        tools = [replace(t, run=self.watched_command) if t.name == "Bash" else t for t in tools]
-        tools = [self.background.wrap(t, works[t.name]) if t.name in works else t for t in tools]
+        adapted = []
+        for tool in tools:
+            if tool.name == "Bash":
+                tool = self.background.wrap(replace(tool, run=self.watched_command), command_work(run))
+            elif tool.name == "Agent":
+                tool = self.background.wrap(tool)
+            adapted.append(tool)
         own = [ask_tool(self.ask), exit_plan_tool(project.policy, self.ask)]
-        return [*tools, *self.background.tools(), *own]
+        return [*adapted, *self.background.tools(), *own]
 
     async def watched_command(self, call: Call) -> Result:
-        project, args = self.project, Bash.model_validate(call.input)
+        project = self.project
+        args = Bash.model_validate(call.input)
 
         def cut_short(output: str) -> None:
             output = clip(redact(output, project.keys), MAX_PARTIAL_BYTES).rstrip()
             project.show(ToolFinished(call, Result.error(f"Did not finish.\n{output}")), None)
-            self.news.add(f"Before it was interrupted, `{args.command[:200]}` printed:\n{output}")
+            self.pending.add(f"Before it was interrupted, `{args.command[:200]}` printed:\n{output}")
 
         shell = [*project.launcher, *project.shell]
         return await project.watch.run(shell, args.command, args.timeout, MAX_CAPTURED_BYTES, cut_short)
@@ -129,10 +135,12 @@ class Toolbox:
         """A hook may format the file that was just saved. Neither the next Edit nor /rewind should mind."""
 
         async def run(call: Call) -> Result:
-            result, access = await tool.run(call), tool.access(call)
+            result = await tool.run(call)
+            access = tool.access(call)
             if result.is_error or access.kind != "write":
                 return result
-            self.checkpoints.settle(path := Path(access.target).resolve())
+            path = Path(access.target).resolve()
+            self.checkpoints.settle(path)
             return annotated(result, redact(changes.report([path]), self.project.keys))
 
         return replace(tool, run=run)
@@ -140,12 +148,9 @@ class Toolbox:
     def offer(
         self, tools: Sequence[Tool], spec: Spec, policy: Policy, hooks: Hooks, changes: Changes
     ) -> list[Tool]:
-        names = tool_names(list(self.project.options.tools or ["default"]))
-        chosen = Spec("", "", tools=None if names == ("default",) else names)
-        kept = [
-            t for t in tools if chosen.allows(t.name) and spec.allows(t.name) and not policy.hides(t.name)
-        ]
-        changes.showable = partial(free_to_read, policy, hooks) if find(kept, "Read") else lambda _: False
+        kept = [tool for tool in tools if spec.allows(tool.name) and not policy.hides(tool.name)]
+        if find(kept, "Read"):  # an agent that may not read is not shown changes either
+            changes.showable = partial(free_to_read, policy, hooks)
         return deferred([self.wrap(tool, policy, hooks, changes) for tool in kept])
 
     @cached_property

@@ -17,9 +17,6 @@ class Session(session.Session):
         super().__init__(stopping_when_stuck(turn), budget or session.Budget(), max_turns)
         self.replies = 0  # to the latest prompt
 
-    def change_turn(self, turn: Turn) -> None:
-        self.turn = stopping_when_stuck(turn)
-
     async def send(self, prompt: str | Sequence[Block]) -> Events:
         """Run one prompt. To interrupt, cancel the task that is reading the events."""
         if isinstance(prompt, str):

@@ -13,7 +13,7 @@ from minicoder.messages import Block, reminder, text
 
 
 @dataclass
-class News:
+class Pending:
     project: Project
     hooks: Hooks
     checkpoints: Checkpoints
@@ -46,9 +46,13 @@ class News:
                 self.waiting.append(text(words))
                 self.add(outcome.context)
                 self.checkpoints.steered(words)
-        if self.mode_told != (mode := self.project.policy.describe()):
+        mode = self.project.policy.describe()
+        if mode != self.mode_told:
             self.add(mode)
+            self.mode_told = mode
         self.project.rules.refresh()  # the report must not quote a file that has just been denied
         self.add(self.changes.report())
-        news, self.waiting, self.mode_told, self.urgent = self.waiting, [], mode, False
-        return news
+        blocks = self.waiting
+        self.waiting = []
+        self.urgent = False
+        return blocks

@@ -12,6 +12,7 @@ from minicoder.full.instructions.loader import HardenedInstructions
 from minicoder.full.instructions.worktrees import of_another_branch
 from minicoder.full.permissions.policy import Policy
 from minicoder.full.skills.listing import listing
+from minicoder.full.tools.seen import Seen, delivering_reads
 from minicoder.full.turns.answers import insisting
 from minicoder.full.turns.recovery import shedding_thinking
 from minicoder.history import History
@@ -37,16 +38,26 @@ def brief(project: Project, policy: Policy, role: str) -> tuple[HardenedInstruct
     return instructions, redact(f"{system}\n\n{role}".strip(), project.keys)
 
 
-def within_window(
-    project: Project, name: str | None, history: History, hooks: Hooks, keep: Callable[[], list[str]]
-) -> tuple[CountedContext, Model]:
-    """The model of that name, made to compact this history. What `keep` gives outlives each summary."""
-    model = project.models.named(name)
-    context = CountedContext(
+def context_for(
+    project: Project,
+    model_name: str | None,
+    history: History,
+    hooks: Hooks,
+    keep: Callable[[], list[str]],
+) -> CountedContext:
+    """What `keep` gives outlives each summary."""
+    return CountedContext(
         history,
-        project.models.window_of(name),
-        summariser=model,
+        project.models.window_of(model_name),
+        summariser=project.models.named(model_name),
         keep=lambda: redact("\n\n".join(keep()), project.keys),
         before=lambda why, focus: hooks.tell("PreCompact", trigger=why, custom_instructions=focus),
     )
-    return context, insisting(context.wrap(shedding_thinking(model, history)), history)
+
+
+def hardened_model(model: Model, context: CountedContext, seen: Seen) -> Model:
+    """From the inside out. The model itself already retries, and is metered."""
+    model = shedding_thinking(model, context.history)
+    model = context.wrap(model)
+    model = insisting(model, context.history)
+    return delivering_reads(model, seen)
