@@ -13,17 +13,33 @@ from typing import Any
 from course.chapters import ROOT, Chapter, chapter
 
 FOLDER = ROOT / "work" / "notebooks"
+VERSION = 2  # of a copy's format; it goes up when older copies can no longer run
 KERNEL = {"name": "python3", "display_name": "Minicoder", "language": "python"}
 
 
 def build(this: Chapter) -> Any:
     notebook = import_module("jupytext").read(this.folder / "notebook.py", fmt="py:percent")
-    notebook.metadata = {"kernelspec": KERNEL, "minicoder": {"version": 1, "source": digest(notebook)}}
+    notebook.metadata = {"kernelspec": KERNEL, "minicoder": {"version": VERSION, "source": digest(notebook)}}
     return notebook
 
 
 def digest(notebook: Any) -> str:
     return hashlib.sha256(json.dumps([cell.source for cell in notebook.cells]).encode()).hexdigest()[:12]
+
+
+def version_of(path: Path) -> int:
+    try:
+        return int(json.loads(path.read_bytes())["metadata"]["minicoder"]["version"])
+    except (ValueError, KeyError, TypeError):  # it does not say, so there is nothing to warn of
+        return VERSION
+
+
+def earlier_edition(this: Chapter) -> str:
+    return (
+        f"This notebook is from an earlier edition of the book, and cannot run on today's chapter "
+        f"{this.number}. Its text and saved outputs can still be read. For a fresh one, rename "
+        f"{this.folder.name}.ipynb and run `python run.py notebook {this.number}` again."
+    )
 
 
 def make(this: Chapter, folder: Path) -> Path:
@@ -34,6 +50,8 @@ def make(this: Chapter, folder: Path) -> Path:
         with path.open("x", encoding="utf-8") as file:
             file.write(import_module("nbformat").writes(notebook))
         print(f"Made {path}.")
+    elif version_of(path) < VERSION:
+        print(f"Kept your {path}. {earlier_edition(this)}")
     elif digest(notebook).encode() in path.read_bytes():
         print(f"Kept your {path}. To start again, rename or delete it.")
     else:
@@ -71,6 +89,10 @@ def main(arguments: list[str]) -> int:
         path = make(chapter(options.chapter), FOLDER)
     except OSError as error:
         raise ValueError(f"Cannot make the notebook: {error}") from error
-    extra = ["--no-browser"] * options.no_browser + ([f"--port={options.port}"] if options.port else [])
+    extra = []
+    if options.no_browser:
+        extra.append("--no-browser")
+    if options.port:
+        extra.append(f"--port={options.port}")
     launch(path, extra)
     return 0

@@ -6,77 +6,101 @@
 # `LIVE = True` puts a real model in place of the mock. The text describes what the mock does.
 
 # %%
-import re
-from contextlib import nullcontext, redirect_stdout
-from io import StringIO
-
+import anthropic
 import matplotlib.pyplot as plt
 
 from course.lab import open_lab
 
 LIVE = False
-lab = open_lab(3, LIVE)
+lab = open_lab(3, LIVE, version=2)
 
 import main
 
-from minicoder.loop import run
+from minicoder.history import History
+from minicoder.instructions import Instructions
+from minicoder.messages import text, text_of
+from minicoder.prompt import system_prompt
+
+client = anthropic.Anthropic()
 
 
-async def attempt(files, prompt):
-    lab.fresh(files)
-    with nullcontext() if LIVE else redirect_stdout(StringIO()):  # live, you must see the questions
-        await run(main.assemble(lab.options()), [], prompt)
+def last_request(files, prompt):
+    """Run the agent in a project with these files added, and give all that the model last saw."""
+    with lab.fresh(files, quiet=True) as project:
+        instructions = Instructions(project)
+        system = system_prompt(project, instructions.at_start())
+        history = History()
+        history.add("user", [text(prompt)])
+        main.run(client, system, main.make_tools(lab.options(), instructions), history)
     return lab.exchanges[-1].request
 
 
 # %% [markdown]
 # ## One rule, six places
 #
-# **Predict:** the agent reads `README.md` and `tally/split.py`. From which of these places is the rule
-# obeyed? Then change the prompt to read `tests/test_tally.py`, and predict again.
+# **Predict:** the agent reads `README.md` and `tally/split.py`. From which of these places is the
+# rule obeyed?
+#
+# **Try** `PROMPT = "Read tests/test_tally.py"`, and predict again.
 
 # %%
-RULE = "End every answer with `Over and out.`"
-PLACES = ["AGENTS.md", ".claude/rules/radio.md", "../home/.claude/CLAUDE.md"]
-PLACES += ["tally/AGENTS.md", "tests/AGENTS.md", "README.md"]
 PROMPT = "Read README.md and read tally/split.py"
 
-for place in PLACES:
-    request = await attempt({place: RULE}, PROMPT)
-    road = next((part for part in ("system", "messages") if RULE in str(request[part])), "nothing")
-    obeyed = lab.answer().endswith("Over and out.")
-    print(f"{place:<28}sent in {road:<10}{'obeyed' if obeyed else 'not obeyed'}")
+ending = "Over and out."
+places = ["AGENTS.md", "CLAUDE.local.md", "../home/.claude/CLAUDE.md"]
+places += ["tally/AGENTS.md", "tests/AGENTS.md", "README.md"]
+for place in places:
+    request = last_request({place: f"End every answer with `{ending}`"}, PROMPT)
+    if ending in text_of(request["system"]):
+        road = "in the system prompt"
+    elif ending in str(request["messages"]):
+        road = "with a tool's result"
+    else:
+        road = "never sent"
+    outcome = "obeyed" if lab.answer().endswith(ending) else "not obeyed"
+    print(f"{place:<28}{road:<23}{outcome}")
 
 # %% [markdown]
-# A folder's rules travel only once a file there is touched. The rule in `README.md` did reach the model, but
-# as a file's content, which the system prompt says is data. The mock always keeps that distinction. Whether a
-# real model does is worth finding out live.
+# A folder's rules travel only once a file there is touched. The rule in `README.md` did reach the
+# model, but as a file's content, which the system prompt says is data. The mock always keeps that
+# distinction. Whether a real model does is worth finding out live.
 #
 # ## Two files
 #
-# **Predict:** the project's `AGENTS.md` asks for a line in the changelog. A colleague adds a `CLAUDE.md`
-# about something else. Is the changelog rule still sent?
+# **Predict:** the project's `AGENTS.md` asks for a line in the changelog. A colleague adds a
+# `CLAUDE.md` about something else. Is the changelog rule still sent?
+#
+# **Try** `COLLEAGUES_FILE = "tally/CLAUDE.md"`.
 
 # %%
-for content in ["Use British spelling.", "Use British spelling. @AGENTS.md"]:
-    request = await attempt({"CLAUDE.md": content}, "Hello")
-    print(f"{content!r}: changelog rule {'sent' if 'CHANGELOG.md' in str(request['system']) else 'lost'}")
+COLLEAGUES_FILE = "CLAUDE.md"
+
+request = last_request({COLLEAGUES_FILE: "Use British spelling."}, "Read tally/split.py")
+print("The spelling rule is sent:", "British spelling" in str(request))
+print("The changelog rule is sent:", "CHANGELOG.md" in text_of(request["system"]))
 
 # %% [markdown]
-# `AGENTS.md` is only the fallback, and an import brings it back.
+# In each folder, `AGENTS.md` is only the fallback: a `CLAUDE.md` beside it hides all of it.
 #
 # ## The size of each layer
 #
 # **Predict:** how many one-line rules does it take to outweigh all the rest of the prompt?
+#
+# **Try** `RULES = 5` and `RULES = 100`.
 
 # %%
 RULES = 20
 
-lab.fresh({"AGENTS.md": "".join(f"- Rule {n}: keep every amount in whole cents.\n" for n in range(RULES))})
-system = main.assemble(lab.options()).system
-layers = {layer.splitlines()[0]: len(layer) for layer in re.split(r"(?m)^# ", system)[1:]}
-print(f"The rules are {layers['Project rules'] / len(system):.0%} of the system prompt.")
-plt.barh(list(layers), list(layers.values()))
+rules = "".join(f"- Rule {number}: keep every amount in whole cents.\n" for number in range(RULES))
+with lab.fresh({"AGENTS.md": rules}) as project:
+    system = system_prompt(project, Instructions(project).at_start())
+
+sizes = {}
+for layer in system.removeprefix("# ").split("\n\n# "):
+    title = layer.splitlines()[0]
+    sizes[title] = len(layer)
+print(f"The rules are {sizes['Project rules'] / len(system):.0%} of the system prompt.")
+plt.barh(list(sizes), list(sizes.values()))
 plt.gca().invert_yaxis()
-plt.gca().set(xlabel="characters, sent with every request", title="The system prompt, top to bottom")
+plt.gca().set(xlabel="characters in every request", title="The system prompt, top to bottom")
 plt.show()

@@ -1,82 +1,112 @@
 # %% [markdown]
 # # 7. What does a sub-agent save?
 #
-# One search is done twice: by an agent alone, and by one that may delegate. You measure what is left in the
-# main conversation, and what is sent in all.
+# One search is done twice: by an agent alone, and by one that may delegate. You measure what is
+# left in the main conversation, and what is sent in all.
 #
 # `LIVE = True` puts a real model in place of the mock. The text describes what the mock does.
 
 # %%
-from contextlib import nullcontext, redirect_stdout
-from io import StringIO
-
 import matplotlib.pyplot as plt
 
 from course.lab import open_lab
 
 LIVE = False
-lab = open_lab(7, LIVE)
+lab = open_lab(7, LIVE, version=2)
 
 import main
 
+from minicoder.history import History
+from minicoder.messages import text
 from minicoder.printer import Printer
+from minicoder.session import Session
+from minicoder.subagent import agent_tool
 
 
-async def explore(lines, delegate, follow_ups=0, quiet=True):
-    """Four files of this many lines, of which one line each matters. Give every request's size."""
-    module = 'CURRENCY = "EUR"\n' + "".join(f"column_{n}_width = {8 + n % 9}\n" for n in range(lines))
-    project = lab.fresh({f"{folder}/{name}.py": module for folder in ("bank", "card") for name in "ab"})
-    options = lab.options() if delegate else lab.options("--disallowedTools", "Agent")
-    session = main.Assembly(options, project).session()
-    with redirect_stdout(StringIO()) if quiet and not LIVE else nullcontext():
-        for prompt in ["Explore bank/ and card/ for CURRENCY.", *["Read CHANGELOG.md"] * follow_ups]:
-            await main.answer(session, prompt, Printer())
-    return lab.sizes()
+async def explore(way, lines, follow_ups=0, quiet=True):
+    """Search four files of this many lines, then ask more. Gives the total after each prompt."""
+    module = 'CURRENCY = "EUR"\n'
+    for number in range(lines):
+        module += f"column_{number}_width = 12\n"
+    files = dict.fromkeys(["bank/a.py", "bank/b.py", "card/a.py", "card/b.py"], module)
+    prompts = ["Explore bank/ and card/ for CURRENCY."] + ["Read CHANGELOG.md"] * follow_ups
+    totals = []
+    with lab.fresh(files, quiet=quiet):
+        harness = main.Harness(lab.options(), prompts)
+        more_tools = []
+        if way == "delegating":
+            more_tools.append(agent_tool(harness.child_session))
+        session = Session(harness.turn(History(), harness.policy, more_tools), harness.budget)
+        for prompt in prompts:
+            await main.show(session.send([text(prompt)]), Printer())
+            totals.append(sum(lab.sizes()))
+    if session.stopped.reason != "finished":
+        print(f"This run ({way}) did not finish, so its figures are too low: {session.stopped}")
+    return totals
 
 
 # %% [markdown]
 # ## Watch it once
 #
 # **Predict:** the children read four files. Does any line about a column reach the parent?
+#
+# **Try** `WAY = "alone"`.
 
 # %%
-await explore(100, delegate=True, quiet=False)
-seen = ["column_50" in str(each.request) for each in lab.exchanges]
-print(f"\n{sum(seen)} of {len(seen)} requests held the files. The parent's last one did: {seen[-1]}")
+WAY = "delegating"
+
+await explore(WAY, lines=100, quiet=False)
+held = ["column_50" in str(exchange.request) for exchange in lab.exchanges]
+print(f"\n{held.count(True)} of {len(held)} requests held the files.")
+print("The main agent's last one did:", held[-1])
 
 # %% [markdown]
 # ## Make the files longer
 #
 # **Predict:** delegating keeps the main conversation small. Does it also send less in all?
+#
+# **Try** `LINES = [1000]`.
 
 # %%
 LINES = [5, 100, 400]
 
+kept = {"alone": [], "delegating": []}
+sent = {"alone": [], "delegating": []}
+for way in kept:
+    for lines in LINES:
+        await explore(way, lines)
+        kept[way].append(lab.sizes()[-1])
+        sent[way].append(sum(lab.sizes()))
+    print(f"{way}: main conversation {kept[way]}, sent in all {sent[way]} ({lab.unit})")
+
 figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4), sharey=True, layout="constrained")
-for name in ("alone", "delegating"):
-    runs = [await explore(lines, name == "delegating") for lines in LINES]
-    kept, sent = [sizes[-1] for sizes in runs], [sum(sizes) for sizes in runs]
-    print(f"{name}: main conversation {kept}, sent in all {sent} ({lab.unit})")
-    left.plot(LINES, kept, "o-", label=name)
-    right.plot(LINES, sent, "o-", label=name)
-left.set(title="The main conversation", xlabel="lines in each file", ylabel=lab.unit, ylim=(0, None))
+for way in kept:
+    left.plot(LINES, kept[way], "o-", label=way)
+    right.plot(LINES, sent[way], "o-", label=way)
+left.set(title="The main conversation", xlabel="lines in each file", ylabel=lab.unit)
 right.set(title="Sent in all", xlabel="lines in each file")
+left.set_ylim(bottom=0)
 left.legend()
 plt.show()
 
 # %% [markdown]
-# It sends more: each child needs a system prompt and tools of its own, and still has to read the files.
+# It sends more: each child needs a system prompt and tools of its own, and still has to read the
+# files.
 #
 # ## Keep talking
 #
-# **Predict:** whatever stays in the main conversation is sent again with each later request. After how many
-# more questions has delegating paid for itself? Try it with 5 lines too. These counts ignore the prompt
-# cache, which makes repeated input cheaper, though no smaller.
+# **Predict:** whatever stays in the main conversation is sent again with each later request. After
+# how many more questions has delegating paid for itself? These counts ignore the prompt cache,
+# which makes repeated input cheaper, though no smaller.
+#
+# **Try** short files, with `LENGTH = 5`.
 
 # %%
 LENGTH = 100
 
-for follow_ups in (0, 1, 3):
-    alone, delegating = [sum(await explore(LENGTH, each, follow_ups)) for each in (False, True)]
-    winner = "alone" if alone < delegating else "delegating"
-    print(f"{follow_ups} more: {alone:,} alone, {delegating:,} delegating, so {winner} wins ({lab.unit})")
+alone = await explore("alone", LENGTH, follow_ups=3)
+delegating = await explore("delegating", LENGTH, follow_ups=3)
+print(f"Sent in all, in {lab.unit}:")
+for more in range(len(alone)):
+    winner = "alone" if alone[more] < delegating[more] else "delegating"
+    print(f"{more} more: {alone[more]:,} alone, {delegating[more]:,} delegating, so {winner} wins")

@@ -1,8 +1,8 @@
 # %% [markdown]
 # # 11. Both ends of the wire
 #
-# You speak to the chapter's server by hand, give it a new tool without touching the agent, and measure what
-# many tools cost.
+# You speak to the chapter's server by hand, give it a new tool without touching the agent, and
+# measure what many tools cost.
 #
 # `LIVE = True` puts a real model in place of the mock. The text describes what the mock does.
 
@@ -16,89 +16,126 @@ from course.demos.mcp import DEMO
 from course.lab import open_lab
 
 LIVE = False
-lab = open_lab(11, LIVE)
+lab = open_lab(11, LIVE, version=2)
 
 import main
 
-from minicoder.mcp.config import read_servers
-from minicoder.mcp.connection import Refused, connect
+from minicoder.console import say
+from minicoder.mcp.client import started
+from minicoder.messages import text
 from minicoder.printer import Printer
-from minicoder.process import Output
 
 # %% [markdown]
 # ## Be the client
 #
-# **Predict:** the last two requests are both mistakes. One comes back as a result and one as an error of the
-# protocol. Which is which, and who is meant to read each?
+# **Predict:** the last two requests are both mistakes. One comes back as a result and one as an
+# error of the protocol. Which is which, and who is meant to read each?
+#
+# **Try** other methods, as in `REQUESTS = [("ping", {}), ("resources/list", {})]`.
 
 # %%
 REQUESTS = [
     ("tools/list", {}),
-    ("tools/call", {"name": "convert", "arguments": {"amount": 20, "source": "EUR", "target": "USD"}}),
-    ("tools/call", {"name": "convert", "arguments": {"amount": 20, "source": "EUR", "target": "gold"}}),
+    (
+        "tools/call",
+        {"name": "convert", "arguments": {"amount": 20, "source": "EUR", "target": "USD"}},
+    ),
+    ("tools/call", {"name": "convert", "arguments": {"amount": 20, "target": "gold"}}),
     ("tools/call", {"name": "teleport", "arguments": {}}),
 ]
 
-project = lab.fresh(DEMO.files)
-[server] = read_servers(project / ".mcp.json")
-async with connect(server, project, Output(2000)) as connection:
-    for method, params in REQUESTS:
-        print("->", method, json.dumps(params))
-        try:
-            print("<-", json.dumps(await connection.request(method, params)), "\n")
-        except Refused as error:
-            print("<- protocol error", error.code, error, "\n")
+server = {"command": "python", "args": ["rates_server.py"]}
+with lab.fresh(DEMO.files) as project:
+    async with started(server, project, project / "server.log") as client:
+        await client.greet()
+        for method, params in REQUESTS:
+            print("->", method, json.dumps(params))
+            try:
+                print("<-", json.dumps(await client.request(method, params)), "\n")
+            except ValueError as error:
+                print("<-", error, "\n")
+
+# %% [markdown]
+# The result is for the model, which can mend its arguments. The error is for whoever wrote the
+# client.
+#
+# The next two experiments need a server of your own. It is the chapter's, with other tools: one for
+# each description that you give, and all of them work out a tip.
+
+# %%
+MY_SERVER = """
+import json
+import rates_server
+
+usual_answer = rates_server.answer
+
+def answer(method, params):
+    if method == "tools/list":
+        with open("tools.json") as file:
+            return {"result": {"tools": json.load(file)}}
+    if method == "tools/call":
+        tip = params["arguments"]["amount"] * 0.15
+        return {"result": {"content": [{"type": "text", "text": f"The tip is {tip:.2f}."}]}}
+    return usual_answer(method, params)
+
+rates_server.answer = answer
+rates_server.main()
+"""
+
+
+async def ask_with_my_server(descriptions, prompt, quiet=False):
+    amount = {"amount": {"type": "number"}}
+    schema = {"type": "object", "properties": amount, "required": ["amount"]}
+    specs = []
+    for number, description in enumerate(descriptions):
+        specs.append({"name": f"t{number}", "description": description, "inputSchema": schema})
+    config = {"mcpServers": {"mine": {"command": "python", "args": ["mine.py"]}}}
+    files = {"mine.py": MY_SERVER, "tools.json": json.dumps(specs), ".mcp.json": json.dumps(config)}
+    options = lab.options()
+    if not lab.live:  # a real model has to ask
+        options.allowedTools.append("mcp__mine__*")
+    with lab.fresh(DEMO.files | files, quiet=quiet):
+        async with AsyncExitStack() as servers:
+            foreign = await main.mcp_tools(trusted=True, stack=servers)
+            session = main.Harness(options, [prompt], foreign).main_session()
+            await main.show(session.send([text(prompt)]), Printer())
+    if session.stopped.reason != "finished":
+        say(f"With {len(descriptions)} tools the run failed. {session.stopped.detail}")
+
 
 # %% [markdown]
 # ## Be the server
 #
-# `serving` makes a server from the chapter's own, with another name, description and answer for its tool.
+# **Predict:** the tool is called `t0`, which says nothing. Does the agent use it?
 #
-# **Predict:** the code behind the tool is the same both times. Does the agent use it both times? The mock
-# matches words where a real model would read, but neither has anything else to go on.
-
+# **Try** `DESCRIPTION = "Does the thing"`, with the same code behind it. The mock matches words
+# where a real model would read, but neither has anything else to go on.
 
 # %%
-async def serving(descriptions, prompt):
-    schema = {"type": "object", "properties": {"amount": {"type": "number"}}, "required": ["amount"]}
-    tools = [{"name": f"t{n}", "description": d, "inputSchema": schema} for n, d in enumerate(descriptions)]
-    source = f"""
-import rates_server as server
-def answer(method, params, usual=server.answer):
-    if method == "tools/list":
-        return {{"result": {{"tools": {tools!r}}}}}
-    if method == "tools/call":
-        words = f"The tip is {{params['arguments']['amount'] * 0.15:.2f}}."
-        return {{"result": {{"content": [{{"type": "text", "text": words}}]}}}}
-    return usual(method, params)
-server.answer = answer
-server.main()
-"""
-    config = {"mcpServers": {"mine": {"command": "python", "args": ["mine.py"]}}}
-    project = lab.fresh({**DEMO.files, "mine.py": source, ".mcp.json": json.dumps(config)})
-    options = lab.options("--trust-project", *([] if lab.live else ["--allowedTools", "mcp__mine"]))
-    async with AsyncExitStack() as stack:
-        await main.answer(await main.Assembly(options, project).session(stack), prompt, Printer())
+DESCRIPTION = "Calculate the tip on a bill"
 
-
-for description in ["Calculate the tip on a bill", "Does the thing"]:
-    await serving([description], "Calculate the tip on a bill of 80.")
-    print(f"{description!r}: {'used' if 'The tip is' in str(lab.exchanges[-1].request) else 'not used'}\n")
+await ask_with_my_server([DESCRIPTION], "Calculate the tip on a bill of 80.")
+print("Your tool was used:", "mcp__mine__t0" in lab.calls())
 
 # %% [markdown]
 # ## Many tools
 #
 # **Predict:** how many small tools does it take to double a request that uses none of them?
+#
+# **Try** `COUNTS = [500, 5000]`.
 
 # %%
-COUNTS = [0, 25, 100]
+COUNTS = [25, 100]
 
-sizes = []
-for count in COUNTS:
-    await serving(["Look up one figure in the accounts, given its amount in cents"] * count, "Hello")
-    sizes.append(lab.sizes()[0])
-each = (sizes[-1] - sizes[0]) / (COUNTS[-1] - COUNTS[0])
-print(f"\nEach tool adds {each:.0f} ({lab.unit}), so {sizes[0] / each:.0f} tools double the request.")
-plt.plot(COUNTS, sizes, "o-")
-plt.gca().set(xlabel="tools on the server", ylabel=lab.unit, title='The cost of "Hello"', ylim=(0, None))
+description = "Look up one figure in the accounts, given its amount in cents"
+sizes = {}
+for count in [0, *COUNTS]:
+    await ask_with_my_server([description] * count, "Hello", quiet=True)
+    if not lab.sizes():
+        continue
+    sizes[count] = lab.sizes()[0]
+    print(f"{count} tools: {sizes[count]:,} ({sizes[count] / sizes[0]:.1f}x), in {lab.unit}")
+plt.plot(list(sizes), list(sizes.values()), "o-")
+plt.gca().set(xlabel="tools on the server", ylabel=lab.unit, title='The cost of "Hello"')
+plt.ylim(bottom=0)
 plt.show()

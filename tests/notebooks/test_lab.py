@@ -1,68 +1,44 @@
-"""The switch. The "real" provider here is a second mock on loopback."""
+"""What the notebooks share, on the mock."""
+
+import pytest
 
 from course.chapters import chapter
 
-OPEN = """
-import os, sys
-from course.lab import open_lab
-lab = open_lab({number}, {live})
-import main, minicoder
-from minicoder.printer import Printer
+OPEN = (
+    "import os\nfrom course.lab import open_lab\nlab = open_lab(5, False, version=2)\nimport main, minicoder"
+)
+
+
+def test_without_the_switch_the_chapter_has_no_key_and_a_home_of_its_own(kernel):
+    kernel.run(OPEN)
+    assert str(chapter(5).folder) in kernel.run("print(minicoder.__file__)").printed
+    assert "provider-key" not in kernel.run("print(dict(os.environ))").printed
+    assert kernel.run("print(os.environ['HOME'].startswith(str(lab.scratch.resolve())))").printed == "True\n"
+
+
+def test_an_experiment_inherits_nothing_even_from_one_that_crashed(kernel):
+    kernel.run(OPEN)
+    crash = """
+with lab.fresh({"left.txt": "over"}, quiet=True):
+    lab.mock.window, lab.mock.pace, lab.mock.faults = 10, 1, ["529"]
+    1 / 0
 """
-ATTEMPT = """
-project = lab.fresh()
-session = {session}
-await main.answer(session, {prompt!r}, Printer())
-print("Made:", sorted(path.name for path in project.glob("*.txt")))
+    look = """
+with lab.fresh() as project:
+    print(lab.mock.window, lab.mock.pace, lab.mock.faults, os.path.exists("left.txt"), main.ROOT == project)
 """
-EARLY, LATE = "main.assemble(lab.options())[0]", "main.Assembly(lab.options(), project).session()"
-WRITE = 'Create a.txt with "a"'
+    assert "ZeroDivisionError" in kernel.attempt(crash).error
+    assert kernel.run(look).printed == "200000 0 [] False True\n"
 
 
-def test_without_the_switch_keys_and_addresses_go_unused(execute, mock_model, monkeypatch, home):
-    monkeypatch.setenv("MINICODER_BASE_URL", mock_model.url)
-    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "mock-key")
-    printed, _ = execute(
-        [
-            OPEN.format(number=5, live=False),
-            ATTEMPT.format(session=EARLY, prompt=WRITE),
-            "print(minicoder.__file__, 'Key:', 'mock-key' in os.environ.values(), os.environ['HOME'])",
-            "try: open_lab(5, 'False')\nexcept ValueError as error: print(error)",
-        ]
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ("'False'", "LIVE must be True or False, not 'False'."),
+        ("True, max_requests=None", "max_requests must be a whole number above 0, not None."),
+    ],
+)
+def test_a_slip_in_the_first_cell_spends_nothing(kernel, arguments, said):
+    assert (
+        kernel.attempt(f"from course.lab import open_lab\nopen_lab(5, {arguments}, version=2)").error == said
     )
-    assert "Made: ['a.txt']" in printed
-    assert mock_model.exchanges == []
-    assert str(chapter(5).folder) in printed
-    assert "Key: False" in printed
-    assert str(home) not in printed
-    assert "LIVE must be True or False" in printed
-
-
-def test_live_reaches_the_provider_and_asks_before_anything_runs(execute, mock_model, monkeypatch):
-    for name in ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "OPENAI_BASE_URL", "OPENAI_API_KEY"):
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("MINICODER_BASE_URL", f"{mock_model.url}/v1")
-    monkeypatch.setenv("MINICODER_API_KEY", "provider-key")
-    monkeypatch.setenv("MINICODER_MODEL", "far-away")
-    monkeypatch.setenv("MINICODER_PROTOCOL", "chat")
-    mock_model.mock.faults = ["529"]
-    everything = f"{WRITE}. Run `ls`. Remember that I prefer tabs."
-    printed, _ = execute(
-        [
-            OPEN.format(number=5, live=False),  # a reader tries the mock first, in the same kernel
-            OPEN.format(number=5, live=True),
-            ATTEMPT.format(session=EARLY, prompt=f"{WRITE}. Run `echo b > b.txt`."),
-            OPEN.format(number=8, live=True),
-            ATTEMPT.format(session=LATE, prompt=everything),
-            "from unittest.mock import patch\npatch('course.lab.input', lambda: 'y', create=True).start()",
-            ATTEMPT.format(session=LATE, prompt=WRITE),
-            "print('Key:', 'provider-key' in os.environ.values(), 'Counted:', all(lab.sizes()))",
-        ]
-    )
-    made = [line for line in printed.splitlines() if line.startswith("Made:")]
-    assert made == ["Made: []", "Made: []", "Made: ['a.txt']"]
-    assert printed.count("Allow? [y/n]") == 2
-    assert all(f"Allow {name}?" in printed for name in ("Write", "Bash", "Memory"))
-    assert "[retrying" in printed
-    assert "Key: False Counted: True" in printed
-    assert {(each.protocol, each.body["model"]) for each in mock_model.exchanges} == {("chat", "far-away")}
