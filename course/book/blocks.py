@@ -48,6 +48,10 @@ def fenced(language: str, body: str) -> str:
     return f"{fence}{language}\n{body}\n{fence}"
 
 
+def not_blank(source: str) -> int:
+    return len([line for line in source.splitlines() if line.strip()])
+
+
 def slug(words: str) -> str:
     return "-".join(re.findall("[a-z0-9]+", words.lower()))[:60]
 
@@ -220,9 +224,27 @@ class Blocks:
             lines.append(f"| {meaning} | {shown} | `{name}` in `{file}` |")
         text("\n".join(lines))
 
+    def replaced(self, *parts: tuple[str, str, dict[str, str]]) -> None:
+        """Each part is its name, what replaces it, and the last chapter's symbols by file."""
+        sources = chapters()[-1].sources()
+        rows = ["| The book's | Lines | Gives way to |", "|---|--:|---|"]
+        total = 0
+        for name, replacement, files in parts:
+            lines = 0
+            for file, symbols in files.items():
+                for symbol in symbols.split():
+                    lines += not_blank(definition(sources[f"minicoder/{file}"], symbol))
+            rows.append(f"| {name} | {lines} | {replacement} |")
+            total += lines
+        whole = sum(not_blank(source) for source in sources.values())
+        rows.append(
+            f"\nThat is {total} of the book's {whole:,} lines, not counting `main.py`, which `app/` replaces."
+        )
+        text("\n".join(rows))
+
     def functions(self) -> dict[str, Any]:
         names = "snippet checkpoint code diff output usage trace sequence boxes screenshot"
-        names += " chapter_table exercise value limits"
+        names += " chapter_table exercise value limits replaced"
         return {name: getattr(self, name) for name in names.split()} | {
             "text": text,
             "lines_added": lambda number: lines_added(str(number)),

@@ -9,17 +9,17 @@ from minicoder.compaction.spill import Spill
 from minicoder.full.common.folders import private
 from minicoder.tool import Call, Result, Tool
 
+MAX_RESULT_CHARS = 64_000
 MAX_EDGE_CHARS = 4_000
 
 
 class PagedSpill(Spill):
     def __init__(self, folder: Path, current_window: Callable[[], int]) -> None:
-        super().__init__(folder, window=0)
+        super().__init__(folder, current_window())
         self.current_window = current_window
 
     def limit(self) -> int:
-        self.window = self.current_window()  # /model can change it
-        return super().limit()
+        return min(MAX_RESULT_CHARS, self.current_window() // 2)  # /model can change the window
 
     def wrap(self, tool: Tool) -> Tool:
         spilling = super().wrap(tool)
