@@ -52,5 +52,18 @@ def extract(source: str, symbol: str) -> str:
             imports += [ast.unparse(node)] if node.names else []
         elif name := next((each for each in used if defines(node, each)), None):
             parts.append(definition(source, name))
-            used |= {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+            used |= names_needed(node)
     return "\n\n\n".join(["\n".join(reversed(imports)), *reversed(parts)]).lstrip() + "\n"
+
+
+def names_needed(node: ast.AST) -> set[str]:
+    """Those that a definition uses, less its own parameters and variables."""
+    used, own = set(), set()
+    for each in ast.walk(node):
+        if isinstance(each, ast.arg):
+            own.add(each.arg)
+        elif isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store):
+            own.add(each.id)
+        elif isinstance(each, ast.Name):
+            used.add(each.id)
+    return used - own

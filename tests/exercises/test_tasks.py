@@ -1,6 +1,7 @@
 """Every task starts out failing, has an answer that passes, and catches a typical slip at the right rule."""
 
 import ast
+import re
 import shutil
 import sys
 from contextlib import chdir, contextmanager
@@ -143,6 +144,7 @@ def test_the_blank_holds_the_task_and_the_book_does_not_hold_the_answer(number):
     function = locate(sheet.start()[EXTENSION], sheet.task.function)
     assert sheet.text() in ast.get_docstring(function)
     assert len(function.body) == 2
+    assert not re.search(r"from (course|mock_model)\b", sheet.start()[EXTENSION])  # it must run without them
     assert all(sheet.rules) and all(read_sheet(chapter(number), "stretch").rules)
     assert f"def {sheet.task.function}(" not in "".join(chapters()[-1].sources().values())
 
