@@ -15,6 +15,8 @@ from benchmarks.launch import FLOOR, MINICODER, PYTHON, finish_ms, scratch, star
 from benchmarks.scripted import Scripted
 from course.chapters import ROOT, chapters
 from course.demo import demo_for
+from course.exercises.sheet import read_sheet
+from course.exercises.work import lay_out
 from course.stage import NOT_INHERITED
 
 RUN = f"exec {PYTHON} {quote(str(ROOT / 'run.py'))}"
@@ -94,7 +96,7 @@ def checks(effort: Effort) -> Iterator[Row]:
     with scratch() as work:
         copy_checkout(work)
         for each in chapters():
-            shutil.copytree(each.folder, work / "work" / each.folder.name)  # the book's own answer
+            lay_out(read_sheet(each).answer(), work / "work/exercises" / each.folder.name / "extend")
             line = f"exec {PYTHON} run.py check {each.number} --seed 1"
             yield beside_floor(
                 f"run.py check {each.number}", effort, partial(finish_ms, line, work, "Passed.")
