@@ -5,6 +5,8 @@
 The model server sees requests. This adds what it cannot see: when each tool ran, each question put to the
 user, and why the loop went on or stopped. INTERRUPT, such as "Bash:2", presses Ctrl+C during that call.
 ANSWER, unless it is empty, seats a user at the keyboard who types it at every question.
+
+The agent may be a reader's own, half typed or with other names. What is not as in the book goes unnoted.
 """
 
 import atexit
@@ -18,92 +20,121 @@ import time
 import traceback
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
-from contextlib import aclosing, contextmanager
+from contextlib import aclosing, contextmanager, suppress
+from contextvars import ContextVar
 from importlib import import_module
-from inspect import iscoroutinefunction
+from inspect import isasyncgenfunction, iscoroutinefunction, isfunction
 from pathlib import Path
 from typing import Any
+
+# The id of the tool call that the running code is part of. It tells a sub-agent's notes from its parent's.
+WITHIN = ContextVar("within", default="")
 
 
 def log(**record: object) -> None:
     with open(LOG, "a", encoding="utf-8") as file:
-        file.write(json.dumps(record, default=str) + "\n")
+        file.write(json.dumps({**record, "within": WITHIN.get()}, default=str) + "\n")
+
+
+def log_event(kind: str, event: object) -> None:
+    said = {name: str(getattr(event, name, "")) for name in ("reason", "detail", "error", "text")}
+    log(kind=kind, start=time.time(), **said)
+
+
+def title_of(tool: Any, call: Any) -> str:
+    with suppress(Exception):
+        return str(tool.title(call))
+    return f"{call.name}({getattr(call, 'input', '')})"
 
 
 class Stopwatch:
     def __init__(self, interrupt: str) -> None:
         self.interrupt = interrupt
-        self.running: set[str] = set()
         self.counts = Counter[str]()
 
     @contextmanager
-    def timing(self, tool: Any, call: Any) -> Iterator[dict[str, Any]]:
+    def timing(self, tool: Any, arguments: list[Any]) -> Iterator[dict[str, Any]]:
         """Gives the call's note, for the caller to say whether it failed."""
-        title = tool.title(call) if hasattr(tool, "title") else f"{call.name}({call.input})"
-        note = {"kind": "tool", "id": call.id, "title": title, "start": time.time(), "failed": True}
-        if call.id in self.running:  # a wrapper is handing the same call on
-            yield note
+        calls = [each for each in arguments if hasattr(each, "id") and hasattr(each, "name")]
+        if not calls or calls[0].id == WITHIN.get():  # the second: a wrapper is handing the same call on
+            yield {}
             return
-        self.running.add(call.id)
+        call = calls[0]
+        note = {"id": call.id, "title": title_of(tool, call), "start": time.time(), "failed": True}
         self.counts[call.name] += 1
         if self.interrupt == f"{call.name}:{self.counts[call.name]}":
             print("^C", flush=True)
             signal.raise_signal(signal.SIGINT)
+        outer = WITHIN.get()
+        WITHIN.set(call.id)
         try:
             yield note
         finally:
-            self.running.discard(call.id)
-            log(**note, end=time.time())
+            WITHIN.set(outer)
+            log(kind="tool", **note, end=time.time())
 
 
 def time_tools(tool_class: Any, stopwatch: Stopwatch) -> None:
-    attempt = tool_class.attempt
+    attempt: Any = getattr(tool_class, "attempt", None)
 
-    def timed(tool: Any, call: Any) -> Any:
-        with stopwatch.timing(tool, call) as note:
-            result = attempt(tool, call)
-            note["failed"] = result.is_error
+    def timed(tool: Any, *arguments: Any, **named: Any) -> Any:
+        with stopwatch.timing(tool, [*arguments, *named.values()]) as note:
+            result = attempt(tool, *arguments, **named)
+            note["failed"] = getattr(result, "is_error", False)
             return result
 
-    async def timed_async(tool: Any, call: Any) -> Any:
-        with stopwatch.timing(tool, call) as note:
-            result = await attempt(tool, call)
-            note["failed"] = result.is_error
+    async def timed_async(tool: Any, *arguments: Any, **named: Any) -> Any:
+        with stopwatch.timing(tool, [*arguments, *named.values()]) as note:
+            result = await attempt(tool, *arguments, **named)
+            note["failed"] = getattr(result, "is_error", False)
             return result
 
-    tool_class.attempt = timed_async if iscoroutinefunction(attempt) else timed
+    if is_method(tool_class, "attempt"):
+        tool_class.attempt = timed_async if iscoroutinefunction(attempt) else timed
 
 
-def note_events(event_class: Any) -> None:
+def is_method(owner: Any, name: str) -> bool:
+    return isinstance(owner, type) and isfunction(vars(owner).get(name))
+
+
+def note_events(event_class: Any, kind: str) -> None:
+    if not is_method(event_class, "__init__"):
+        return
     initialise = event_class.__init__
 
     def noted(event: Any, *arguments: Any, **named: Any) -> None:
         initialise(event, *arguments, **named)
-        log(kind=event_class.__name__.lower(), start=time.time(), **vars(event))
+        log_event(kind, event)
 
     event_class.__init__ = noted
 
 
 def note_stops(session_class: Any) -> None:
+    if not is_method(session_class, "send") or not isasyncgenfunction(session_class.send):
+        return
     send = session_class.send
 
-    async def noted(session: Any, prompt: Any) -> AsyncIterator[Any]:
+    async def noted(session: Any, *arguments: Any, **named: Any) -> AsyncIterator[Any]:
+        event = None
         try:
-            async with aclosing(send(session, prompt)) as events:
+            async with aclosing(send(session, *arguments, **named)) as events:
                 async for event in events:
                     yield event
         finally:
-            log(kind="stopped", start=time.time(), **vars(session.stopped))
+            log_event("stopped", getattr(session, "stopped", event))
 
     session_class.send = noted
 
 
 def note_questions(console: Any) -> None:
-    ask = console.ask
+    ask = getattr(console, "ask", None)
+    if not isfunction(ask):
+        return
 
-    def noted(question: str) -> Any:
-        log(kind="question", start=time.time(), text=question)
-        return ask(question)
+    def noted(*arguments: Any, **named: Any) -> Any:
+        words = [each for each in (*arguments, *named.values()) if isinstance(each, str)]
+        log(kind="question", start=time.time(), text=" ".join(words))
+        return ask(*arguments, **named)
 
     console.ask = noted
 
@@ -129,18 +160,23 @@ def seat_user(answer: str, script: Path) -> None:
         question.nobody = question.on_console
 
 
+def module_in(package: Path, name: str) -> Any:
+    """None if it is missing or broken. An agent that needs it will then say so itself."""
+    if (package / f"{name}.py").exists():
+        with suppress(Exception):
+            return import_module(f"minicoder.{name}")
+    return None
+
+
 def attach(package: Path, interrupt: str) -> None:
     """To whichever of these parts the agent has so far."""
-    if (package / "tool.py").exists():
-        time_tools(import_module("minicoder.tool").Tool, Stopwatch(interrupt))
-    if (package / "console.py").exists():
-        note_questions(import_module("minicoder.console"))
-    if (package / "session.py").exists():
-        note_stops(import_module("minicoder.session").Session)
-        events = import_module("minicoder.events")
+    time_tools(getattr(module_in(package, "tool"), "Tool", None), Stopwatch(interrupt))
+    note_questions(module_in(package, "console"))
+    note_stops(getattr(module_in(package, "session"), "Session", None))
+    if (package / "session.py").exists():  # without a session, no stop would be noted to go with these
+        events = module_in(package, "events")
         for name in ("Again", "Retrying", "Notice"):
-            if hasattr(events, name):
-                note_events(getattr(events, name))
+            note_events(getattr(events, name, None), name.lower())
 
 
 def explain_crash(kind: type[BaseException], error: BaseException, stack: Any) -> None:

@@ -1,34 +1,22 @@
 """`--trace`: each request as the message list grows, then the stream and the tools on one timeline."""
 
 import json
+import tempfile
 from collections.abc import Iterator
-from itertools import takewhile, zip_longest
 from pathlib import Path
 
 from course.demo import Outcome
 from course.live import known_keys
+from course.viewer.changes import compare
+from course.viewer.conversations import MAIN_AGENT, conversations, fresh_starts, messages_of, predecessors
+from course.viewer.owners import placed
 from course.viewer.page import page
-from course.viewer.record import SIDE_REQUEST, lanes, record
+from course.viewer.record import record
 from mock_model.backend import Json, as_blocks
 from mock_model.exchange import Exchange
 
 LABEL_WIDTH, BAR_WIDTH = 30, 40
 INPUT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-
-
-def messages_of(exchange: Exchange) -> list[Json]:
-    return list(exchange.request.get("messages", ()))
-
-
-def lineage(exchanges: list[Exchange]) -> Iterator[tuple[int, int]]:
-    """For each request: how many of its messages an earlier one had too, and that one's number (or 0)."""
-    for index, exchange in enumerate(exchanges):
-        shared = [(0, 0)]
-        for number in range(max(0, index - 60), index):  # sub-agents' requests come in between
-            if exchanges[number].request.get("system") == exchange.request.get("system"):
-                pairs = zip(messages_of(exchanges[number]), messages_of(exchange), strict=False)
-                shared.append((len(list(takewhile(lambda pair: pair[0] == pair[1], pairs))), number + 1))
-        yield max(shared)
 
 
 def brief(text: str, width: int) -> str:
@@ -47,49 +35,80 @@ def describe(block: Json) -> str:
 
 
 def by(sender: str) -> str:
-    return "" if sender == "Agent" else f", {sender.lower()}"
+    return "" if sender == MAIN_AGENT else f", {sender.lower()}"
 
 
-def followed(notes: list[Json]) -> Iterator[Json]:
-    """The reasons to go round again, less those that a limit or Ctrl+C overruled at once."""
-    for note, following in zip_longest(notes, notes[1:], fillvalue=Json()):
-        overruled = following.get("kind") == "stopped" and following["reason"] not in ("finished", "error")
-        if note["kind"] == "again" and not overruled:
-            yield note
+def counted(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def reasons_to_go_on(notes: list[Json]) -> dict[int, str]:
+    """Why each request was not the last, less the reasons that a limit or Ctrl+C overruled."""
+    reasons = {}
+    for note in notes:
+        if note["kind"] == "again":
+            reasons[note["request"]] = note["reason"]
+        if note["kind"] == "stopped":
+            reasons.pop(note["request"], None)
+    return reasons
+
+
+def size(exchange: Exchange) -> str:
+    sent = sum(exchange.usage.get(key) or 0 for key in INPUT_COUNTS)
+    cached = exchange.usage.get("cache_read_input_tokens") or 0
+    return f"{counted(len(messages_of(exchange)), 'message')}, {sent} tokens in, {cached} from the cache"
+
+
+def message_lines(head: str, blocks: list[Json], prefix: str = "") -> Iterator[str]:
+    for block in blocks:
+        yield f"  {head:<15} {brief(prefix + describe(block), 72)}"
+        head = ""
+
+
+def changed_lines(before: list[Json], now: list[Json]) -> Iterator[str]:
+    """A new message has a +, and one that is not as it was has a ~."""
+    changes = compare(before, now)
+    if changes.removed:
+        yield f"  - {counted(len(changes.removed), 'message')} removed"
+    for edit in changes.edited:
+        old, new = as_blocks(before[edit.was]["content"]), as_blocks(now[edit.index]["content"])
+        blocks = [old[place] for place in edit.lost] or new[len(old) :]
+        yield from message_lines(f"~ {edit.index + 1} {now[edit.index]['role']}", blocks, f"{edit.how}: ")
+    for index in changes.added:
+        yield from message_lines(f"+ {index + 1} {now[index]['role']}", as_blocks(now[index]["content"]))
+
+
+def ending(exchange: Exchange) -> str:
+    if exchange.stop_reason:
+        return f"{exchange.stop_reason}, {exchange.usage.get('output_tokens', 0)} tokens out"
+    return brief(exchange.error or "the stream broke off", 80)
 
 
 def requests(outcome: Outcome) -> Iterator[str]:
-    reasons, senders = list(followed(outcome.notes)), list(lanes(outcome.exchanges))
-    for number, (exchange, (kept, _)) in enumerate(
-        zip(outcome.exchanges, lineage(outcome.exchanges), strict=True), 1
-    ):
-        sender = senders[number - 1]
-        # Each reason leads to one request, from an agent that has spoken before.
-        goes_on = sender != SIDE_REQUEST and sender in senders[: number - 1]
-        due = goes_on and reasons and reasons[0]["start"] <= exchange.arrived
-        why = f" (again: {reasons.pop(0)['reason']})" if due else ""
-        messages, usage = messages_of(exchange), exchange.usage
-        sent = sum(usage.get(key) or 0 for key in INPUT_COUNTS)
-        cached = usage.get("cache_read_input_tokens") or 0
-        size = (
-            f"{len(messages)} message{'s' * (len(messages) != 1)}, {sent} tokens in, {cached} from the cache"
-        )
-        yield f"Request {number}{by(sender)}{why}: {size}"
-        for index, message in enumerate(messages[kept:], kept + 1):
-            for place, block in enumerate(as_blocks(message["content"])):
-                head = f"+ {index} {message['role']}" if place == 0 else ""
-                yield f"  {head:<15} {brief(describe(block), 72)}"
-        ending = f"{exchange.stop_reason}, {usage.get('output_tokens', 0)} tokens out"
-        yield f"  = {ending if exchange.stop_reason else brief(exchange.error or 'the stream broke off', 80)}"
+    exchanges = outcome.exchanges
+    held_in = conversations(exchanges)
+    reasons = reasons_to_go_on(placed(outcome.notes, exchanges, held_in))
+    starts = fresh_starts(exchanges, held_in)
+    for index, previous in enumerate(predecessors(held_in)):
+        exchange, why = exchanges[index], ""
+        if index in starts:
+            why = " (a new conversation)"
+        elif previous in reasons:
+            why = f" (again: {reasons[previous]})"
+        yield f"Request {index + 1}{by(held_in[index].lane)}{why}: {size(exchange)}"
+        before = [] if previous is None else messages_of(exchanges[previous])
+        yield from changed_lines(before, messages_of(exchange))
+        yield f"  = {ending(exchange)}"
 
 
 def timeline(outcome: Outcome) -> Iterator[str]:
-    spans, callers = [], dict[object, str]()
-    for number, (each, sender) in enumerate(zip(outcome.exchanges, lanes(outcome.exchanges), strict=True), 1):
-        spans.append((each.arrived, each.ended or each.arrived, f"reply {number}", "=", sender))
-        callers |= {block.get("id"): sender for block in each.content}
-    for note in outcome.noted("tool"):
-        spans.append((note["start"], note["end"], note["title"], "#", callers.get(note["id"], "Agent")))
+    spans, held_in = [], conversations(outcome.exchanges)
+    for index, each in enumerate(outcome.exchanges):
+        spans.append(
+            (each.arrived, each.ended or each.arrived, f"reply {index + 1}", "=", held_in[index].lane)
+        )
+    for note in placed(outcome.noted("tool"), outcome.exchanges, held_in):
+        spans.append((note["start"], note["end"], note["title"], "#", held_in[note["request"]].lane))
     if not spans:
         return
     zero = min(span[0] for span in spans)
@@ -102,12 +121,45 @@ def timeline(outcome: Outcome) -> Iterator[str]:
         yield f"{name:<{LABEL_WIDTH}} |{bar:<{BAR_WIDTH}}| {(end - start) * 1000:.0f} ms{by(sender)}"
 
 
+def make_file(path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch(0o600)  # it holds a whole conversation
+
+
+def check_writable(file: str) -> None:
+    """For before the run, which may be long and cost money. It makes the folder, and leaves the file be."""
+    path = Path(file).expanduser()
+    try:
+        existed = path.exists()
+        make_file(path)
+        path.open("a").close()
+        if not existed:
+            path.unlink()
+    except OSError as error:
+        raise ValueError(f"Cannot write the trace to {file}: {error.strerror}.") from error
+
+
+def save_page(html: str, file: str) -> str:
+    """Says where it went. A run cannot be had again, so the temporary folder is better than nowhere."""
+    path = Path(file).expanduser()
+    try:
+        make_file(path)
+        path.write_text(html, "utf-8", newline="\n")
+        return f"Wrote {file}."
+    except OSError as error:
+        failure = f"Could not write the trace to {file}: {error.strerror}."
+    try:
+        with tempfile.NamedTemporaryFile(prefix="trace-", suffix=".html", delete=False) as spare:
+            spare.write(html.encode())
+    except OSError as error:
+        raise ValueError(failure) from error
+    return f"{failure}\nWrote {spare.name} instead."
+
+
 def show_trace(outcome: Outcome, file: str) -> None:
+    saved = ""
+    if file:  # first, since printing fails if the output goes to `head`
+        saved = save_page(page(record(outcome), known_keys()), file)
     print("", *requests(outcome), *timeline(outcome), sep="\n")
-    if file:
-        try:
-            Path(file).touch(0o600)  # it holds a whole conversation
-            Path(file).write_text(page(record(outcome), known_keys()), "utf-8", newline="\n")
-        except OSError as error:
-            raise ValueError(f"Could not write the trace to {file}: {error.strerror}.") from error
-        print(f"\nWrote {file}. Open it in a browser.")
+    if saved:
+        print(f"\n{saved} Open it in a browser.")
