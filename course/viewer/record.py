@@ -66,7 +66,8 @@ def record(outcome: Outcome) -> Json:
         request["reply"] = pool.add({"role": "assistant", "content": each.content})
     notes = placed(outcome.notes, exchanges, held_in)
     for note in notes:
-        note["end"] = ms(note.get("end", note["start"]))
+        note.setdefault("end", note["start"])
+        note["end"] = ms(note["end"])
         note["start"] = ms(note["start"])
     starts = fresh_starts(exchanges, held_in)
     return {"pool": pool.values, "requests": requests, "notes": notes, "freshStarts": starts}
