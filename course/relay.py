@@ -42,8 +42,8 @@ class Relay:
             async with aclosing(self.forward(request)) as events:
                 async for event in events:
                     yield event
-        except ApiError as error:
-            self.failure = f"The live model gave no reply: {error.message}"
+        except Exception as error:
+            self.failure = f"The live model gave no reply: {error}"
             raise
 
     async def forward(self, request: Json) -> AsyncGenerator[Json, None]:
