@@ -80,7 +80,7 @@ def play(options: argparse.Namespace) -> int:
     from course.demo import Run, demo_for, show_claims
     from course.live import go_live
     from course.stage import perform
-    from course.trace import show_trace
+    from course.trace import check_writable, show_trace
 
     script, own = pick_script(options), options.chat or options.prompt
     demo = demo_for(chapter(options.demo or ("3" if options.chapter == "full" else options.chapter)).folder)
@@ -89,6 +89,8 @@ def play(options: argparse.Namespace) -> int:
         demo = replace(demo, runs=(Run(options.prompt, first.options, first.answer, keyboard=True),))
     if options.pace is not None:
         demo = replace(demo, pace=options.pace)
+    if options.trace:
+        check_writable(options.trace)
     live = go_live(options.model, options.base_url, options.protocol) if options.live else None
     name = "the full agent" if script.name == "__main__.py" else f"steps/{script.parent.name}/{script.name}"
     if options.mine is not None:
