@@ -27,6 +27,7 @@ COMMANDS = {
     "hint": learning("hint", "N: get a hint"),
     "solution": learning("solution", "N: see the book's answer"),
     "progress": learning("progress", "see how far you are"),
+    "grade": Command("course.grader.cli:main", "N [-- COMMAND]: judge an agent of your own", anywhere=True),
     "notebook": Command("course.notebooks:main", "N: open that chapter's notebook", ("*", "[notebooks]")),
     "bench": Command("benchmarks.cli:main", "time the agent", ("*", "[test]")),
     "test": Command("course.checks:test", "run the tests", ("*", "[test]", "[docs]", "[bundle]")),
