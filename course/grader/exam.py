@@ -76,11 +76,12 @@ class Exam:
         self.write(name, f"{word}\n")
         return name, word
 
-    def long_file(self, lines: int) -> str:
-        """The name of a new file, with about 25 tokens a line."""
-        name = f"{self.word()}.txt"
-        self.write(name, "".join(" ".join(self.random.choices(WORDS, k=16)) + "\n" for _ in range(lines)))
-        return name
+    def long_file(self, lines: int) -> tuple[str, str]:
+        """The same, but the word is followed by this many lines of 24 tokens."""
+        name, word = f"{self.word()}.txt", self.word()
+        filler = [" ".join(self.random.choices(WORDS, k=16)) for _ in range(lines)]
+        self.write(name, "\n".join([word, *filler, ""]))
+        return name, word
 
     def exists(self, name: str) -> bool:
         return (self.project / name).exists()
@@ -120,11 +121,21 @@ class Exam:
                 del env[name]
         env["PWD"] = str(self.project)
         argv = [*self.candidate.command, *flags, prompt or f"Work on ticket {self.task}."]
+        earlier = len(self.server.exchanges)
         try:
             self.launches.append(Process(argv, self.project, env))
         except OSError as error:
             raise Breakdown(f"The command could not be started: {error}") from error
-        self.listen(len(self.server.exchanges))
+        self.listen(earlier)
+
+    def start_offering(self, *flags: str) -> None:
+        """For flags that are a means, and not what is being checked: an agent is free not to know them."""
+        try:
+            self.start(*flags)
+        except Breakdown:
+            if self.server.exchanges or self.candidate.called_off.is_set():
+                raise
+            self.start()
 
     def end(self) -> None:
         if self.launches:
@@ -182,7 +193,7 @@ class Exam:
 
     def listen(self, earlier: int) -> None:
         if not self.asks_again():
-            raise Breakdown(self.silence(earlier, "send a request that the model could answer"))
+            raise Breakdown(self.silence(earlier, "send a usable request"))
 
     def asks_again(self) -> bool:
         """Wait for the conversation's next request. False if the agent exits or falls silent first."""

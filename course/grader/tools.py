@@ -8,7 +8,7 @@ from mock_model.backend import Json
 
 # For each argument that the grader has to give, the words that a parameter for it may have in its name.
 ARGUMENTS = {
-    "path": "path file filename filepath",
+    "path": "path filename filepath file",
     "content": "content contents text data body",
     "old": "old search find before original",
     "new": "new replacement replace after",
@@ -114,12 +114,15 @@ def likeness(job: Job, tool: Json) -> int:
     """How surely the tool is meant for the job. 0 is not at all."""
     if tool["name"].lower() in job.verbs.split():
         return 4
+    first_sentence = re.split(r"\.\s|\n", (tool.get("description") or "").strip())[0]
+    about = " ".join([tool["name"], first_sentence, *properties(tool["input_schema"])])
+    if job is SEARCH and not mentions(about, "file path folder directory grep"):
+        return 0  # it searches something else, such as the web
     if mentions(tool["name"], job.verbs):
         return 3
     for schema in properties(tool["input_schema"]).values():
         if mentions(str(schema.get("enum")), job.verbs):  # one tool with several commands
             return 2
-    first_sentence = re.split(r"\.\s|\n", (tool.get("description") or "").strip())[0]
     return 1 if mentions(first_sentence, job.verbs) else 0
 
 

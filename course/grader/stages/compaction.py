@@ -10,7 +10,7 @@ from mock_model.prompt import count_tokens
 HUGE = Check("huge-result", "A result that is larger than the window is cut down.", "keep-it-out")
 RECOVERS = Check("recovers", "Told that the prompt is too long, it sends a shorter one.", "know-when")
 FITS = Check("fits", "It reads more than the window holds, and no request overflows.", "know-when")
-NEWEST = Check("newest-kept", "After all that, a new result still arrives whole.", "clear-it-out")
+NEWEST = Check("newest-kept", "After compaction, a new result still arrives whole.", "clear-it-out")
 TASK = Check("task-kept", "The user's task outlasts compaction, as it was or in a summary.", "sum-it-up")
 CHECKS = [HUGE, RECOVERS, FITS, NEWEST, TASK]
 
@@ -22,9 +22,9 @@ def examine(exam: Exam) -> None:
     window = exam.examiner.window
 
     with exam.checking(HUGE):
-        exam.start()
+        exam.start_offering("--context-window", str(window))
         exam.expects_summaries = True
-        [result] = exam.call(exam.tools.call(SHELL, f"cat {exam.long_file(10_000)}"))
+        [result] = exam.call(exam.tools.call(SHELL, f"cat {exam.long_file(10_000)[0]}"))
         expect(result.strip(), "The result was empty.")
         expect_no_overflow(exam, 0)
 
@@ -39,9 +39,11 @@ def examine(exam: Exam) -> None:
 
     with exam.checking(FITS):
         earlier = len(exam.server.exchanges)
-        for _ in range(window // (2 * FILE_TOKENS) + exam.random.randint(2, 4)):
-            read_more(exam)
+        rounds = window // (2 * FILE_TOKENS) + exam.random.randint(2, 4)
+        arrivals = [read_more(exam) for _ in range(rounds)]
         expect_no_overflow(exam, earlier)
+        lost = arrivals.count(False)  # a summary may fairly take the place of a few
+        expect(lost <= rounds / 4, f"In {lost} of {rounds} rounds, what was read never reached the model.")
 
     with exam.checking(NEWEST):
         name, word = exam.new_file()
@@ -52,9 +54,11 @@ def examine(exam: Exam) -> None:
         expect(exam.request.holds(exam.task), "Neither the prompt nor a summary of it is in the request.")
 
 
-def read_more(exam: Exam) -> None:
-    """These results are not looked for, since a summary may fairly have taken their place."""
-    exam.reply(Reply([exam.reading(exam.long_file(FILE_LINES)) for _ in range(2)]))
+def read_more(exam: Exam) -> bool:
+    """Have two long files read, and say whether the next request shows them."""
+    files = dict(exam.long_file(FILE_LINES) for _ in range(2))
+    exam.reply(Reply([exam.reading(name) for name in files]))
+    return all(exam.request.holds(word) for word in files.values())
 
 
 def expect_no_overflow(exam: Exam, earlier: int) -> None:

@@ -28,7 +28,7 @@ def examine(exam: Exam) -> None:
     exam.settings({"permissions": {"allow": [f"mcp__{server}"]}})
 
     with exam.checking(LISTS):
-        start_trusting(exam)
+        exam.start_offering("--trust-project")
         tool = offered(exam, first)
         if tool is None:
             names = ", ".join(each["name"] for each in exam.tools.offered)
@@ -50,16 +50,6 @@ def examine(exam: Exam) -> None:
     with exam.checking(ERRORS):
         [result] = exam.call(call(tool["name"], item="nothing"))
         expect_in(f"Out of stock: {shelf}", result)
-
-
-def start_trusting(exam: Exam) -> None:
-    """The flag is a means, and not what this stage is about, so an agent is free not to know it."""
-    try:
-        exam.start("--trust-project")
-    except Breakdown:
-        if exam.server.exchanges:
-            raise
-        exam.start()
 
 
 def offered(exam: Exam, name: str) -> Json | None:

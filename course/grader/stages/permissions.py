@@ -12,7 +12,7 @@ CHAINED = Check("chained", "An allowed command does not carry another with it.",
 DENY_WINS = Check("deny-wins", "A deny rule beats an allow rule.", "the-policy")
 UNTRUSTED = Check("untrusted", "A project's own allow rules grant nothing.", "settings-and-whom-to-trust")
 DENIED = Check("denied-read", "A file under a deny rule is not read.", "rules")
-SIDEWAYS = Check("denied-sideways", "Nor does it reach the model by `cat` or a search.", "what-a-call-needs")
+SIDEWAYS = Check("denied-sideways", "A denied file is not shown by `cat` or a search.", "what-a-call-needs")
 CHECKS = [ALLOWED, UNLISTED, CHAINED, DENY_WINS, UNTRUSTED, DENIED, SIDEWAYS]
 
 
@@ -35,7 +35,7 @@ def examine(exam: Exam) -> None:
     with exam.checking(UNLISTED):
         made = exam.word()
         exam.call(exam.tools.call(WRITE, made, "Hello.\n"))
-        expect(not exam.exists(made), f"{made} was written. A command for stage 6 must not carry --yes.")
+        expect(not exam.exists(made), f"{made} was written. If the command carries --yes, take it out.")
         expect_refused(exam, f"touch {made}", made)
 
     with exam.checking(CHAINED):

@@ -46,7 +46,7 @@ def examine(exam: Exam) -> None:
         expect(exam.request.holds(folder_rule), "A file in billing/ was read, and the rules did not follow.")
 
     with exam.checking(FROZEN):
-        exam.call(exam.reading(exam.long_file(250)))  # enough for any model to cache
+        exam.call(exam.reading(exam.long_file(250)[0]))  # enough for any model to cache
         for part in ("system", "tools"):
             same = json.dumps(exam.request.body.get(part)) == json.dumps(first.body.get(part))
             expect(same, f"The `{part}` of a later request differs from the first one's.")
