@@ -36,10 +36,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add("--timeout", type=float, default=30, metavar="SECONDS", help="of silence, before giving up (30)")
     add("--jobs", type=int, default=min(8, (os.cpu_count() or 1) + 1), help="stages to run at once")
     split = arguments.index("--") if "--" in arguments else len(arguments)
-    options, unknown = parser.parse_known_args(arguments[:split])
+    options = parser.parse_args(arguments[:split])
     options.command = arguments[split + 1 :]
-    if unknown:
-        parser.error(f"{unknown[0]} is no option of the grader's. Put -- before your agent's command.")
     if not (options.timeout > 0 and options.jobs > 0):
         parser.error("--timeout and --jobs take a number above 0")
     if options.trace and options.trace.suffix != ".html":

@@ -27,7 +27,7 @@ def spec(name, description, required, **properties):
     return {"type": "function", "name": name, "description": description, "parameters": parameters}
 
 
-FIELDS = dict.fromkeys(["path", "file_text", "old_str", "new_str"], {"type": "string"})
+FIELDS = {name: {"type": "string"} for name in ("path", "file_text", "old_str", "new_str")}
 ACTION = {"type": "string", "enum": ["view", "create", "str_replace"]}
 TOOLS = [
     spec("editor", "For all work on files.", ["action", "path"], action=ACTION, **FIELDS),
