@@ -58,6 +58,7 @@ nav:
       - live.md
       - mock.md
       - exercises.md
+      - grading.md
       - notebooks.md
       - workshop.md
       - classroom.md
