@@ -60,6 +60,7 @@ nav:
       - exercises.md
       - grading.md
       - notebooks.md
+      - capstone.md
       - workshop.md
       - classroom.md
       - performance.md
