@@ -127,9 +127,8 @@ function drawChanges(request) {
     parts.push(say(`The list ${verb}: ${count(before, "message")} before, ${now} now.`), drawRemoved(request));
   }
   for (const how of ["cleared", "changed"]) {
-    const numbers = (request.edited ?? []).filter((edit) => edit.how === how).map((edit) => edit.index + 1);
-    const which = `${numbers.length === 1 ? "message" : "messages"} ${numbers.join(", ")}`;
-    if (numbers.length) parts.push(say(`Something was ${how} in ${which}. Each shows what it lost.`));
+    const { length } = (request.edited ?? []).filter((edit) => edit.how === how);
+    if (length) parts.push(say(`Something was ${how} in ${count(length, "message")}. What went is in red.`));
   }
   return parts;
 }
