@@ -87,6 +87,12 @@ async def test_a_picture_arrives_by_mention_and_by_read(agent, mock_model, root,
     assert [each.raw.count(data.encode()) for each in mock_model.exchanges] == [1, 2] and accepted(mock_model)
 
 
+async def test_the_mock_carries_out_a_skill_that_has_a_folder(agent, root):
+    put(root, {".claude/skills/release/SKILL.md": 'Create VERSION.txt with "$0".'})
+    await said(await agent(permission_mode="acceptEdits"), "/release 1.2")
+    assert (root / "VERSION.txt").read_text().strip() == "1.2"
+
+
 async def test_a_forked_skill_meets_the_prompt_hooks_and_can_be_rewound(agent, mock_model, root, home):
     put(home, hooks("UserPromptSubmit", type="command", command="grep -q hush && exit 2 || true"))
     put(root, {".claude/skills/make/SKILL.md": "---\ncontext: fork\nmodel: inherit\n---\nMake it."})

@@ -11,10 +11,10 @@ from tests.support import KEY, put, said, told
 async def test_rewind_brings_a_forgotten_note_back(agent, mock_model):
     mock_model.script(call("Memory", name="deploy", action="forget"), "done")
     chat = await agent()
-    put(chat.project.notes["project"], {"deploy.md": "On Fridays.\n"})
+    put(chat.project.notes.folders["project"], {"deploy.md": "On Fridays.\n"})
     await said(chat, "go")
     assert "Restored" in await said(chat, "/rewind 1")
-    assert (chat.project.notes["project"] / "deploy.md").read_text() == "On Fridays.\n"
+    assert (chat.project.notes.folders["project"] / "deploy.md").read_text() == "On Fridays.\n"
 
 
 async def test_the_model_hears_what_a_rewind_left(agent, mock_model):

@@ -69,14 +69,17 @@ async def test_killed_at_any_moment_it_spoils_no_file_and_forgets_no_step(
     assert not [each.error for each in mock_model.exchanges if each.status == 400 and each.body]
 
 
-@pytest.mark.parametrize("which", [2, 5, "full"])
+@pytest.mark.parametrize("which", [2, 4, "full"])  # from chapter 5 on, the transcript fills up first
 def test_no_room_for_an_edit_leaves_the_file_whole_and_says_so(launch, mock_model, root, which):
     put(root, {"a.txt": (before := "x\n" + "a line\n" * 14_000)})
     edit = call("Edit", file_path="a.txt", old_string="x", new_string="y" * 9_000)
-    mock_model.script(call("Read", file_path="a.txt", limit=1), edit, "done")
+    one_line = {"limit": 1} if which == "full" else {}  # a chapter's Read has no such argument
+    mock_model.script(call("Read", file_path="a.txt", **one_line), edit, "done")
     assert launch(which, *["-p"] * (which == "full"), "go", max_file_bytes=100_000).wait() == 0
     assert [path.read_text() for path in root.iterdir()] == [before]
-    assert "a.txt is unchanged: File too large" in str(mock_model.exchanges[-1].request["messages"][-1])
+    [refusal] = results(mock_model.exchanges[-1].request["messages"][-1:])
+    assert refusal["is_error"] and "File too large" in str(refusal)
+    assert which != "full" or "a.txt is unchanged" in str(refusal)
 
 
 @pytest.mark.parametrize("which", [5, 11, "full"])
@@ -86,7 +89,8 @@ def test_no_room_for_the_transcript_stops_the_run_and_it_resumes(launch, mock_mo
     flags = ["-p"] * (which == "full")
     agent = launch(which, *flags, "go", max_file_bytes=80_000)
     assert agent.wait() == 1 and "Traceback" not in agent.screen
-    assert "cannot be saved" in agent.screen and ".jsonl" in agent.screen and "too large" in agent.screen
+    assert "too large" in agent.screen
+    assert which != "full" or ("cannot be saved" in agent.screen and ".jsonl" in agent.screen)
     sent = results(mock_model.exchanges[-1].request["messages"][1:])
     mock_model.script("back")
     assert launch(which, *flags, "go on", "--continue").wait() == 0

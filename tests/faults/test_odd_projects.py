@@ -52,10 +52,12 @@ async def test_an_edit_to_every_other_line_of_a_long_file(play, root):
     assert (root / "a.csv").read_text() == before.replace("old", "new") and "-1,old" in result.diff
 
 
-async def test_bytes_that_the_model_cannot_see_are_not_written_over(play, root):
+async def test_bytes_that_the_model_cannot_see_are_not_written_over(agent, play, root):
     put(root, {"a.py": (before := b"caf\xe9 = 1\nx = 1\n")})
     rewrite = call("Write", file_path="a.py", content="caf\ufffd = 1\nx = 2\n")
-    _, *refusals = await play(read("a.py"), rewrite, edit("a.py", "caf\ufffd = 1", "caf\ufffd = 2"))
+    chat = await agent(permission_mode="bypassPermissions")
+    await play(read("a.py"), chat=chat)
+    refusals = await play(rewrite, edit("a.py", "caf\ufffd = 1", "caf\ufffd = 2"), chat=chat)
     assert all(each.is_error and "not UTF-8" in each.text for each in refusals)
     assert (root / "a.py").read_bytes() == before
 

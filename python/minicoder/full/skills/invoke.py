@@ -99,7 +99,7 @@ class Skills:
             pieces[index] = result.text.rstrip()
         prompt = "".join(pieces)
         if skill.path.name == "SKILL.md":
-            return f"This skill's files are in {skill.path.parent}.\n\n{prompt}"
+            return f"<skill-files>This skill's files are in {skill.path.parent}.</skill-files>\n\n{prompt}"
         return prompt
 
 
