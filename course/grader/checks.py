@@ -16,6 +16,7 @@ class Verdict:
     check: Check
     status: Literal["passed", "failed", "not reached"]
     seen: str = ""
+    request: int = 0  # for a failure: how many requests the server had had by then
 
 
 class Failure(Exception):

@@ -85,7 +85,11 @@ def write_trace(grades: list["Grade"], file: Path) -> None:
         print(f"In stage {shown.stage} the agent sent no request, so there is no trace.", file=sys.stderr)
         return
     file.write_text(page(record(shown.run)), "utf-8", newline="\n")
-    print(f"Wrote stage {shown.stage} to {file}. Open it in a browser.", file=sys.stderr)
+    address = file.resolve().as_uri()
+    at_failures = [verdict.request for verdict in shown.verdicts if verdict.request]
+    if at_failures:
+        address += f"#request-{at_failures[0]}"
+    print(f"\nWrote stage {shown.stage} to {file}. Open it in a browser:\n  {address}", file=sys.stderr)
 
 
 def closing_words(grades: list["Grade"], command: list[str], seed: int) -> str:
@@ -99,6 +103,15 @@ def closing_words(grades: list["Grade"], command: list[str], seed: int) -> str:
     return f"Start with stage {failed[0]}. To see its requests one by one:\n  {program} {shlex.join(again)}"
 
 
+def stop_as_for_ctrl_c() -> None:
+    """However we are told to stop, the agents have to be ended first."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
+    # A background job starts with Ctrl+C ignored. An agent would inherit that, and fail stage 5.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
 def main(arguments: list[str]) -> int:
     options = parse(arguments)
     last = chapter(options.stage)
@@ -110,10 +123,7 @@ def main(arguments: list[str]) -> int:
     command = from_anywhere(options.command) if options.command else my_command(last.number)
     seed = secrets.randbelow(1_000_000) if options.seed is None else options.seed
     stages = [last.number] if options.only else range(1, last.number + 1)
-    # Agents are cleared away however we are stopped. Nor may they inherit a background job's deaf ear.
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.default_int_handler)
+    stop_as_for_ctrl_c()
 
     if not options.json:
         print(f"Grading {shlex.join(options.command or command)}, with seed {seed}.\n")

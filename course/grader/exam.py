@@ -100,7 +100,7 @@ class Exam:
         try:
             yield
         except Failure as failure:
-            self.verdicts.append(Verdict(check, "failed", str(failure)))
+            self.verdicts.append(Verdict(check, "failed", str(failure), len(self.server.exchanges)))
             if isinstance(failure, Breakdown):
                 raise
         else:

@@ -130,7 +130,7 @@ class Tools:
     """Makes calls in the terms of the tools that one request offers."""
 
     def __init__(self, request: Json) -> None:
-        self.offered = [tool for tool in request.get("tools") or [] if "input_schema" in tool]
+        self.offered: list[Json] = [tool for tool in request.get("tools") or [] if "input_schema" in tool]
 
     def find(self, job: Job) -> Json | None:
         fitting = []

@@ -27,8 +27,9 @@ NEW_IN = {
 
 
 @pytest.mark.parametrize("number", STAGES[:-1])
-def test_a_chapter_passes_its_stage_and_fails_the_next(failures, number):
-    assert failures(chapter(number).main, number) == {}
+def test_a_chapter_passes_up_to_its_stage_and_fails_the_next(failures, number):
+    for stage in range(1, number + 1):
+        assert failures(chapter(number).main, stage) == {}
     assert NEW_IN[number + 1] in failures(chapter(number).main, number + 1)
 
 
