@@ -54,6 +54,11 @@ nav:
       - chapters/10-hooks.md
       - chapters/11-mcp.md
       - tour.md
+  - Beyond the book:
+      - beyond/planning.md
+      - beyond/skills.md
+      - beyond/search.md
+      - beyond/injection.md
   - Guides:
       - live.md
       - mock.md
