@@ -187,6 +187,13 @@ class Exam:
         code = self.launches[-1].exit_code()
         expect(code == 0, f"It exited with code {code}.{self.last_words()}")
 
+    def dismiss(self) -> None:
+        """Answer the request that is still waiting, which a trace would otherwise show as an error."""
+        waiting = [each for each in self.server.exchanges if each.request is self.request.body]
+        if waiting:
+            self.send(Reply([text("The stage ends here.")]))
+            self.wait_until(lambda: waiting[0].ended or self.ended())
+
     def send(self, reply: Reply) -> None:
         with suppress(InvalidStateError):  # the agent has hung up
             self.request.reply.set_result(reply)

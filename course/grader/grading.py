@@ -47,6 +47,7 @@ def grade_stage(candidate: Candidate, number: int, seed: int) -> Grade:
             with suppress(Breakdown):  # the check in which it happened has recorded it
                 if not candidate.called_off.is_set():
                     stage.examine(exam)
+            exam.dismiss()
         finally:
             exam.end()
     reached = {verdict.check: verdict for verdict in exam.verdicts}

@@ -74,7 +74,9 @@ def test_a_failure_explains_itself_and_can_be_traced(grade):
     assert code == 1
     assert re.search(r"x project-rules\n +Expected: .*CLAUDE.md.\n +Seen: .*\n +Reread: .*03-prompt", printed)
     assert "grade 3 --only --seed 5 --trace run.html -- python 'my agent.py'" in printed
-    assert "billing/" in json.dumps(run_in(Path("run.html").read_text("utf-8")))
+    run = run_in(Path("run.html").read_text("utf-8"))
+    assert "billing/" in json.dumps(run)
+    assert not any(request["error"] for request in run["requests"])
 
 
 def test_json_and_junit_agree_and_a_seed_repeats_a_run(grade):
