@@ -11,7 +11,7 @@ from course.stage import Live
 from minicoder.full.common.encoding import decode
 from minicoder.full.providers.choose import ANTHROPIC, OPENAI, NoKey, resolve
 
-CHOICES = ("MINICODER_MODEL", "MINICODER_PROTOCOL")
+CHOICES = ("MINICODER_MODEL", "MINICODER_PROTOCOL", "ANTHROPIC_MODEL")
 SERVERS = {  # an address, and the keys that go to it
     ANTHROPIC.url_variable: ANTHROPIC.key_variables,
     OPENAI.url_variable: OPENAI.key_variables,
@@ -31,7 +31,8 @@ def go_live(model: str | None, base_url: str | None, protocol: str | None) -> Li
     except NoKey as error:
         raise NoKey(f"{error} Keys can also go in {ROOT / '.env'}, one NAME=value a line.") from error
     print(f"Requests go to {endpoint.base_url}, over the {endpoint.protocol} protocol.")
-    return Live(gateway(connection, endpoint.model, known_keys()), endpoint.model)
+    window = connection.window(endpoint.model)
+    return Live(gateway(connection, endpoint.model, known_keys(), window.ask), endpoint.model)
 
 
 def env_files() -> list[Path]:

@@ -4,6 +4,7 @@ import argparse
 import time
 from contextlib import suppress
 
+from mock_model.dialects import DIALECTS
 from mock_model.mock import DEFAULT_WINDOW, FAULTS, Mock
 from mock_model.server import create_app, listen, running
 
@@ -28,12 +29,25 @@ def main() -> None:
         help="what befalls the first requests, one each: %(choices)s",
     )
     add("--reasoning-content", action="store_true", help="on Chat, send reasoning and demand it back")
+    add(
+        "--dialect",
+        action="extend",
+        nargs="+",
+        default=[],
+        choices=DIALECTS,
+        metavar="D",
+        help="other servers' habits to take on: %(choices)s",
+    )
     options = parser.parse_args()
     if not options.pace >= 0 or options.window < 1:
         parser.error("--pace must be 0 or more, and --window 1 or more")
     faults = [None if fault == "none" else fault for fault in options.fault]
     mock = Mock(
-        window=options.window, pace=options.pace, faults=faults, reasoning_content=options.reasoning_content
+        window=options.window,
+        pace=options.pace,
+        faults=faults,
+        reasoning_content=options.reasoning_content,
+        dialects=options.dialect,
     )
     try:
         sock = listen(options.port)

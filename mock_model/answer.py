@@ -14,11 +14,13 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from mock_model.backend import ApiError, Backend, Dropped, Json
+from mock_model.dialects import check_request, dialects_of, with_typed_parts
 from mock_model.exchange import Exchange, Recording
 from mock_model.wire import Wire, server_sent
 from mock_model.wire.shapes import parse
 
 MAX_BODY = 32 * 1024 * 1024
+KEEP_ALIVE_SECONDS = 60  # a refusal comes sooner, and so keeps its status
 
 
 @dataclass
@@ -56,6 +58,7 @@ class Endpoint:
             exchange.raw = await read_body(request)
             exchange.body = parse(exchange.raw)
             exchange.request = self.wire.read(exchange.body, request.headers)
+            check_request(dialects_of(self.backend), exchange, request.headers)
             async with asyncio.timeout(None) as interruption:
                 watch = asyncio.create_task(interrupt_on_hang_up(receive, interruption))
                 try:
@@ -102,6 +105,7 @@ class Endpoint:
 
     async def stream(self, reply: Recording, output: Output) -> None:
         output.media_type = b"text/event-stream; charset=utf-8"
+        heartbeat = asyncio.create_task(keep_alive(output))
         try:
             async with aclosing(self.events(reply)) as events:
                 async for event in events:
@@ -112,10 +116,22 @@ class Endpoint:
             reply.exchange.error = error.message
             event = {"type": "error", "error": {"type": error.type, "message": error.message}}
             await output.write(self.encode(event, reply))
+        finally:
+            heartbeat.cancel()
         await output.write(b"", more=False)
 
     def encode(self, event: Json, reply: Recording) -> bytes:
-        return b"".join(map(server_sent, self.wire.frames(event, reply)))
+        frames = self.wire.frames(event, reply)
+        if "typed-parts" in dialects_of(self.backend):
+            frames = map(with_typed_parts, frames)
+        return b"".join(map(server_sent, frames))
+
+
+async def keep_alive(output: Output) -> None:
+    """The gateway passes a call on only once it is whole, and a client gives up on a silent stream."""
+    while True:
+        await asyncio.sleep(KEEP_ALIVE_SECONDS)
+        await output.write(b": waiting\n\n")
 
 
 async def interrupt_on_hang_up(receive: Receive, interruption: asyncio.Timeout) -> None:

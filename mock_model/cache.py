@@ -21,7 +21,8 @@ class Cache:
         """Look the prompt up, store it, and give the input half of a reply's `usage`."""
         keys = prefix_keys(request, run)
         sizes = list(accumulate(piece.tokens for piece in run))
-        automatic = "origin" in request  # OpenAI caches every prefix without being asked
+        # OpenAI caches every prefix without being asked. Claude does not, even behind a router.
+        automatic = "origin" in request and not request["model"].startswith("anthropic/")
         marks = range(len(run)) if automatic else breakpoints(request, run)
         stored = [i for i in marks if sizes[i] >= minimum]
         searched = (

@@ -9,23 +9,25 @@ returns that block like any other, and the gateway needs to remember nothing.
 
 import json
 import secrets
-from collections.abc import AsyncIterator, Iterator, Sequence
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import aclosing
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from typing import Any, NoReturn
 
-from minicoder.events import CallReady, Counted, Reply, TextDelta, ThinkingDelta, Usage
+from minicoder.events import CallReady, Counted, Notice, Reply, TextDelta, ThinkingDelta, Usage
 from minicoder.full.common.blanking import hide_keys, in_every_string
 from minicoder.full.common.model_errors import is_overflow
 from minicoder.full.turns.recovery import wait_asked_for
 from minicoder.messages import Message, text, text_of
 from minicoder.model import Model, ModelError, Request
 from minicoder.tool import Tool
-from mock_model.backend import ApiError, Backend, Json, as_blocks, invalid
+from mock_model.backend import ApiError, Json, as_blocks, invalid
 from mock_model.streaming import DELTAS
 
 PLACEHOLDER = "shown"
 CARRIER = "gateway:"
+TOO_LONG = "prompt is too long"  # the one wording of an overflow that the chapters know
 LONGEST_WAIT_SECONDS = 86_400
 NOTHING_COUNTED = Usage()
 THINKING = ("thinking", "redacted_thinking")
@@ -42,25 +44,45 @@ ERROR_TYPES = {
 }
 
 
-def gateway(model: Model, name: str, keys: Sequence[str] = ()) -> Backend:
-    """Whichever model a request names, `model` answers, as `name`. It is never shown one of `keys`."""
+AskWindow = Callable[[], Awaitable[int | None]]
 
-    async def backend(request: Json) -> AsyncIterator[Json]:
-        request = in_every_string(request, lambda words: hide_keys(words, keys))
-        blocks, started = Blocks(), False
+
+async def unknown_window() -> None:
+    return None
+
+
+@dataclass(frozen=True)
+class Gateway:
+    model: Model
+    name: str
+    keys: Sequence[str] = field(repr=False)
+    ask_window: AskWindow
+
+    async def __call__(self, request: Json) -> AsyncIterator[Json]:
+        request = in_every_string(request, lambda words: hide_keys(words, self.keys))
+        blocks = Blocks()
+        started = False
         try:
-            async with aclosing(model(translate(request))) as events:
+            async with aclosing(self.model(translate(request))) as events:
                 async for event in events:
+                    if isinstance(event, Notice):  # the protocols have no place for one
+                        print(f"[gateway] {event.text}", file=sys.stderr, flush=True)
+                        continue
                     if not started:  # no sooner, so that a refusal keeps its HTTP status
                         started = True
                         usage = event.usage if isinstance(event, Counted) else NOTHING_COUNTED
-                        yield message_start(name, usage)
+                        yield message_start(self.name, usage)
                     for each in blocks.encode(event):
                         yield each
         except ModelError as error:
             raise api_error(error) from error
 
-    return backend
+
+def gateway(
+    model: Model, name: str, keys: Sequence[str] = (), ask_window: AskWindow = unknown_window
+) -> Gateway:
+    """Whichever model a request names, `model` answers, as `name`. It is never shown one of `keys`."""
+    return Gateway(model, name, keys, ask_window)
 
 
 def translate(request: Json) -> Request:
@@ -205,10 +227,9 @@ def api_error(error: ModelError) -> ApiError:
     wait = wait_asked_for(error)
     if wait is not None:
         wait = min(wait, LONGEST_WAIT_SECONDS)
-    return ApiError(
-        status,
-        kind,
-        str(error).removesuffix(f" ({kind})"),
-        wait,
-        "context_length_exceeded" if is_overflow(error) else None,
-    )
+    message = str(error).removesuffix(f" ({kind})")
+    if not is_overflow(error):
+        return ApiError(status, kind, message, wait)
+    if TOO_LONG not in message:
+        message = f"{TOO_LONG}: {message}"
+    return ApiError(status, kind, message, wait, "context_length_exceeded")

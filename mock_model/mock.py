@@ -1,10 +1,11 @@
 """The mock backend: all that a model does around its thinking. It knows neither HTTP nor what to say."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass, field, replace
 
 from mock_model.backend import ApiError, Dropped, Json, Think, as_blocks, invalid
 from mock_model.cache import Cache
+from mock_model.dialects import DIALECTS, buffered, overflow, with_think_tags
 from mock_model.models import OPENAI_CACHE_MINIMUM, check_model, model_named
 from mock_model.prompt import digest, pieces
 from mock_model.signatures import Place, check_thinking, sign
@@ -13,6 +14,7 @@ from mock_model.streaming import Part, block_events, broken_off, paced, part, si
 DEFAULT_WINDOW = 200_000
 RETRY_AFTER = 0.02
 THOUGHT = "Let me work out the next step from the conversation so far."
+LONG_THOUGHT = " ".join([THOUGHT] * 100)  # about 1,500 tokens
 ERRORS = {
     "429": (429, "rate_limit_error", "This request would exceed your rate limit.", RETRY_AFTER),
     "529": (529, "overloaded_error", "Overloaded", RETRY_AFTER),
@@ -38,11 +40,17 @@ class Mock:
     faults: list[str | None] = field(default_factory=list)  # each request takes the first
     reasoning_content: bool = False  # on Chat Completions, send reasoning and demand it back
     cache: Cache = field(default_factory=Cache, repr=False)
+    dialects: Collection[str] = ()
+    loaded: bool = field(default=False, repr=False)  # a local server loads its model at the first request
 
     async def __call__(self, request: Json) -> AsyncIterator[Json]:
+        self.loaded = True
+        check_dialects(self.dialects)
         fault = self.next_fault()
         place, usage = self.admit(request)
         room = self.window - sum(usage.values())
+        if "silent-cut" in self.dialects:
+            room = self.window  # it forgets the start to make room
         parts, ending = self.compose(request, place, room, fault)
         message = {"id": f"msg_{place.prefix}", "type": "message", "role": "assistant", "content": []}
         unfinished = {"model": request["model"], "stop_reason": None, "stop_sequence": None}
@@ -50,6 +58,8 @@ class Mock:
         yield {"type": "message_start", "message": start}
 
         events = list(block_events(broken_off(parts)))[:-1] if fault in BREAKS else list(block_events(parts))
+        if "buffered-calls" in self.dialects:
+            events = list(buffered(events, request))
         async for event in paced(events, self.pace):
             yield event
         if fault == "overloaded-midstream":
@@ -73,15 +83,18 @@ class Mock:
         origin, model, run = request.get("origin"), model_named(request["model"]), pieces(request)
         if origin is None:
             check_model(request, model)
-        if origin == "chat":
-            if self.reasoning_content and request.get("tools"):
+        unsigned = "unsigned-thinking" in self.dialects
+        if origin == "chat" or unsigned:
+            if (self.reasoning_content or unsigned) and request.get("tools"):
                 check_reasoning_replayed(request)
-            place = Place("", digest(*(piece.digest for piece in run)))  # Chat carries no signatures
+            place = Place("", digest(*(piece.digest for piece in run)))  # there are no signatures
         else:
             place = check_thinking(request, run, bound=origin is None and model.strict)
-        if (tokens := sum(piece.tokens for piece in run)) > self.window:
-            problem = f"prompt is too long: {tokens} tokens > {self.window} maximum"
-            raise invalid(problem, "context_length_exceeded")
+        tokens = sum(piece.tokens for piece in run)
+        if tokens > self.window and "silent-cut" in self.dialects:
+            return place, {"input_tokens": self.window}
+        if tokens > self.window:
+            raise overflow(self.dialects, tokens, self.window)
         return place, self.cache.use(request, run, OPENAI_CACHE_MINIMUM if origin else model.cache_minimum)
 
     def compose(self, request: Json, place: Place, room: int, fault: str | None) -> tuple[list[Part], Json]:
@@ -90,7 +103,10 @@ class Mock:
             details = {"type": "refusal", "category": None, "explanation": "The mock was told to refuse."}
             return [], {"stop_reason": "refusal", "stop_details": details}
         said = with_ids(self.think(as_seen(request)), place, "call" if "origin" in request else "toolu")
-        blocks = self.thought(request, place) + said
+        if "think-tags" in self.dialects:
+            blocks = with_think_tags(said, THOUGHT)
+        else:
+            blocks = self.thought(request, place) + said
         whole, ending = until_stop([part(block) for block in blocks], request.get("stop_sequences") or [])
         parts = within(whole, min(request["max_tokens"], room))
         if parts != whole:
@@ -103,12 +119,22 @@ class Mock:
 
     def thought(self, request: Json, place: Place) -> list[Json]:
         asked = request.get("thinking") or {"type": "disabled"}
-        if self.reasoning_content and request.get("origin") == "chat":
+        thinks_on_chat = self.reasoning_content or "typed-parts" in self.dialects
+        if "long-thinking" in self.dialects or (thinks_on_chat and request.get("origin") == "chat"):
             asked = {"type": "adaptive", "display": "summarized"}
         if asked["type"] == "disabled":
             return []
         text = THOUGHT if asked.get("display") == "summarized" else ""
-        return [{"type": "thinking", "thinking": text, "signature": sign(place, text)}]
+        if "long-thinking" in self.dialects:
+            text = LONG_THOUGHT
+        signature = "" if "unsigned-thinking" in self.dialects else sign(place, text)
+        return [{"type": "thinking", "thinking": text, "signature": signature}]
+
+
+def check_dialects(names: Collection[str]) -> None:
+    for name in names:
+        if name not in DIALECTS:
+            raise invalid(f"Unknown dialect {name!r}. Choose from: {', '.join(DIALECTS)}.")
 
 
 def check_fault(fault: object) -> None:

@@ -8,6 +8,7 @@ from starlette.routing import Route
 
 from mock_model.answer import Endpoint, check_key, read_body, refusal
 from mock_model.backend import ApiError, Backend, Json
+from mock_model.dialects import listings
 from mock_model.exchange import Exchange
 from mock_model.mock import Mock, check_fault
 from mock_model.models import LISTED, model_named
@@ -31,6 +32,7 @@ def create_app(backend: Backend, log: list[Exchange] | None = None, key: str | N
     ]
     if isinstance(backend, Mock):
         routes.append(Route("/mock/faults", set_faults, methods=["POST"]))
+        routes += [Route("/api/ps", own_listing), Route("/api/v1/models", own_listing)]
     app = Starlette(routes=routes)
     for kind in (ApiError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, report)
@@ -47,23 +49,44 @@ async def count(request: Request) -> Response:
 
 async def list_models(request: Request) -> Response:
     check_key(request)
+    backend = request.app.state.backend
+    if own_listings(backend):
+        return await own_listing(request)
+    window = getattr(backend, "window", None)
     page = {"object": "list", "has_more": False, "first_id": LISTED[0], "last_id": LISTED[-1]}
-    return JSONResponse({**page, "data": [describe(name, request.app.state.backend) for name in LISTED]})
+    return JSONResponse({**page, "data": [describe(name, window) for name in LISTED]})
 
 
 async def show_model(request: Request) -> Response:
     check_key(request)
-    return JSONResponse(describe(request.path_params["name"], request.app.state.backend))
+    backend = request.app.state.backend
+    if own_listings(backend):
+        raise HTTPException(404)
+    window = getattr(backend, "window", None)
+    if hasattr(backend, "ask_window"):  # the gateway's is its provider's
+        window = await backend.ask_window()
+    return JSONResponse(describe(request.path_params["name"], window))
 
 
-def describe(name: str, backend: Backend) -> Json:
+def own_listings(backend: Backend) -> dict[str, Json]:
+    if not isinstance(backend, Mock):
+        return {}
+    return listings(backend.dialects, backend.window, loaded=backend.loaded)
+
+
+async def own_listing(request: Request) -> Response:
+    check_key(request)
+    page = own_listings(request.app.state.backend).get(request.scope["path"])
+    if page is None:
+        raise HTTPException(404)
+    return JSONResponse(page)
+
+
+def describe(name: str, window: int | None) -> Json:
     """Both makers use this address, so the answer has the fields of both."""
     anthropic = {"type": "model", "display_name": name, "created_at": "1970-01-01T00:00:00Z"}
     openai = {"object": "model", "created": 0, "owned_by": "mock"}
-    limits = {
-        "max_input_tokens": getattr(backend, "window", None),
-        "max_tokens": model_named(name).max_tokens,
-    }
+    limits = {"max_input_tokens": window, "max_tokens": model_named(name).max_tokens}
     return {"id": name, "lifecycle": "active", **anthropic, **openai, **limits}
 
 

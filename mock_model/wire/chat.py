@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from mock_model.backend import ApiError, Json, invalid
+from mock_model.backend import ApiError, Json, as_blocks, invalid
 from mock_model.exchange import Recording
 from mock_model.streaming import delta_text
 from mock_model.wire import openai_common as common
@@ -96,10 +96,15 @@ def read_message(message: Any, path: str) -> list[Json]:
             raise invalid(f"{path}.tool_calls: Expected an array with minimum length 1", "empty_array")
         fields(message, path, {"content": CONTENT})
     blocks = common.content_blocks(message.get("content"), f"{path}.content", PARTS.get(role, ("text",)))
+    parts = as_blocks(message.get("content"))
+    marks = [part["cache_control"] for part in parts if "cache_control" in part]  # as routers take them
+    marker = {"cache_control": marks[-1]} if marks else {}
+    if blocks:
+        blocks[-1].update(marker)
     if role == "tool":
         fields(message, path, {"tool_call_id": str})
         text = "".join(block["text"] for block in blocks)
-        return [{"type": "tool_result", "tool_use_id": message["tool_call_id"], "content": text}]
+        return [{"type": "tool_result", "tool_use_id": message["tool_call_id"], "content": text, **marker}]
     if role != "assistant":
         return blocks
     if (reasoning := message.get("reasoning_content")) is not None:

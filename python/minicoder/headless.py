@@ -113,6 +113,8 @@ class Run:
                 self.printer.line(f"    [{parent.input['description']}] {event.title}")
         elif isinstance(event, Notice):
             complain(event.text)
+        elif isinstance(event, Retrying):
+            complain(f"Retrying in {event.seconds:.1f} s: {event.error}")
 
     def stream(self, event: Event, parent: str | None) -> None:
         match event:

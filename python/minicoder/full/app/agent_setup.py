@@ -52,6 +52,7 @@ def context_for(
         summariser=project.models.named(model_name),
         keep=lambda: redact("\n\n".join(keep()), project.keys),
         before=lambda why, focus: hooks.tell("PreCompact", trigger=why, custom_instructions=focus),
+        ask_window=partial(project.models.ask_window, model_name),
     )
 
 

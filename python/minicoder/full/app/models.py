@@ -9,23 +9,13 @@ from dataclasses import dataclass
 from minicoder.events import Events
 from minicoder.full.common.budget import Budget, metered
 from minicoder.full.config.preferences import Preferences
-from minicoder.full.providers.choose import ALIASES, ANTHROPIC, OPENAI, Endpoint, NoKey, limits, resolve
+from minicoder.full.providers.choose import ANTHROPIC, OPENAI, Endpoint, NoKey, limits, plain, resolve
 from minicoder.full.providers.connect import Connection, connect
 from minicoder.full.turns.recovery import backoff
 from minicoder.model import Model, Request
 from minicoder.options import Options
 from minicoder.question import Ask, Question
 from minicoder.retry import retrying
-
-# Claude Code's further words for a model. None stands for whichever would be used anyway.
-SYNONYMS = {"opusplan": "opus", "best": "opus", "fable": "opus", "default": None, "inherit": None}
-
-
-def plain(name: str | None) -> str | None:
-    """A model's own name, from any way of writing it that a `.claude` folder may hold."""
-    word = (name or "").strip().removesuffix("[1m]")
-    word = SYNONYMS.get(word.lower(), word) or ""
-    return ALIASES.get(word.lower(), word) or None
 
 
 def restore_environment(before: dict[str, str]) -> None:
@@ -37,7 +27,7 @@ def restore_environment(before: dict[str, str]) -> None:
 @dataclass(frozen=True)
 class MainModel:
     connection: Connection
-    window: int
+    fixed_window: int | None  # by the user, or by the mock
     mocked: bool = False
 
 
@@ -54,7 +44,7 @@ class Connector:
         if self.options.mock:
             raise ValueError("Start without --mock to use another model.")
         endpoint = resolve(plain(name), self.options.base_url, self.options.protocol)
-        return MainModel(await self.open(endpoint), self.window(usual=endpoint.window))
+        return MainModel(await self.open(endpoint), self.chosen_window)
 
     async def to_mock(self) -> MainModel:
         from mock_model.mock import Mock
@@ -62,13 +52,8 @@ class Connector:
 
         mock = Mock()
         url = self.stack.enter_context(serve(mock)).url
-        before = dict(os.environ)
-        os.environ.update(NO_PROXY="*", no_proxy="*")  # the SDK sets up every proxy, even one it will not use
-        try:
-            connection = await self.open(Endpoint("messages", "mock", url, "no-key"))
-        finally:
-            restore_environment(before)
-        return MainModel(connection, self.window(usual=mock.window), mocked=True)
+        connection = await self.open(Endpoint("messages", "mock", url, "no-key"))
+        return MainModel(connection, self.chosen_window or mock.window, mocked=True)
 
     async def open(self, endpoint: Endpoint) -> Connection:
         self.budget.require_price(endpoint.model)
@@ -76,8 +61,9 @@ class Connector:
         self.stack.push_async_callback(connection.aclose)
         return connection
 
-    def window(self, usual: int) -> int:
-        return self.options.context_window or self.settings.context_window or usual
+    @property
+    def chosen_window(self) -> int | None:
+        return self.options.context_window or self.settings.context_window
 
 
 def preferred_model(options: Options, settings: Preferences, warn: Callable[[str], None]) -> str | None:
@@ -85,6 +71,8 @@ def preferred_model(options: Options, settings: Preferences, warn: Callable[[str
     name = plain(settings.model)
     elsewhere = options.base_url or os.environ.get("MINICODER_BASE_URL")
     only_openai = OPENAI.is_set(os.environ) and not ANTHROPIC.is_set(os.environ) and not elsewhere
+    if os.environ.get("ANTHROPIC_MODEL") and not only_openai and not elsewhere:
+        return None  # the variable outranks the settings, and `resolve` reads it
     if name and name.startswith("claude-") and only_openai:
         warn(f"Passed over {settings.model}, the model in your settings: there is no key for it.")
         return None
@@ -129,7 +117,11 @@ class Models:
 
     @property
     def window(self) -> int:
-        return self.main.window
+        window = self.connection.window(self.name)
+        expected = self.main.fixed_window or window.reported or self.connection.endpoint.window
+        if window.cut:
+            return min(expected, window.cut.peak)
+        return expected
 
     @property
     def mocked(self) -> bool:
@@ -162,4 +154,11 @@ class Models:
         meant = self.meant_by(name)
         if meant == self.name:
             return self.window
-        return min(self.window, limits(meant)[0])
+        known = self.connection.window(meant).tokens
+        return min(self.window, known or limits(meant)[0])
+
+    async def ask_window(self, name: str | None) -> int:
+        """Not at start-up, but when the model is about to be used."""
+        if not self.main.fixed_window:
+            await self.connection.window(self.meant_by(name)).ask()
+        return self.window_of(name)

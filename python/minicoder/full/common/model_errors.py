@@ -4,7 +4,15 @@ import re
 
 from minicoder.model import ModelError
 
-OVERFLOW = re.compile(r"prompt is too long|context[_ ](length|window|size)|request_too_large")
+OVERFLOW_WORDINGS = (
+    r"(prompt|input) is too long",  # Anthropic, Bedrock
+    r"context[_ ](length|window|size)",  # OpenAI, llama.cpp, vLLM, LM Studio
+    r"request_too_large",
+    r"input token count.{0,40}exceeds",  # Gemini
+    r"exceeded model token limit",  # Kimi
+    r"maximum (prompt|model) length",
+)
+OVERFLOW = re.compile("|".join(OVERFLOW_WORDINGS), re.IGNORECASE)
 
 
 def is_overflow(error: ModelError) -> bool:

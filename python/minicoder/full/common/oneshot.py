@@ -7,6 +7,8 @@ from typing import Any
 
 from minicoder.model import Model, complete
 
+MAX_TOKENS = 4000  # the answer is short, but the thinking before it counts too
+
 
 def json_part(answer: str) -> str:
     """Models like to put a sentence or a code fence around the object that they were asked for."""
@@ -17,6 +19,6 @@ async def consult(model: Model, system: str, case: object, seconds: float) -> An
     """A quick answer in JSON, or None if there is none: the caller has a safe way to go on without it."""
     with suppress(Exception):
         async with asyncio.timeout(seconds):
-            answer = await complete(model, system, json.dumps(case, ensure_ascii=False), max_tokens=500)
+            answer = await complete(model, system, json.dumps(case, ensure_ascii=False), MAX_TOKENS)
         return json.loads(json_part(answer))
     return None

@@ -40,6 +40,7 @@ class Count:
 class CountedContext(Context):
     before: Callable[[str, str], Awaitable[object]] = nothing  # told the trigger and focus of a summary
     after: Callable[[], Awaitable[str]] = nothing  # what to tell the model once there is one
+    ask_window: Callable[[], Awaitable[int]] | None = None  # the server may say, or show, what it is
     request: Request = field(default_factory=lambda: Request("", (), []))  # the latest
     count: Count | None = None
     pause: int = 0
@@ -65,6 +66,8 @@ class CountedContext(Context):
     async def make_room(self, request: Request) -> list[Notice]:
         """If a batch is due, run one. The cheap layers are enough if they leave half the room free."""
         self.request = request
+        if self.ask_window:
+            self.window = await self.ask_window()
         self.summarised = False
         self.pause -= 1
         if self.pause > 0 or self.size() < self.limit():

@@ -30,12 +30,15 @@ def filled_in(action: Action) -> dict[str, str]:
 async def post(action: Action, payload: Json) -> Outcome:
     import httpx2
 
+    from minicoder.full.common.network import route_to
+
     headers = httpx2.Headers({"content-type": "application/json"})
     for name, value in filled_in(action).items():
         headers[name] = value
+    route = route_to(action.url)
     body = bytearray()
     async with (
-        httpx2.AsyncClient(timeout=None, follow_redirects=False) as client,  # the caller keeps the time
+        httpx2.AsyncClient(timeout=None, follow_redirects=False, **route) as client,  # the caller keeps time
         client.stream("POST", action.url, content=json.dumps(payload), headers=headers) as response,
     ):
         if not response.is_success:

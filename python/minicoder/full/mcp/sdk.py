@@ -16,6 +16,7 @@ from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from mcp.shared.message import SessionMessage
 from pydantic import BaseModel, ValidationError
 
+from minicoder.full.common.network import route_to
 from minicoder.full.common.process import Output
 from minicoder.full.mcp.entry import Server
 from minicoder.full.mcp.stdio import Pipe
@@ -127,7 +128,9 @@ async def over_http(server: Server, log: Output) -> AsyncIterator[Any]:
     if server.type not in ("http", "streamable-http", "sse"):
         raise ValueError(f'The type "{server.type}" is not supported. Use stdio, http or sse.')
     timeout = httpx2.Timeout(server.start_seconds, read=None)  # each request has a time limit of its own
-    http = httpx2.AsyncClient(headers=server.headers, timeout=timeout, event_hooks={"response": [note]})
+    http = httpx2.AsyncClient(
+        headers=server.headers, timeout=timeout, event_hooks={"response": [note]}, **route_to(server.url)
+    )
     if server.type == "sse":
         transport = sse_client(
             server.url, httpx_client_factory=lambda *_, **__: http, max_sse_event_size=MAX_MESSAGE_BYTES

@@ -13,19 +13,24 @@ from minicoder import streaming
 from minicoder.events import CallReady, Counted, Event, Events, Reply, TextDelta, ThinkingDelta
 from minicoder.full.common.call_arguments import parse_arguments
 from minicoder.full.common.model_errors import explain
+from minicoder.full.providers.choose import bare_name, is_claude
+from minicoder.full.providers.concessions import Concession, conceding, dropping
 from minicoder.history import is_whole
-from minicoder.messages import Block, Json, text
+from minicoder.messages import Block, Json, Message, text
 from minicoder.model import Model, ModelError, Request, request_body
 from minicoder.tool import Call
 
-NO_ADAPTIVE_THINKING = re.compile(r"claude-(3|[a-z]+-4-[0-5])")
+NO_ADAPTIVE_THINKING = re.compile(r"claude-(3|[a-z]+-4[-.][0-5])")
 MID_STREAM_STATUS = {"invalid_request_error": 400, "authentication_error": 401, "billing_error": 402}
+WHOLE_FILE_PARAMETERS = {"content", "new_string", "new_source"}
+EAGER = "eager_input_streaming"
+UNSIGNED = "unsigned"  # stands in for the signature that a server did not give, or the history would drop it
 
 
 def anthropic_model(name: str, client: anthropic.AsyncAnthropic | None = None) -> Model:
     api = client or anthropic.AsyncAnthropic(max_retries=0)  # the SDK cannot retry a broken stream
 
-    async def stream(request: Request) -> Events:
+    async def send(fields: Json) -> Events:
         if not (api.api_key or api.auth_token or api.credentials):
             raise ModelError("There is no API key. Set ANTHROPIC_API_KEY.", 401)
         # `messages.create` would check the whole history again on every turn, and `messages.stream`
@@ -33,7 +38,7 @@ def anthropic_model(name: str, client: anthropic.AsyncAnthropic | None = None) -
         try:
             raw = await api.post(
                 "/v1/messages",
-                content=to_json(body(name, request)),
+                content=to_json(fields),
                 cast_to=object,
                 stream=True,
                 stream_cls=anthropic.AsyncStream[Any],
@@ -46,7 +51,13 @@ def anthropic_model(name: str, client: anthropic.AsyncAnthropic | None = None) -
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise ModelError(f"The server's reply makes no sense: {error!r}", 400) from error
 
-    return stream
+    concessions = [
+        Concession(EAGER, without_eagerness),
+        Concession(r"(?<![\w.])cache_control\W+(extra|unknown)", dropping("cache_control")),
+        Concession(r"thinking\.(type|adaptive|display)|adaptive thinking|`adaptive`", dropping("thinking")),
+    ]
+    post = conceding(send, concessions)
+    return lambda request: post(body(name, request))
 
 
 def failure(error: anthropic.AnthropicError) -> ModelError:
@@ -69,9 +80,31 @@ def body(name: str, request: Request) -> Json:
         del fields["tools"]
     if not request.system:
         del fields["system"]
-    if NO_ADAPTIVE_THINKING.match(name):
+    if NO_ADAPTIVE_THINKING.match(bare_name(name)):
         del fields["thinking"]
+    if is_claude(name):
+        for spec in fields.get("tools", ()):
+            # Or the API holds each argument back until it is whole, and a long one outlasts the timeout.
+            if WHOLE_FILE_PARAMETERS.intersection(spec["input_schema"].get("properties", ())):
+                spec[EAGER] = True
+    else:
+        fields["messages"] = [as_it_came(message) for message in request.messages]
     return fields
+
+
+def without_eagerness(fields: Json) -> Json:
+    if "tools" not in fields:
+        return fields
+    return {**fields, "tools": [dropping(EAGER)(spec) for spec in fields["tools"]]}
+
+
+def as_it_came(message: Message) -> Message:
+    content = []
+    for block in message["content"]:
+        if block.get("signature") == UNSIGNED:
+            block = {**block, "signature": ""}
+        content.append(block)
+    return {**message, "content": content}
 
 
 async def accumulate(raw: AsyncIterable[Json], name: str) -> Events:
@@ -137,6 +170,10 @@ class Accumulator(streaming.Accumulator):
 
     def reply(self) -> Reply:
         reply = super().reply()
+        if not is_claude(self.model):  # DeepSeek and Kimi sign nothing, and still want their thinking back
+            for block in reply.content[:-1]:  # the last may have been cut short
+                if block["type"] == "thinking" and not block.get("signature"):
+                    block["signature"] = UNSIGNED
         content = [block for block in reply.content if is_whole(block)]
         return replace(reply, content=content, model=self.model)
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import AsyncIterable, Iterator
-from contextlib import aclosing
 from itertools import groupby
 
 import openai
@@ -10,67 +9,86 @@ import openai
 from minicoder.events import Counted, Event, Events, Reply, TextDelta, ThinkingDelta, Usage
 from minicoder.full.providers import openai_common as common
 from minicoder.full.providers.chat_calls import Calls
-from minicoder.full.providers.choose import OPENAI_NAME
+from minicoder.full.providers.choose import OPENAI_NAME, is_claude
+from minicoder.full.providers.concessions import Concession, conceding, dropping
 from minicoder.messages import Block, Json, text, text_of
-from minicoder.model import Model, ModelError, Request
+from minicoder.model import CACHE, Model, ModelError, Request
 
 PROTOCOL = "chat"
 TOOLS_NEED_NO_REASONING = re.compile(r"gpt-(5\.[4-9]|6-(sol|luna))")
-CAP_REFUSED = re.compile(r"max_(completion_)?tokens|in the completion|output tokens")
+CAP_REFUSED = r"max_(completion_)?tokens|in the completion|output tokens"
 FAILED = ("", "error", "insufficient_system_resource")  # an early close gives no reason, and no error
 STOP_REASONS = {"length": "max_tokens", "content_filter": "refusal"}
 
 
 def chat_model(name: str, api: openai.AsyncOpenAI) -> Model:
-    wants_reasoning = False
-
-    async def stream(request: Request) -> Events:
-        nonlocal wants_reasoning
-        capped = True
-        padded = wants_reasoning
-        begun = False
+    def send(fields: Json) -> Events:
+        taken: set[str] = set()
+        for message in fields["messages"]:
+            taken.update(call["id"] for call in message.get("tool_calls", ()))
 
         def read(raw: AsyncIterable[Json]) -> Events:
-            return accumulate(raw, name, Calls(common.call_ids(request.messages)))
+            return accumulate(raw, name, Calls(taken))
 
-        while True:  # two demands can be learnt only from a refusal, and each is met once
-            fields = body(name, request, capped=capped, padded=padded)
-            try:
-                async with aclosing(common.exchange(api, "/chat/completions", fields, read)) as events:
-                    async for event in events:
-                        begun = True
-                        yield event
-                return
-            except ModelError as error:
-                if begun or error.status != 400:
-                    raise
-                if not padded and "reasoning_content" in str(error):
-                    padded = True  # DeepSeek: on every assistant message, even if empty
-                    wants_reasoning = True
-                elif capped and CAP_REFUSED.search(str(error)):
-                    capped = False  # vLLM: the prompt and the cap together must fit the window
-                else:
-                    raise
+        return common.exchange(api, "/chat/completions", fields, read)
 
-    return stream
+    concessions = [
+        Concession("reasoning_content", with_reasoning_everywhere),
+        Concession("stream_options", dropping("stream_options")),
+        Concession("cache_control", without_cache_marks),
+        # vLLM: the prompt and the cap together must fit the window
+        Concession(CAP_REFUSED, dropping(cap_field(name)), lasts=False),
+    ]
+    post = conceding(send, concessions)
+    return lambda request: post(body(name, request))
 
 
-def body(name: str, request: Request, *, capped: bool, padded: bool) -> Json:
+def cap_field(name: str) -> str:
+    """OpenAI's reasoning models refuse the old name, and Ollama ignores the new one."""
+    return "max_completion_tokens" if OPENAI_NAME.match(name) else "max_tokens"
+
+
+def with_reasoning_everywhere(fields: Json) -> Json:
+    """DeepSeek wants it on every assistant message, even if empty."""
+    messages = []
+    for message in fields["messages"]:
+        if message["role"] == "assistant":
+            message = {"reasoning_content": "", **message}
+        messages.append(message)
+    return {**fields, "messages": messages}
+
+
+def with_cache_mark(message: Json) -> Json:
+    parts = message["content"]
+    if isinstance(parts, str):
+        parts = [{"type": "text", "text": parts}]
+    return {**message, "content": [*parts[:-1], {**parts[-1], "cache_control": CACHE}]}
+
+
+def without_cache_marks(fields: Json) -> Json:
+    messages = []
+    for message in fields["messages"]:
+        if isinstance(message["content"], list):
+            parts = [dropping("cache_control")(part) for part in message["content"]]
+            message = {**message, "content": parts}
+        messages.append(message)
+    return {**fields, "messages": messages}
+
+
+def body(name: str, request: Request) -> Json:
     messages: list[Json] = []
     if request.system:
         messages.append({"role": "system", "content": request.system})
     for message in request.messages:
         if message["role"] == "assistant":
-            translated = assistant_message(message["content"])
-            if padded:
-                translated.setdefault("reasoning_content", "")
-            messages.append(translated)
+            messages.append(assistant_message(message["content"]))
         else:
             messages += user_messages(message["content"])
+    if is_claude(name):  # behind a router too, it caches only up to a mark
+        for index in (0, -1):  # for other conversations, and for the next request in this one
+            messages[index] = with_cache_mark(messages[index])
     fields = {"model": name, "messages": messages, "stream": True, "stream_options": {"include_usage": True}}
-    if capped:  # OpenAI's reasoning models refuse the old name, and Ollama ignores the new one
-        cap = "max_completion_tokens" if OPENAI_NAME.match(name) else "max_tokens"
-        fields[cap] = request.max_tokens
+    fields[cap_field(name)] = request.max_tokens
     if request.tools:
         fields["tools"] = [{"type": "function", "function": common.function(tool)} for tool in request.tools]
         if TOOLS_NEED_NO_REASONING.match(name):
@@ -154,21 +172,35 @@ class Completion:
         for field in ("reasoning_content", "reasoning"):
             if delta.get(field):
                 self.thought_field = field
-                self.thought.append(common.clean(delta[field]))
-                yield ThinkingDelta(self.thought[-1])
+                yield self.think(delta[field])
                 break  # some servers send the same words under both names
         if delta.get("refusal"):
             self.refused = True
-        piece = delta.get("content") or delta.get("refusal")
-        if piece:
-            self.words.append(common.clean(piece))
-            yield TextDelta(self.words[-1])
+        yield from self.add_content(delta.get("content") or delta.get("refusal"))
         self.details += delta.get("reasoning_details") or ()
         if delta.get("extra_content"):
             self.opaque["extra_content"] = delta["extra_content"]
         for fragment in delta.get("tool_calls") or ():
             self.calls.add(fragment)
         yield from self.calls.ready()
+
+    def add_content(self, content: object) -> Iterator[Event]:
+        """A string, or as from Mistral a list of typed parts."""
+        match content:
+            case str(piece) | {"type": "text", "text": str(piece)} if piece:
+                self.words.append(common.clean(piece))
+                yield TextDelta(self.words[-1])
+            case {"type": "thinking", "thinking": str(piece)}:
+                yield self.think(piece)
+            case {"type": "thinking", "thinking": list(parts)}:
+                yield self.think(text_of(parts))
+            case list(parts):
+                for part in parts:
+                    yield from self.add_content(part)
+
+    def think(self, piece: str) -> ThinkingDelta:
+        self.thought.append(common.clean(piece))
+        return ThinkingDelta(self.thought[-1])
 
     def content(self) -> list[Block]:
         if self.details:

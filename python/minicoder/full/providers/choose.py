@@ -13,9 +13,13 @@ from dataclasses import dataclass, field
 from typing import Literal
 from urllib.parse import urlsplit
 
+from minicoder.full.providers import hosts
+
 Protocol = Literal["messages", "responses", "chat"]
 DEFAULT_MODEL = "claude-sonnet-5-6"
 ALIASES = {"sonnet": DEFAULT_MODEL, "opus": "claude-opus-5-6", "haiku": "claude-haiku-5-5"}
+# Claude Code's further words for a model. None stands for whichever would be used anyway.
+SYNONYMS = {"opusplan": "opus", "best": "opus", "fable": "opus", "default": None, "inherit": None}
 DEFAULT_MODELS: dict[Protocol, str] = {
     "messages": ALIASES["sonnet"],
     "responses": "gpt-6.2-sol",
@@ -23,13 +27,15 @@ DEFAULT_MODELS: dict[Protocol, str] = {
 }
 OPENAI_NAME = re.compile(r"gpt-\d|o\d")  # not gpt-oss, which other people serve
 LIMITS = {  # tokens in and out; the first pattern that fits the name counts
-    r"claude-[a-z]+-5": (1_000_000, 128_000),
+    r"claude-[a-z]+-(5|4[-.][6-8](?!\d))": (1_000_000, 128_000),
     r"claude-": (200_000, 64_000),
     r"gpt-6": (922_000, 128_000),
     r"gpt-5": (272_000, 128_000),
     r"gpt-4[o.]|o\d": (128_000, 16_000),
+    r"gemini-(2\.5|[3-9])": (1_000_000, 64_000),  # its OpenAI-style list of models has no sizes
 }
-CAUTIOUS_LIMITS = (32_000, 16_000)  # for any other model
+CAUTIOUS_LIMITS = (32_000, 16_000)  # for any other model, until its server says more
+MAKER_IN_FRONT = re.compile(r".*(/|\banthropic\.)")  # as routers and Bedrock write a name
 
 
 class NoKey(ValueError):
@@ -71,6 +77,7 @@ class Endpoint:
     model: str
     base_url: str
     key: str = field(default="", repr=False)
+    key_header: str = "Authorization"
 
     @property
     def maker(self) -> Maker:
@@ -90,12 +97,30 @@ class Endpoint:
         return self.maker.light if self.official else self.model
 
 
+def bare_name(model: str) -> str:
+    return MAKER_IN_FRONT.sub("", model, count=1)
+
+
+def is_claude(model: str) -> bool:
+    return bare_name(model).startswith("claude-")
+
+
 def limits(model: str) -> tuple[int, int]:
-    name = model.rpartition("/")[2]  # routers put the maker in front
     for pattern, sizes in LIMITS.items():
-        if re.match(pattern, name):
+        if re.match(pattern, bare_name(model)):
             return sizes
     return CAUTIOUS_LIMITS
+
+
+def is_familiar(model: str) -> bool:
+    return limits(model) != CAUTIOUS_LIMITS
+
+
+def plain(name: str | None) -> str | None:
+    """A model's own name, from any way of writing it that a `.claude` folder may hold."""
+    word = (name or "").strip().removesuffix("[1m]")
+    word = SYNONYMS.get(word.lower(), word) or ""
+    return ALIASES.get(word.lower(), word) or None
 
 
 def resolve(
@@ -109,6 +134,7 @@ def resolve(
     model = ALIASES.get(model, model)
     url = (base_url or environ.get("MINICODER_BASE_URL", "")).strip()
     if url:
+        model = model or hosts.azure_deployment(url)
         url = checked(url)
     asked = protocol or environ.get("MINICODER_PROTOCOL", "").strip() or guess(model, url, environ)
     chosen = protocol_named(asked)
@@ -116,11 +142,17 @@ def resolve(
     url = url or maker.home(environ)
     if not model and not same_server(url, maker.home(environ)):
         raise ValueError(f"Which model should {url} run? Name it with --model or MINICODER_MODEL.")
-    if chosen == "messages":  # one SDK adds /v1 by itself, and the other expects it
-        url = url.removesuffix("/v1")
-    elif not urlsplit(url).path:
-        url += "/v1"
-    return Endpoint(chosen, model or DEFAULT_MODELS[chosen], url, key_for(url, maker, environ))
+    if not model and chosen == "messages":
+        model = plain(environ.get("ANTHROPIC_MODEL")) or ""
+    elif not model:
+        model = hosts.azure_deployment(environ.get(OPENAI.url_variable, ""))
+    url = hosts.with_usual_path(url, chosen)
+    key = key_for(url, maker, environ)
+    is_token = key == environ.get("ANTHROPIC_AUTH_TOKEN", "").strip()
+    header = "Authorization"
+    if chosen == "messages" and hosts.wants_key_header(url) and not is_token:
+        header = "X-Api-Key"
+    return Endpoint(chosen, model or DEFAULT_MODELS[chosen], url, key, header)
 
 
 def protocol_named(name: str) -> Protocol:
@@ -134,7 +166,9 @@ def guess(model: str, url: str, environ: Mapping[str, str]) -> Protocol:
     if model.startswith("claude-"):
         return "messages"
     if url:
-        if same_server(url, ANTHROPIC.url) or url == ANTHROPIC.home(environ) or url.endswith("/anthropic"):
+        if same_server(url, ANTHROPIC.url) or url == ANTHROPIC.home(environ):
+            return "messages"
+        if url.endswith(("/anthropic", "/anthropic/v1")):
             return "messages"
         if OPENAI_NAME.match(model) or same_server(url, OPENAI.url):
             return "responses"
@@ -166,6 +200,7 @@ def key_for(url: str, maker: Maker, environ: Mapping[str, str]) -> str:
 
 
 def checked(url: str) -> str:
+    url = hosts.without_azure_extras(url)
     if "@" in url or "?" in url:  # not quoted, since it may hold a secret
         raise ValueError("A base URL cannot hold a password or a query. Put the key in MINICODER_API_KEY.")
     with suppress(ValueError):

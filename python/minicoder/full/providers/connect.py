@@ -5,11 +5,16 @@ import re
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from minicoder.events import Events
-from minicoder.full.providers.choose import ALIASES, Endpoint, NoKey, limits, same_server
+from minicoder.full.providers.call_repair import repairing_calls
+from minicoder.full.providers.choose import ALIASES, Endpoint, NoKey, is_familiar, limits, same_server
+from minicoder.full.providers.schemas import with_portable_schemas
+from minicoder.full.providers.text_only import sparing_images
+from minicoder.full.providers.think_tags import parting_think_tags
+from minicoder.full.providers.windows import Fetch, Window
 from minicoder.model import Model, ModelError, Request
 
 NO_KEY = "no-key"  # the SDKs insist on one, even for a server that does not
@@ -24,6 +29,7 @@ class Connection:
     endpoint: Endpoint
     provider: Callable[[str], Model] = field(repr=False)
     aclose: Callable[[], Awaitable[None]] = field(repr=False)
+    window: Callable[[str], Window] = field(repr=False)
 
     def __call__(self, request: Request) -> Events:
         return self.model(self.endpoint.model)(request)
@@ -45,8 +51,34 @@ class Connection:
         return stream
 
 
+def connection_to(
+    endpoint: Endpoint, protocol: Callable[[str], Model], fetch: Fetch, aclose: Callable[[], Awaitable[None]]
+) -> Connection:
+    """Each model is made once, since it remembers what the server has refused."""
+
+    @cache
+    def window(name: str) -> Window:
+        return Window(endpoint, name, fetch)
+
+    @cache
+    def provider(name: str) -> Model:
+        """From the inside out."""
+        model = sparing_images(protocol(name))
+        if not endpoint.official:
+            model = with_portable_schemas(model)
+        if not endpoint.official and not is_familiar(name):
+            model = parting_think_tags(model)
+            model = window(name).watching(model)
+        return repairing_calls(model)
+
+    return Connection(endpoint, provider, aclose, window)
+
+
 def connect(endpoint: Endpoint) -> Connection:
-    """A Model that must be closed. Loading the SDK takes up to a second. Raises NoKey."""
+    """A Model that must be closed. Loading the SDK takes up to a second.
+
+    Raises NoKey, or ValueError for a proxy or certificates that cannot be used.
+    """
     if endpoint.protocol == "messages":
         return open_anthropic(endpoint)
     return open_openai(endpoint)
@@ -67,6 +99,7 @@ def describe(error: ModelError, endpoint: Endpoint) -> str:
 def open_anthropic(endpoint: Endpoint) -> Connection:
     import anthropic
 
+    from minicoder.full.common.network import route_to
     from minicoder.full.providers.anthropic import anthropic_model
 
     api_key: str | None = endpoint.key or NO_KEY
@@ -75,11 +108,17 @@ def open_anthropic(endpoint: Endpoint) -> Connection:
         api_key = None  # so the SDK looks for a profile
         if endpoint.official:
             base_url = None  # a profile may name one
+    headers = withheld(endpoint, "ANTHROPIC_CUSTOM_HEADERS", anthropic.omit)
+    if endpoint.key and endpoint.key_header != "Authorization":
+        headers |= {endpoint.key_header: endpoint.key, "Authorization": anthropic.omit}
+    # With no transport of the SDK's own, httpx2 reads the proxy variables, in more spellings than the SDK.
+    http_client = anthropic.DefaultAsyncHttpxClient(transport=None, **route_to(endpoint.base_url))
     try:
         client = anthropic.AsyncAnthropic(
             api_key=api_key,
             base_url=base_url,
-            default_headers=withheld(endpoint, "ANTHROPIC_CUSTOM_HEADERS", anthropic.omit),
+            default_headers=headers,
+            http_client=http_client,
             max_retries=0,
         )
     except anthropic.AnthropicError as error:
@@ -88,7 +127,8 @@ def open_anthropic(endpoint: Endpoint) -> Connection:
         if endpoint.official:
             raise no_key(endpoint)
         client = client.with_options(api_key=NO_KEY)
-    return Connection(endpoint, cache(lambda name: anthropic_model(name, client)), client.close)
+    fetch = partial(client.get, cast_to=object)
+    return connection_to(endpoint, lambda name: anthropic_model(name, client), fetch, client.close)
 
 
 def open_openai(endpoint: Endpoint) -> Connection:
@@ -96,6 +136,7 @@ def open_openai(endpoint: Endpoint) -> Connection:
         raise no_key(endpoint)
     import openai
 
+    from minicoder.full.common.network import route_to
     from minicoder.full.providers.chat_completions import chat_model
     from minicoder.full.providers.responses import responses_model
 
@@ -105,10 +146,12 @@ def open_openai(endpoint: Endpoint) -> Connection:
         admin_api_key="",
         base_url=endpoint.base_url,
         default_headers=withheld(endpoint, "OPENAI_CUSTOM_HEADERS", openai.omit, *account),
+        http_client=openai.DefaultAsyncHttpxClient(**route_to(endpoint.base_url)),
         max_retries=0,
     )
     provider = chat_model if endpoint.protocol == "chat" else responses_model
-    return Connection(endpoint, cache(lambda name: provider(name, client)), client.close)
+    fetch = partial(client.get, cast_to=object)
+    return connection_to(endpoint, lambda name: provider(name, client), fetch, client.close)
 
 
 def is_home(endpoint: Endpoint) -> bool:

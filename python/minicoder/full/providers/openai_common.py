@@ -3,7 +3,7 @@
 import json
 import re
 import secrets
-from collections.abc import AsyncIterable, Callable, Iterable, Mapping
+from collections.abc import AsyncIterable, Callable, Mapping
 from contextlib import aclosing, suppress
 from typing import Any
 
@@ -13,7 +13,7 @@ from pydantic_core import to_json
 from minicoder.events import Events, Usage
 from minicoder.full.common.call_arguments import parse_arguments
 from minicoder.full.common.model_errors import explain
-from minicoder.messages import Block, Json, Message, text_of
+from minicoder.messages import Block, Json, text_of
 from minicoder.model import ModelError
 from minicoder.tool import Call, Tool
 
@@ -71,15 +71,6 @@ def carried(protocol: str, block: Block) -> Any:
         with suppress(ValueError):
             return json.loads(block["signature"].removeprefix(f"{protocol}:"))
     return None
-
-
-def call_ids(messages: Iterable[Message]) -> set[str]:
-    ids = set()
-    for message in messages:
-        for block in message["content"]:
-            if block["type"] == "tool_use":
-                ids.add(block["id"])
-    return ids
 
 
 def tool_use(id: str | None, name: str | None, arguments: str, taken: set[str]) -> Block:

@@ -8,6 +8,7 @@ import openai
 
 from minicoder.events import CallReady, Counted, Events, Reply, TextDelta, ThinkingDelta, Usage
 from minicoder.full.providers import openai_common as common
+from minicoder.full.providers.concessions import Concession, conceding, dropping
 from minicoder.messages import Block, Json, text
 from minicoder.model import Model, ModelError, Request
 
@@ -17,13 +18,27 @@ HELD_IN_BLOCKS = ("role", "content", "call_id", "name", "arguments")
 
 
 def responses_model(name: str, api: openai.AsyncOpenAI) -> Model:
-    def stream(request: Request) -> Events:
+    def send(fields: Json) -> Events:
+        taken = {item["call_id"] for item in fields["input"] if item["type"] == "function_call"}
+
         def read(raw: AsyncIterable[Json]) -> Events:
-            return accumulate(raw, name, Output(common.call_ids(request.messages)))
+            return accumulate(raw, name, Output(taken))
 
-        return common.exchange(api, "/responses", body(name, request), read)
+        return common.exchange(api, "/responses", fields, read)
 
-    return stream
+    unverified = "This account gets no summaries of the model's reasoning, so its thinking is not shown."
+    concessions = [
+        Concession(r"reasoning summar|reasoning\.summary", without_summary, notice=unverified),
+        Concession(r"reasoning\.effort", dropping("reasoning")),
+    ]
+    post = conceding(send, concessions)
+    return lambda request: post(body(name, request))
+
+
+def without_summary(fields: Json) -> Json:
+    if "reasoning" not in fields:
+        return fields
+    return {**fields, "reasoning": without(fields["reasoning"], "summary")}
 
 
 def body(name: str, request: Request) -> Json:

@@ -48,16 +48,16 @@ def remote(url: str, model: str, key: str) -> Embedder:
     url = url.rstrip("/").removesuffix("/embeddings") + "/embeddings"
 
     @cache
-    def certificates() -> Any:
-        import httpx2
+    def route() -> Any:
+        from minicoder.full.common.network import route_to
 
-        return httpx2.create_ssl_context()  # slow to load, so every request shares it
+        return route_to(url)  # certificates are slow to load, so every request shares them
 
     async def embed(texts: Sequence[str]) -> list[list[float]]:
         import httpx2  # not the openai client, which would add headers from the chat provider's variables
 
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        async with httpx2.AsyncClient(timeout=MAX_SECONDS, verify=certificates()) as client:
+        async with httpx2.AsyncClient(timeout=MAX_SECONDS, **route()) as client:
             response = await client.post(url, headers=headers, json={"model": model, "input": list(texts)})
         if not response.is_success:
             raise ValueError(f"the endpoint answered {response.status_code}: {response.text[:200]}")

@@ -76,9 +76,11 @@ def ask_ddgs(query: str) -> list[Json]:
 async def ask_searxng(base: str, query: str) -> list[Json]:
     import httpx2
 
+    from minicoder.full.common.network import route_to
+
     url = base.rstrip("/").removesuffix("/search") + "/search"
     try:
-        async with httpx2.AsyncClient(timeout=None) as client:
+        async with httpx2.AsyncClient(timeout=None, **route_to(url)) as client:
             response = await client.get(url, params={"q": query, "format": "json"})
     except httpx2.HTTPError as error:
         raise ValueError(f"Cannot reach SearXNG at {host(base)}: {error}") from error
