@@ -91,6 +91,8 @@ def with_think_tags(blocks: list[Json], thought: str) -> list[Json]:
 
 def with_typed_parts(frame: Json | str) -> Json | str:
     """A Chat Completions chunk whose content is a list."""
+    if isinstance(frame, str):
+        return frame
     part: Json
     match frame:
         case {"choices": [{"delta": {"content": words}} as choice]}:

@@ -39,7 +39,8 @@ def test_text_is_the_last_answer_alone_and_whole(minicoder, mock_model):
     mock_model.mock.faults = [None, "close", "limit", "limit"]
     mock_model.script(["looking", call("Glob", pattern="*")], "lost words", "lost too", "abcdefgh", "-end")
     code, out, err = minicoder("-p", "summarise", typed="piped data")
-    assert (code, err) == (0, "") and out.startswith("a") and out.endswith("-end\n") and "lo" not in out
+    assert code == 0 and err.startswith("Retrying in") and err.count("\n") == 1
+    assert out.startswith("a") and out.endswith("-end\n") and "lo" not in out
     assert b"summarise\\n\\npiped data" in mock_model.exchanges[0].raw
 
 
