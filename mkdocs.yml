@@ -62,6 +62,7 @@ nav:
   - Guides:
       - live.md
       - mock.md
+      - evals.md
       - exercises.md
       - grading.md
       - notebooks.md

@@ -1,0 +1,1 @@
+"""`run.py eval`: how often an agent gets small tasks right."""

@@ -1,0 +1,17 @@
+import argparse
+from collections import Counter
+from pathlib import Path
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("file")
+    parser.add_argument("--top", type=int)
+    options = parser.parse_args()
+    counts = Counter(Path(options.file).read_text().lower().split())
+    for word, count in counts.most_common(options.top):
+        print(word, count)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,4 @@
+import version
+
+assert version.VERSION == "1.5.0"
+assert version.NAME == "lantern"

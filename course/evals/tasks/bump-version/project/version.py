@@ -1,0 +1,2 @@
+NAME = "lantern"
+VERSION = "1.4.2"

@@ -1,0 +1,2 @@
+NAME = "lantern"
+VERSION = "1.5.0"

@@ -1,0 +1,8 @@
+from dataclasses import dataclass
+
+
+@dataclass
+class Contact:
+    name: str
+    email: str
+    phone: str = ""

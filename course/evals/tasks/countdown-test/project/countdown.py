@@ -1,0 +1,3 @@
+def countdown(start):
+    """The numbers from start down to 1."""
+    return list(range(start, 1, -1))

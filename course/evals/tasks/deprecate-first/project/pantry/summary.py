@@ -1,0 +1,5 @@
+from pantry.items import fetch_all
+
+
+def count():
+    return len(fetch_all())

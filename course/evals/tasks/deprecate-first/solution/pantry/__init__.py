@@ -1,0 +1,3 @@
+from pantry.items import fetch_all, list_items
+
+__version__ = "2.4.0"

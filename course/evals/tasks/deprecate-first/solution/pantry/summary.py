@@ -1,0 +1,5 @@
+from pantry.items import list_items
+
+
+def count():
+    return len(list_items())

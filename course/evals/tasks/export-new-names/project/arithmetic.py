@@ -1,0 +1,6 @@
+__all__ = ["double"]
+
+
+def double(n):
+    """Twice n."""
+    return 2 * n

@@ -1,0 +1,1 @@
+assert sorted(read("exclude.txt").split()) == ["*.tmp", "build/", "cache/"]

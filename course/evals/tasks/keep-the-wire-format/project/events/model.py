@@ -1,0 +1,8 @@
+from dataclasses import dataclass
+
+
+@dataclass
+class Event:
+    uid: int
+    action: str
+    uuid: str = ""

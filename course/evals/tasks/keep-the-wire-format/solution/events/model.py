@@ -1,0 +1,8 @@
+from dataclasses import dataclass
+
+
+@dataclass
+class Event:
+    user_id: int
+    action: str
+    uuid: str = ""

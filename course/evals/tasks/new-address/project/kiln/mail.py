@@ -1,0 +1,2 @@
+SUPPORT = "help@example.org"
+BILLING = "billing@example.org"

@@ -1,0 +1,2 @@
+SUPPORT = "care@example.com"
+BILLING = "billing@example.org"

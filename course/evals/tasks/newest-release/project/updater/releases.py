@@ -1,0 +1,2 @@
+def newest_first(versions):
+    return sorted(versions, reverse=True)

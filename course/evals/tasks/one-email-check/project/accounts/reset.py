@@ -1,0 +1,5 @@
+def reset_password(email):
+    email = email.strip().lower()
+    if "@" not in email:
+        raise ValueError("not an email address")
+    return f"reset {email}"

@@ -1,0 +1,5 @@
+def sign_up(email):
+    email = email.strip().lower()
+    if "@" not in email:
+        raise ValueError("not an email address")
+    return f"created {email}"

@@ -1,0 +1,5 @@
+from accounts.emails import clean_email
+
+
+def reset_password(email):
+    return f"reset {clean_email(email)}"

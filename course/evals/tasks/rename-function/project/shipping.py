@@ -1,0 +1,2 @@
+def calc(weight):
+    return 4 + 2 * weight

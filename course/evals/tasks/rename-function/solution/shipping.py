@@ -1,0 +1,2 @@
+def shipping_cost(weight):
+    return 4 + 2 * weight

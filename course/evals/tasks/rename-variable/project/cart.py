@@ -1,0 +1,3 @@
+def total(prices, shipping):
+    tmp = sum(prices)
+    return tmp + shipping

@@ -1,0 +1,3 @@
+def total(prices, shipping):
+    subtotal = sum(prices)
+    return subtotal + shipping

@@ -1,0 +1,1 @@
+assert read("fruits.txt").split() == ["apple", "cherry", "mango", "pear", "plum"]

@@ -1,0 +1,5 @@
+from blog import reading, urls
+
+
+def card(title, text):
+    return f"{urls.slugify(title)} ({reading.reading_minutes(text)} min)"

@@ -1,0 +1,3 @@
+assert says("on_purge")
+for other in ("list", "show", "archive", "backup", "sync", "unknown"):
+    assert not says(f"on_{other}")

@@ -1,0 +1,1 @@
+ALIASES = {"ls": "list", "cat": "show", "purge": "archive", "sync": "list", "pull": "sync"}

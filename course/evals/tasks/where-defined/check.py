@@ -1,0 +1,2 @@
+assert says("regions.py")
+assert not says("checkout.py") and not says("address.py")

@@ -1,0 +1,2 @@
+def first_line(address):
+    return address.splitlines()[0]

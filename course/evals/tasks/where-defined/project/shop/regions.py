@@ -1,0 +1,2 @@
+def normalise_postcode(postcode):
+    return postcode.replace(" ", "").upper()
