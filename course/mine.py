@@ -69,7 +69,8 @@ def runnable(folder: Path, chapter: Chapter) -> Path:
 
 
 def tidy(source: str) -> list[str]:
-    return [line.rstrip() for line in source.rstrip().split("\n") if source.strip()]
+    """Without the white space that changes nothing: blank lines, and the ends of the others."""
+    return [line.rstrip() for line in source.split("\n") if line.strip()]
 
 
 def differences(folder: Path, chapter: Chapter) -> Iterator[str]:

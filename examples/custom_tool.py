@@ -5,9 +5,7 @@ import asyncio
 from minicoder.chat import open_chat
 from minicoder.events import TextDelta
 from minicoder.options import Options
-from minicoder.tool import Arguments
-from minicoder.tool import Result
-from minicoder.tool import define
+from minicoder.tool import Arguments, Result, define
 
 
 class CountWords(Arguments):

@@ -14,7 +14,7 @@ from minicoder.permissions.rules import Rule, parse_rule
 Mode = Literal["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions", "bubble"]
 
 
-class Permissions(BaseModel):
+class Permissions(BaseModel, extra="forbid"):  # or a misspelt "deny" would forbid nothing
     allow: list[str] = []
     ask: list[str] = []
     deny: list[str] = []

@@ -30,7 +30,11 @@ def convert(amount: float, source: str, target: str) -> str:
 def call(arguments: Json) -> Json:
     try:
         return {"content": [{"type": "text", "text": convert(**arguments)}]}
-    except (KeyError, TypeError, OverflowError):  # a result, not a protocol error: the model should read it
+    except (
+        KeyError,
+        TypeError,
+        OverflowError,
+    ):  # a result, not a protocol error: the model should read it
         advice = f"Give a number as amount, and source and target from {', '.join(SAMPLE_RATES)}."
         return {"content": [{"type": "text", "text": advice}], "isError": True}
 
@@ -39,13 +43,19 @@ def answer(method: str, params: Json) -> Json:
     version = params.get("_meta", {}).get("io.modelcontextprotocol/protocolVersion", STATELESS)
     if version != STATELESS:
         versions = {"supported": [STATELESS, HANDSHAKE], "requested": version}
-        return {"error": {"code": -32022, "message": "Unsupported protocol version", "data": versions}}
+        return {
+            "error": {"code": -32022, "message": "Unsupported protocol version", "data": versions}
+        }
     match method:
         case "server/discover":  # how a stateless client begins
             result = {"supportedVersions": [STATELESS], "capabilities": CAPABILITIES, **NO_CACHE}
         case "initialize":  # how an older client begins
             about = {"name": "rates", "version": "1"}
-            result = {"protocolVersion": HANDSHAKE, "capabilities": CAPABILITIES, "serverInfo": about}
+            result = {
+                "protocolVersion": HANDSHAKE,
+                "capabilities": CAPABILITIES,
+                "serverInfo": about,
+            }
         case "ping":
             return {"result": {}}
         case "tools/list":

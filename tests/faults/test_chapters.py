@@ -1,4 +1,4 @@
-"""What a small version or its wiring could get wrong, tried on each chapter's main.py and on the full agent."""
+"""What a small version or its wiring could get wrong, tried on each chapter and on the full agent."""
 
 import os
 import re
@@ -243,3 +243,32 @@ async def test_a_bare_server_command_is_looked_up_as_the_shell_would(agent, mock
     mock_model.script(call("mcp__odd__bare"), "done")
     await said(await agent(trust_project=True, allowed_tools=["mcp__odd"]), "go")
     assert b"ran bare" in mock_model.exchanges[-1].raw
+
+
+@since(9)
+def test_a_file_is_replaced_only_if_the_model_was_shown_its_middle(launch, mock_model, root, which):
+    put(root, {"big.txt": (before := "a line of text\n" * 3000 + "the middle\n" + "a line of text\n" * 3000)})
+    mock_model.script(
+        call("Read", file_path="big.txt"), call("Write", file_path="big.txt", content="x"), "done"
+    )
+    assert launch(which, *once(which)).wait() == 0
+    shown = b"the middle" in mock_model.exchanges[1].raw
+    assert shown == (which != "full")  # the full agent shows a page at a time
+    assert (root / "big.txt").read_text() == ("x" if shown else before)
+
+
+@since(6)
+def test_a_deny_rule_that_ends_in_a_colon_and_a_star(launch, mock_model, root, home, which):
+    put(root, {".claude/settings.json": '{"permissions": {"deny": ["Bash(touch deploy:*)"]}}'})
+    mock_model.script(
+        call("Bash", command="touch deploy:prod"), call("Bash", command="touch deployed"), "done"
+    )
+    assert launch(which, *once(which)).wait() == 0
+    assert [path.name for path in root.glob("deploy*")] == ["deployed"]
+
+
+@since(6)
+def test_a_misspelt_deny_key_stops_the_start(launch, mock_model, root, which):
+    put(root, {".claude/settings.json": '{"permissions": {"denny": ["Read(a.txt)"]}}'})
+    agent = launch(which, *once(which))
+    assert agent.wait() != 0 and "denny" in agent.screen and not mock_model.exchanges

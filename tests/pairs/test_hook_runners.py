@@ -41,6 +41,7 @@ def moving_to(path):
         ("Edit|Write", ["echo Mine >&2; exit 2"], ": Mine"),
         ("Wr.*", ["""grep -qF "$CLAUDE_PROJECT_DIR/a" && { echo Absolute >&2; exit 2; }"""], ": Absolute"),
         ("", [answering("allow"), answering("deny", permissionDecisionReason="Mine")], ": Mine"),
+        ("", ["echo \"{'decision': 'block'}\""], "ran b/../a []"),
         ("", [answering("ask"), answering("allow")], "ran b/../a [ask]"),
         ("", [moving_to("first"), moving_to("second")], "ran second [allow]"),
     ],

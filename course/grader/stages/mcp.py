@@ -53,7 +53,5 @@ def examine(exam: Exam) -> None:
 
 
 def offered(exam: Exam, name: str) -> Json | None:
-    for tool in exam.tools.offered:
-        if name in tool["name"]:
-            return tool
-    return None
+    tools: list[Json] = exam.tools.offered
+    return next((tool for tool in tools if name in tool["name"]), None)

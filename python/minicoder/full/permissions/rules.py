@@ -41,7 +41,10 @@ def covers(rule: Rule, tool: str, need: Need, root: str, *, widely: bool) -> boo
         return False
     if need.kind == "run":
         spellings = (need.target, *need.aliases) if widely else (need.target,)
-        return any(fits(rule.specifier, each) for each in spellings)
+        patterns = [rule.specifier]
+        if widely and rule.specifier.endswith(":*"):  # to deny `deploy:*` is to deny `deploy:prod`
+            patterns.append(f"{rule.specifier}*")
+        return any(fits(pattern, each) for pattern in patterns for each in spellings)
     return fits(rule.specifier.lower().rstrip("."), need.target.lower().rstrip("."))
 
 

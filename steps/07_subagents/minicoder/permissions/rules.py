@@ -33,9 +33,9 @@ class Rule:
             return True
         if FILE_RULES.get(self.tool) == need.kind:
             return self.covers_path(Path(need.target), root)
-        pattern = self.specifier.replace(":*", " *")  # `ls *` fits `ls` alone too, but not `lsof`
-        fits = fnmatchcase(need.target, pattern) or f"{need.target} *" == pattern
-        return named and fits and need.kind != "unknown"
+        spaced = self.specifier.replace(":*", " *")  # `ls *` fits `ls` alone too, but not `lsof`
+        fits = any(fnmatchcase(need.target, pattern) for pattern in (self.specifier, spaced))
+        return named and need.kind != "unknown" and (fits or f"{need.target} *" == spaced)
 
     def covers_path(self, path: Path, root: Path) -> bool:
         """As in .gitignore, but the way that a pattern starts says where it starts."""

@@ -41,7 +41,7 @@ class Hooks:
         for section in sections:
             for event, groups in section.items():
                 if event not in EVENTS:  # to go on without a guard would be worse
-                    raise ValueError(f"This agent cannot run {event} hooks.")
+                    raise ValueError(f"This agent cannot run the {event} hooks in your settings.")
                 self.groups[event] += [Group(**group) for group in groups]
 
     async def fire(self, event: str, fields: Json) -> Outcome:
@@ -68,7 +68,10 @@ class Hooks:
         if code != 0:
             say(f"The hook `{command}` exited with code {code}, which blocks nothing. {complaint}")
         if output.lstrip().startswith("{"):
-            return from_answer(json.loads(output))
+            try:
+                return from_answer(json.loads(output))
+            except ValueError:
+                say(f"The hook `{command}` printed broken JSON, which blocks nothing.")
         return Outcome()
 
 

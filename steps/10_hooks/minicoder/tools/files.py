@@ -6,8 +6,6 @@ from tempfile import TemporaryDirectory
 
 from minicoder.tool import Access, Arguments, Result, Tool, define
 
-MAX_FILE_BYTES = 200_000
-
 
 class Read(Arguments):
     """Read a file. Each line comes after its number and a tab, which are not part of the file."""
@@ -31,8 +29,9 @@ class Edit(Arguments):
 
 
 class Files:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, max_bytes: int = 200_000) -> None:
         self.root = root
+        self.max_bytes = max_bytes
         self.seen: dict[Path, bytes] = {}
 
     def tools(self) -> list[Tool]:
@@ -70,10 +69,8 @@ class Files:
         return before.replace(old, new)
 
     def load(self, path: Path) -> bytes:
-        if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
-            raise ValueError(
-                f"{path} does not exist, or is no file of {MAX_FILE_BYTES:,} bytes or less."
-            )
+        if not path.is_file() or path.stat().st_size > self.max_bytes:
+            raise ValueError(f"{path} does not exist, or is no file of {self.max_bytes} B or less.")
         return path.read_bytes()
 
 

@@ -19,7 +19,7 @@ class Spill:
     def wrap(self, tool: Tool) -> Tool:
         async def run(call: Call) -> Result:
             result = await tool.run(call)
-            if len(result.text) <= self.limit():
+            if len(result.text) <= self.limit() or tool.name == "Read":
                 return result
             return replace(result, text=self.shorten(result.text))
 

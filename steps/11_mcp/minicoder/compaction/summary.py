@@ -32,9 +32,7 @@ async def summarised(model: Model, messages: list[Message], window: int) -> list
     """Cut before the last reply, so that its calls keep their results."""
     replies = [index for index, message in enumerate(messages) if message["role"] == "assistant"]
     if not replies:
-        raise ModelError(
-            "The prompt is too long for the window, and there is nothing to summarise."
-        )
+        raise ModelError("The prompt is too long for the window, with nothing to summarise.")
     cut = replies[-1]
     record = "".join(f"{speaker}: {words}\n" for speaker, words in entries(messages[:cut]))
     system = SUMMARISER.format(words=min(1500, window // 20))
