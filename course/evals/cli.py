@@ -3,10 +3,10 @@
 import argparse
 import math
 import os
-import signal
 from pathlib import Path
 from typing import Any
 
+from course.grader.cli import stop_as_for_ctrl_c
 from minicoder.options import count
 
 
@@ -73,13 +73,6 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     return options
 
 
-def stop_tidily() -> None:
-    """Treat these like Ctrl+C, so that no agent is left running. Under nohup, a long run goes on."""
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
-            signal.signal(getattr(signal, name), signal.default_int_handler)
-
-
 def main(arguments: list[str]) -> int:
     options = parse(arguments)
     from course.evals import commands  # slow to load, and --help has no need of it
@@ -88,7 +81,7 @@ def main(arguments: list[str]) -> int:
         return commands.show_list(options)
     if options.compare:
         return commands.show_comparison(options)
-    stop_tidily()
+    stop_as_for_ctrl_c()
     if options.verify:
         return commands.verify(options)
     return commands.evaluate(options)

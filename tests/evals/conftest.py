@@ -14,7 +14,7 @@ AGENT = [sys.executable, "-S", str(Path(__file__).with_name("agent.py"))]
 def bench(tmp_path, monkeypatch, capsys):
     """Makes tasks, and runs the command on them in this process."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(cli, "stop_tidily", lambda: None)
+    monkeypatch.setattr(cli, "stop_as_for_ctrl_c", lambda: None)
     monkeypatch.setattr("course.live.ROOT", tmp_path)  # not the checkout's own .env
 
     class Bench:
