@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass
 
 from minicoder.events import Events
@@ -11,6 +11,7 @@ from minicoder.full.common.budget import Budget, metered
 from minicoder.full.config.preferences import Preferences
 from minicoder.full.providers.choose import ANTHROPIC, OPENAI, Endpoint, NoKey, limits, plain, resolve
 from minicoder.full.providers.connect import Connection, connect
+from minicoder.full.providers.price_list import look_up
 from minicoder.full.turns.recovery import backoff
 from minicoder.model import Model, Request
 from minicoder.options import Options
@@ -56,10 +57,17 @@ class Connector:
         return MainModel(connection, self.chosen_window or mock.window, mocked=True)
 
     async def open(self, endpoint: Endpoint) -> Connection:
+        if self.budget.max_usd is not None:  # otherwise no price is needed until the first request
+            await self.find_price(endpoint, endpoint.model)
         self.budget.require_price(endpoint.model)
         connection = await asyncio.to_thread(connect, endpoint)  # importing an SDK takes a second
         self.stack.push_async_callback(connection.aclose)
         return connection
+
+    async def find_price(self, endpoint: Endpoint, model: str) -> None:
+        if model not in self.budget.prices:
+            listing = await asyncio.to_thread(look_up, endpoint.base_url, model)
+            self.budget.add_price(model, listing.tiers)
 
     @property
     def chosen_window(self) -> int | None:
@@ -133,22 +141,30 @@ class Models:
     def named(self, name: str | None) -> Model:
         """Always on the server in use: a project's agent file must not send its code somewhere else."""
 
-        def stream(request: Request) -> Events:
-            model = retrying(self.connection.model(self.meant_by(name)), backoff)
-            return metered(model, self.budget)(request)
+        async def stream(request: Request) -> Events:
+            connection = self.connection
+            meant = self.meant_by(name)
+            await self.connector.find_price(connection.endpoint, meant)
+            model = metered(retrying(connection.model(meant), backoff), self.budget)
+            async with aclosing(model(request)) as events:
+                async for event in events:
+                    yield event
 
         return stream
 
     def meant_by(self, name: str | None) -> str:
         if name in ("light", "haiku"):
             light = plain(self.connector.settings.light_model) or self.connection.endpoint.light
-            if self.budget.max_usd is not None and light not in self.budget.prices:
+            if self.budget.max_usd is not None and not self.has_price(light):
                 return self.name  # what it cost could not be counted
             return light
         name = plain(name) or self.name
         if name.startswith("claude-") and not self.name.startswith("claude-"):
             return self.name  # this server would not have it
         return name
+
+    def has_price(self, model: str) -> bool:
+        return model in self.budget.prices or bool(look_up(self.connection.endpoint.base_url, model).tiers)
 
     def window_of(self, name: str | None) -> int:
         meant = self.meant_by(name)

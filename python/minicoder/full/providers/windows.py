@@ -11,6 +11,7 @@ from pydantic_core import to_json
 
 from minicoder.events import Events, Notice, Reply
 from minicoder.full.providers.choose import Endpoint, is_familiar
+from minicoder.full.providers.price_list import look_up
 from minicoder.messages import Block, text_of
 from minicoder.model import Model, ModelError, Request
 
@@ -55,7 +56,12 @@ class Window:
         if self.tokens is None and self.asks < MAX_ASKS and not is_familiar(self.model):
             answers = await asyncio.gather(*(self.ask_at(url) for url in self.addresses()))
             self.asks += 1
-            self.reported = min((size for size in answers if size), default=self.reported)
+            sizes = [size for size in answers if size]
+            if sizes:
+                self.reported = min(sizes)
+            else:  # DeepSeek, for one, does not say
+                listing = await asyncio.to_thread(look_up, self.endpoint.base_url, self.model)
+                self.reported = listing.window
         return self.tokens
 
     def addresses(self) -> list[str]:
