@@ -19,9 +19,9 @@ theme:
       primary: indigo
       toggle: {icon: material/weather-sunny, name: Switch to light}
 
-hooks: [course/book/hooks.py]
-extra_css: [assets/book.css]
-extra_javascript: [assets/book.js]
+hooks: [course/book/hooks.py, course/browser/hooks.py]
+extra_css: [assets/book.css, assets/run.css]
+extra_javascript: [assets/book.js, assets/run.js]
 
 markdown_extensions:
   - attr_list
@@ -60,6 +60,7 @@ nav:
       - beyond/search.md
       - beyond/injection.md
   - Guides:
+      - browser.md
       - live.md
       - mock.md
       - evals.md
