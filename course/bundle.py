@@ -38,7 +38,9 @@ def tracked(root: Path) -> list[str]:
 
 def build_site(folder: Path) -> None:
     from course.book.site import mkdocs
+    from course.browser.build import fetched
 
+    fetched()  # the book would build without its Run buttons, but a room with no network needs them most
     if mkdocs("build", "--strict", "--site-dir", str(folder)):
         raise ValueError("The book did not build; the reason is above.")
 

@@ -24,7 +24,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.13"
-      - run: python run.py docs --build
+      - run: python run.py docs --build --require-run
       - uses: actions/upload-pages-artifact@v3
         with:
           path: site

@@ -4,6 +4,7 @@ import argparse
 import ast
 import os
 import re
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +16,7 @@ from cogapp.options import Markers  # type: ignore[import-untyped]
 from course.book import runs
 from course.book.blocks import DOCS, Blocks, on_disk, page_of, to_type
 from course.book.readme import readme
+from course.browser.build import fetched
 from course.chapters import ROOT, chapters
 
 COMMAND = re.compile(r"""\b(?:output|trace|screenshot)\(\s*("(?:[^"\\\n]|\\.)*"|'[^'\n]*')""")
@@ -82,12 +84,22 @@ def mkdocs(*arguments: str) -> int:
     return subprocess.run([sys.executable, "-m", "mkdocs", *arguments], cwd=ROOT, env=env).returncode
 
 
+def serve(port: int) -> int:
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except (OSError, OverflowError) as error:
+        raise ValueError(f"Cannot serve on port {port}: {error}. Choose another with --port.") from error
+    # Live reloading would end a reader's run, and put a script into the traces, which allow only their own.
+    return mkdocs("serve", "--no-livereload", "--dev-addr", f"127.0.0.1:{port}")
+
+
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser("run.py docs", description=__doc__)
     add = parser.add_argument
     add("--update", nargs="*", type=Path, metavar="PAGE", help="regenerate these pages, or all")
     add("--fresh", action="store_true", help="with --update: record again even the runs that still hold")
     add("--build", action="store_true", help="build into site/, and fail on any warning")
+    add("--require-run", action="store_true", help="fail if the Run buttons' runtime cannot be fetched")
     add("--port", type=int, default=8000, help="where to serve it (default: %(default)s)")
     options = parser.parse_args(arguments)
     if options.fresh and options.update is None:
@@ -98,6 +110,8 @@ def main(arguments: list[str]) -> int:
             parser.error(f"{min(unknown)} is not a page of the book")
         if (code := update(chosen or pages(), options.fresh)) or not options.build:
             return code
+    if options.require_run:
+        fetched()
     if options.build:
         return mkdocs("build", "--strict")
-    return mkdocs("serve", "--dev-addr", f"127.0.0.1:{options.port}")
+    return serve(options.port)

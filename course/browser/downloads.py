@@ -62,7 +62,9 @@ def wheels() -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as folder:
         pip = [sys.executable, "-m", "pip", "download", "--disable-pip-version-check", "--retries", "2"]
         exactly = ["--no-deps", "--only-binary", ":all:", "--require-hashes", "-r", str(WHEELS), *PYODIDE]
-        done = subprocess.run([*pip, *exactly, "-d", folder], capture_output=True, text=True, errors="replace")
+        done = subprocess.run(
+            [*pip, *exactly, "-d", folder], capture_output=True, text=True, errors="replace"
+        )
         if done.returncode:
             problem = ValueError if "DO NOT MATCH THE HASHES" in done.stderr else Unreachable
             raise problem(f"pip could not fetch the browser's packages:\n{done.stderr[-1000:].strip()}")

@@ -1,7 +1,6 @@
 """What MkDocs adds for running in the page. The Markdown has none of it, and so reads well on a git host."""
 
 import logging
-import os
 import re
 from html import escape
 from pathlib import Path
@@ -28,8 +27,6 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
     try:
         made = site_files()
     except Unreachable as error:
-        if os.environ.get("MINICODER_REQUIRE_RUN"):
-            raise PluginError(str(error)) from error
         logging.getLogger("mkdocs").info("The book will have no Run buttons. %s", error)
         return
     except ValueError as error:

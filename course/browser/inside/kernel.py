@@ -73,8 +73,12 @@ def swapped_state() -> dict[tuple[ModuleType, str], Any]:
 
 
 def sleep_until(alarm: Any) -> None:
-    asyncio._set_running_loop(None)  # Pyodide would wait through it, and it is asleep too
+    """Each thread has an event loop of its own, which Pyodide would hand on to the next."""
+    loop, hooks = asyncio._get_running_loop(), sys.get_asyncgen_hooks()
+    asyncio._set_running_loop(None)
     run_sync(alarm.rung)
+    asyncio._set_running_loop(loop)
+    sys.set_asyncgen_hooks(*hooks)
 
 
 class Kernel:
@@ -164,7 +168,7 @@ class Kernel:
         self.share_time()
 
     def set_aside(self, condition: Condition, seconds: float | None) -> None:
-        thread, loop = self.thread, asyncio._get_running_loop()
+        thread = self.thread
         alarm = host.alarm(seconds)
         self.waiting[thread] = (condition, alarm)
         self.wake()
@@ -173,7 +177,6 @@ class Kernel:
         if thread.process.has_ended():
             self.never_return()
         self.switch_to(thread)
-        asyncio._set_running_loop(loop)
         while thread.is_signalled():
             self.handle(thread.process.signals.pop(0))
 

@@ -110,7 +110,7 @@ def shell(arguments: list[str]) -> int:
 
 
 def ripgrep(arguments: list[str]) -> int:
-    return in_shell("rg", arguments)
+    return python(["-P", str(Path(__file__).with_name("ripgrep.py")), *arguments])
 
 
 def in_shell(line: str, arguments: list[str]) -> int:

@@ -36,7 +36,7 @@ class Terminal:
 
         after(process, ended)
 
-    def type(self, line: str) -> None:
+    def enter(self, line: str) -> None:
         self.typed.data += f"{line}\n".encode(errors="replace")
         kernel.wake()
 

@@ -10,6 +10,11 @@ function decoded(input) {
   return new TextDecoder().decode(Uint8Array.from(input, (char) => char.charCodeAt(0)));
 }
 
+// just-bash's rg would ignore case where ripgrep does not.
+function ripgrep(args, context) {
+  return context.origCommand(["--case-sensitive", ...args]);
+}
+
 export async function runShell({ pid, line, args, cwd, env, stdin }, FS, terminal) {
   function checkAlive() {
     if (!terminal.is_running(pid)) throw new Error("The shell was killed.");
@@ -25,7 +30,7 @@ export async function runShell({ pid, line, args, cwd, env, stdin }, FS, termina
       fs: forShell(FS, cwd, checkAlive),
       cwd,
       env: { ...env, PWD: cwd },
-      customCommands: [defineCommand("python", python), defineCommand("python3", python)],
+      customCommands: [defineCommand("python", python), defineCommand("python3", python), defineCommand("rg", ripgrep)],
       defenseInDepth: false, // it is for Node, and would lock the globals that Pyodide uses
     });
     const { stdout, stderr, exitCode } = await bash.exec(line, { args, stdin, rawScript: true });

@@ -196,7 +196,7 @@ const handlers = {
       setTimeout(() => withCache(keepBytecode));
     });
   },
-  type: ({ line }) => terminal.type(line),
+  type: ({ line }) => terminal.enter(line),
   interrupt: () => terminal.press_ctrl_c(),
   stop: () => terminal.stop(),
   zip({ files }) {
