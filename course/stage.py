@@ -58,6 +58,8 @@ def environment(home: Path, url: str, key: str) -> dict[str, str]:
     kept = {name: value for name, value in os.environ.items() if not name.startswith(NOT_INHERITED)}
     # An SDK sets up every proxy, even one that it will not use, and needs another package for SOCKS.
     kept = {name: value for name, value in kept.items() if not value.startswith(SOCKS)}
+    if not Path(kept.get("SSL_CERT_FILE", ".")).exists():  # an SDK would load it, even for plain HTTP
+        del kept["SSL_CERT_FILE"]
     return kept | {
         "ANTHROPIC_BASE_URL": url,
         "ANTHROPIC_API_KEY": key,

@@ -1,5 +1,6 @@
 """Every test runs with a scratch HOME and no provider settings, whatever the machine has."""
 
+import gc
 import os
 import sys
 from contextlib import AsyncExitStack
@@ -31,6 +32,10 @@ def root(tmp_path):
     folder = tmp_path.resolve() / "my project"
     folder.mkdir()
     return folder
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection walks all that was imported, which slows the tests that allocate
 
 
 @pytest.fixture

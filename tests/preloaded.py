@@ -8,6 +8,8 @@ import signal
 import sys
 import tempfile
 from pathlib import Path
+from types import ModuleType
+from unittest.mock import patch
 
 AVAILABLE = "forkserver" in multiprocessing.get_all_start_methods()
 
@@ -20,7 +22,8 @@ class Preloaded:
         context.set_forkserver_preload(["anthropic", "pydantic", "tests.preloaded"])
         self.folder = tempfile.TemporaryDirectory()
         self.process = context.Process(target=become, args=(argv[2:], cwd, env, self.folder.name))
-        self.process.start()
+        with patch.dict(sys.modules, __main__=ModuleType("__main__")):  # the child would import the real one
+            self.process.start()
         self.returncode = None
 
     def communicate(self):

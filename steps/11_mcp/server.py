@@ -30,11 +30,7 @@ def convert(amount: float, source: str, target: str) -> str:
 def call(arguments: Json) -> Json:
     try:
         return {"content": [{"type": "text", "text": convert(**arguments)}]}
-    except (
-        KeyError,
-        TypeError,
-        OverflowError,
-    ):  # a result, not a protocol error: the model should read it
+    except (KeyError, TypeError, OverflowError):  # a result, for the model: not a protocol error
         advice = f"Give a number as amount, and source and target from {', '.join(SAMPLE_RATES)}."
         return {"content": [{"type": "text", "text": advice}], "isError": True}
 

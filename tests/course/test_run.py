@@ -84,7 +84,7 @@ def test_before_shows_the_gap_and_exits_non_zero():
 def test_a_chat_in_a_kept_folder(tmp_path):
     typed = 'Create a.txt with "hello"\nRead a.txt\n\n'
     code, output = run("2", "--chat", "--dir", str(tmp_path), typed=typed)
-    assert code == 0 and "Read(a.txt)" in output and "hello" in (tmp_path / "tally/a.txt").read_text()
+    assert code == 0 and "a.txt says:" in output and "hello" in (tmp_path / "tally/a.txt").read_text()
 
 
 @pytest.mark.parametrize(("typed", "written"), [("y\n", True), ("n\n", False)])

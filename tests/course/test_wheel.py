@@ -12,6 +12,7 @@ from course.chapters import ROOT
 def test_both_commands_work_from_a_wheel(tmp_path, root):
     def run(*command, cwd=root):
         env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        env["PATH"] += os.pathsep + sysconfig.get_path("scripts")  # ripgrep is borrowed too
         done = subprocess.run(command, cwd=cwd, env=env, input="", capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
@@ -39,3 +40,5 @@ def test_both_commands_work_from_a_wheel(tmp_path, root):
     assert "marker" in run(scripts / "minicoder", "--mock", "-p", "Read a.txt")
     assert run(scripts / "minicoder", "--version").startswith("0.")
     assert "ok    CHANGELOG.md has a new line" in run(scripts / "minicoder-course", "3")
+    grade = [scripts / "minicoder-course", "grade", "1", "--", "python", ROOT / "steps/01_loop/main.py"]
+    assert "Stage 1 is passed" in run(*grade)

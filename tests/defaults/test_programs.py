@@ -8,6 +8,7 @@ import time
 import pytest
 
 from minicoder.full.common import process
+from minicoder.full.common.process import locate
 from minicoder.full.terminal.editor import find_editor
 from minicoder.full.tools.shell import find_shell
 from mock_model.script import call
@@ -93,8 +94,11 @@ def pipe(root):
 
 
 def lingering(name):
-    """One child in the shell's process group, and one in a group of its own."""
-    return f"exec 3>pipe; sleep 100 & set -m; sleep 100 & touch {name}; wait"
+    """One child in the shell's process group, and one in a group of its own.
+
+    The pause is for the agent to note the pid, which it learns just after the command starts.
+    """
+    return f"exec 3>pipe; sleep 100 & set -m; sleep 100 & sleep 0.3; touch {name}; wait"
 
 
 @pytest.mark.parametrize("last", ["command", "hook"])
@@ -118,3 +122,12 @@ async def test_a_timeout_ends_a_child_that_left_the_process_group(agent, mock_mo
     await said(await agent(permission_mode="bypassPermissions"), "go")
     assert (root / "command").exists()
     eventually(lambda: not held_open(pipe))
+
+
+def test_on_windows_a_bare_name_finds_its_batch_file(root, home, monkeypatch):
+    put(home, {"bin/npx.cmd": ""})
+    (home / "bin/npx.cmd").chmod(0o755)
+    with monkeypatch.context() as windows:
+        windows.setattr(sys, "platform", "win32")
+        found = locate("npx", root, str(home / "bin"))
+    assert found == str(home / "bin/npx.cmd")

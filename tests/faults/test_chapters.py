@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import sys
 from pathlib import Path
 
@@ -233,12 +232,10 @@ def test_plan_mode_ignores_a_servers_claim_to_be_read_only(launch, mock_model, r
     assert agent.wait() == 0 and "Permission denied" in agent.screen and accepted(mock_model)
 
 
-async def test_a_bare_server_command_is_looked_up_as_the_shell_would(agent, mock_model, root, monkeypatch):
-    """Windows cannot spawn `npx`, only the `npx.cmd` that `which` finds for it."""
-    plain = shutil.which
-    monkeypatch.setattr(
-        shutil, "which", lambda name, **how: sys.executable if name == "my-npx" else plain(name, **how)
-    )
+async def test_a_bare_server_command_is_found_on_the_path(agent, mock_model, root, home, monkeypatch):
+    put(home, {"bin/my-npx": f'#!/bin/sh\nexec "{sys.executable}" "$@"\n'})
+    (home / "bin/my-npx").chmod(0o755)
+    monkeypatch.setenv("PATH", str(home / "bin"), prepend=os.pathsep)
     put(root, {".mcp.json": {"mcpServers": {"odd": {"command": "my-npx", "args": [str(SERVER)]}}}})
     mock_model.script(call("mcp__odd__bare"), "done")
     await said(await agent(trust_project=True, allowed_tools=["mcp__odd"]), "go")

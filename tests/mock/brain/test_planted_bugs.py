@@ -15,6 +15,8 @@ import types
 import unittest
 from pathlib import Path
 
+import pytest
+
 from minicoder.tool import Result
 
 SEEDS = range(*map(int, os.environ.get("PLANTED_SEEDS", "0:24").split(":")))
@@ -189,6 +191,7 @@ def gets_fixed(agent, seed):
     return fixed
 
 
+@pytest.mark.timeout(600)
 def test_at_least_four_planted_bugs_in_five_get_fixed_and_no_claim_is_false(new_agent, tmp_path):
     missed = [seed for seed in SEEDS if not gets_fixed(new_agent(tmp_path / str(seed)), seed)]
     print(f"Fixed {len(SEEDS) - len(missed)} of {len(SEEDS)}. Missed seeds: {missed}")

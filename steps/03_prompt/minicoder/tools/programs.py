@@ -1,5 +1,6 @@
 """Bash, Grep and Glob: the tools that run a program."""
 
+import shutil
 import sys
 import sysconfig
 from pathlib import Path
@@ -8,7 +9,7 @@ from minicoder import process
 from minicoder.tool import Access, Arguments, Result, Tool, define
 
 BASH = "C:/Program Files/Git/bin/bash.exe" if sys.platform == "win32" else "bash"
-RIPGREP = str(Path(sysconfig.get_path("scripts"), "rg"))  # where pip has put it
+RIPGREP = shutil.which("rg", path=sysconfig.get_path("scripts")) or "rg"  # pip's copy, or yours
 
 
 class Bash(Arguments):
