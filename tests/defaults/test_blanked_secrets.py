@@ -2,6 +2,7 @@
 
 import subprocess
 from contextlib import aclosing
+from types import SimpleNamespace
 
 import anthropic
 import pytest
@@ -100,6 +101,10 @@ def key_in_env_file(mock_model, root, monkeypatch):
                 async for event in connection(request):
                     yield event
 
+        async def no_answer():
+            return None
+
+        model.window = lambda name: SimpleNamespace(ask=no_answer)
         return model
 
     monkeypatch.setattr("minicoder.full.providers.connect.connect", connect_each_time)
