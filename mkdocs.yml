@@ -1,7 +1,7 @@
 # Nothing that a browser would fetch from elsewhere.
 site_name: Minicoder
 site_description: Build a coding agent from a while loop, in eleven chapters.
-use_directory_urls: false  # so that the built site also opens from a folder, though without search
+use_directory_urls: false  # so that the built site also opens from a folder
 
 theme:
   name: material
@@ -18,6 +18,16 @@ theme:
       scheme: slate
       primary: indigo
       toggle: {icon: material/weather-sunny, name: Switch to light}
+
+plugins:
+  - search:
+      separator: '[\s\-,.:;!?=\[\](){}"`/]+|&[lg]t;'  # so that a name is found inside code too
+      fields:
+        title: {boost: 3}  # the default is so high that one word in a heading beats all of them in the text
+  - offline
+
+extra:
+  polyfills: [assets/iframe-worker.js, assets/search.js]  # these load before the theme's own script
 
 hooks: [course/book/hooks.py, course/browser/hooks.py]
 extra_css: [assets/book.css, assets/run.css]

@@ -42,6 +42,12 @@ def classroom(effort: Effort) -> list[Row]:
     return [{**row} for row in rows]
 
 
+def browser(effort: Effort) -> Iterable[Row]:
+    from benchmarks.browser import measure
+
+    return measure(effort)
+
+
 GROUPS: dict[str, tuple[Callable[[Effort], Iterable[Row]], str]] = {
     "race": (race.measure, "the harness alone, beside the floor and any other agents"),
     "start": (commands.start, "the prompt, --help, the listing and --diff"),
@@ -55,8 +61,9 @@ GROUPS: dict[str, tuple[Callable[[Effort], Iterable[Row]], str]] = {
     "classroom": (classroom, "a whole room at once"),
     "recall": (recall, "how often search finds the right thing; needs the embeddings extra"),
     "install": (commands.install, "the first run on a bare Python"),
+    "browser": (browser, "the book's Run button; needs Chromium and the docs extra"),
 }
-ONLINE = ("recall", "install")  # these download, so they run only when named
+ONLINE = ("recall", "install", "browser")  # these download, so they run only when named
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
@@ -71,7 +78,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         "groups",
         nargs="*",
         metavar="GROUP",
-        help=f"by default all but {' and '.join(ONLINE)}, which download",
+        help=f"by default all but {', '.join(ONLINE)}, which download",
     )
     add("--save", action="store_true", help="update these groups in benchmarks/results.json")
     add("--runs", type=count, default=Effort.runs, metavar="N", help="take each median over this many")

@@ -61,11 +61,12 @@ class Reader:
         self.part("prompt").press("Enter")
 
     def wait_for(self, words: str) -> None:
-        self.part("log").filter(has_text=words).wait_for()
+        shown = "words => document.querySelector('.run-log').textContent.includes(words)"
+        self.tab.wait_for_function(shown, arg=words, polling=20)
 
     def finish(self) -> str:
         """All that the run printed, and then how it ended."""
-        self.tab.wait_for_selector(".run-panel[data-state=idle]")
+        self.tab.wait_for_function("document.querySelector('.run-panel[data-state=idle]')", polling=20)
         return f"{self.part('log').text_content()}{self.part('status').text_content()}"
 
     def run(self, prompt: str) -> str:

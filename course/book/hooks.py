@@ -5,6 +5,7 @@ In the Markdown a caption links straight to the file, which is right on a git ho
 
 import os
 import re
+from functools import cache
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -14,12 +15,13 @@ from mkdocs.structure.files import File, Files, InclusionLevel
 from mkdocs.structure.pages import Page
 from pygments import highlight  # type: ignore[import-untyped]
 from pygments.formatters import HtmlFormatter  # type: ignore[import-untyped]
-from pygments.lexers.python import PythonLexer  # type: ignore[import-untyped]
+from pygments.lexers import get_lexer_for_filename  # type: ignore[import-untyped]
 
 CAPTION = re.compile(
     r"(?m)^\*\*\[`(?P<name>[^`]+)`\]\((?P<path>[^)#]+\.py)(?P<line>#L\d+)?\)\*\*(?P<place>, .*)$"
 )
 UNLINKED_CAPTION = re.compile(r"(?m)^\*\*`[^`]+\.py`\*\*, .*[.:]$")
+EXCERPT = re.compile(r'(?m)^<p class="source">(?P<name>[\w/.-]+\.(?:py|md))(?P<place>[^<]*)</p>$')
 STYLE = "\n{: .place }"
 KINDS = {"+": "added", "-": "removed"}
 LISTING = """\
@@ -32,14 +34,19 @@ hide: [footer]
 
 <h1 class="listing-title">{name}</h1>
 
-The whole file, as [{title}]({back}) leaves it.
+The whole file, as it is in [{title}]({back}).
 
 <div class="highlight listing"><pre><code>{lines}</code></pre></div>
 """
 
 
-def coloured(code: str) -> list[str]:
-    html: str = highlight(code, PythonLexer(stripnl=False), HtmlFormatter(nowrap=True))
+@cache
+def lexer_for(suffix: str) -> Any:
+    return get_lexer_for_filename(f"file{suffix}", stripnl=False)
+
+
+def coloured(code: str, suffix: str = ".py") -> list[str]:
+    html: str = highlight(code, lexer_for(suffix), HtmlFormatter(nowrap=True))
     return html.split("\n")[:-1]
 
 
@@ -73,18 +80,25 @@ def relative(uri: str, start: str) -> str:
 
 def listing(path: Path, name: str, title: str, back: str) -> str:
     rows = []
-    for number, line in enumerate(coloured(path.read_text("utf-8")), 1):
+    for number, line in enumerate(coloured(path.read_text("utf-8"), path.suffix), 1):
         rows.append(f'<span id="L{number}" data-line="{number}">{line}\n</span>')
     return LISTING.format(name=name, title=title, back=back, lines="".join(rows))
 
 
+def excerpted(excerpt: re.Match[str], config: MkDocsConfig) -> tuple[Path, str]:
+    """The same for an excerpt, whose caption names its file from the top of the repository."""
+    return Path(config.docs_dir).resolve().parent / excerpt["name"], f"code/{excerpt['name']}.md"
+
+
 def on_files(files: Files, config: MkDocsConfig) -> None:
     for file in files.documentation_pages():
-        title = file.content_string.partition("\n")[0].lstrip("# ")
-        for caption in CAPTION.finditer(file.content_string):
-            path, uri = target(caption, file, config)
-            if files.get_file_from_path(uri) is None:
-                content = listing(path, caption["name"], title, relative(file.src_uri, uri))
+        text = file.content_string
+        title = text.partition("\n")[0].lstrip("# ")
+        wanted = [(caption["name"], *target(caption, file, config)) for caption in CAPTION.finditer(text)]
+        wanted += [(excerpt["name"], *excerpted(excerpt, config)) for excerpt in EXCERPT.finditer(text)]
+        for name, path, uri in wanted:
+            if path.is_file() and files.get_file_from_path(uri) is None:
+                content = listing(path, name, title, relative(file.src_uri, uri))
                 files.append(
                     File.generated(config, uri, content=content, inclusion=InclusionLevel.NOT_IN_NAV)
                 )
@@ -96,5 +110,13 @@ def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Fil
         link = relative(uri, page.file.src_uri) + (caption["line"] or "")
         return f"**[`{caption['name']}`]({link})**{caption['place']}{STYLE}"
 
+    def link_excerpt(excerpt: re.Match[str]) -> str:
+        path, uri = excerpted(excerpt, config)
+        if not path.is_file():
+            return excerpt[0]
+        link = relative(uri, page.file.src_uri).removesuffix(".md") + ".html"
+        return f'<p class="source"><a href="{link}">{excerpt["name"]}</a>{excerpt["place"]}</p>'
+
+    markdown = EXCERPT.sub(link_excerpt, markdown)
     markdown = UNLINKED_CAPTION.sub(lambda caption: caption[0] + STYLE, markdown)
     return CAPTION.sub(relink, markdown)

@@ -84,7 +84,7 @@ def test_a_failed_group_is_not_saved_and_the_next_still_runs(monkeypatch, capsys
 
 
 def test_groups_that_download_run_only_when_named():
-    assert set(cli.GROUPS) - set(cli.parse([]).groups) == {"recall", "install"}
+    assert set(cli.GROUPS) - set(cli.parse([]).groups) == {"recall", "install", "browser"}
 
 
 def test_missing_peers_are_named(tmp_path):
