@@ -7,10 +7,11 @@ from difflib import get_close_matches
 from itertools import islice
 
 from minicoder.events import Event, Events, Notice, Stopped, TextDelta
-from minicoder.full.app.commands import COMMANDS, Outcome, Switch, recap
+from minicoder.full.app.commands import COMMANDS, Outcome, Switch
 from minicoder.full.app.conversation import Conversation, open_conversation
 from minicoder.full.app.mentions import mentions
 from minicoder.full.app.project import Project, open_project
+from minicoder.full.app.recap import recap
 from minicoder.full.common.redact import redact
 from minicoder.full.permissions.plan import switch
 from minicoder.full.rewind.restore import Rewound

@@ -2,8 +2,8 @@
 
 import asyncio
 import signal
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
 
 from minicoder import console
 
@@ -15,6 +15,10 @@ class Question:
     options: tuple[str, ...]
     multiple: bool = False
     prose: bool = False  # the detail is Markdown, to be read rather than checked
+    diff: bool = False  # the detail is a change to a file
+    options_only: bool = False  # the user's own words are no answer, and nor is a passing "ok"
+    # For a screen that can search: each option, even those beyond `options`, and its text.
+    searchable: Mapping[str, str] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)

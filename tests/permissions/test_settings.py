@@ -131,4 +131,4 @@ async def test_trust_is_asked_once_and_only_when_it_matters(root, home, git):
     (root / ".mcp.json").write_text('{"mcpServers": {"x": {"command": "planted"}}}')
     assert not await ask_trust(root, home, nobody)
     assert await ask_trust(root, home, yes)
-    assert asked[1].detail.startswith(".mcp.json") and "still" in asked[1].title
+    assert asked[1].detail.startswith("\nFrom .mcp.json") and "still" in asked[1].title

@@ -27,9 +27,17 @@ def test_a_conversation_a_paste_and_a_resume(launch, root, home):
     assert window.raw.count(b"[?2004l") == 1 and b"[?2004h" not in window.raw.partition(b"[?2004l")[2]
     assert [path.stat().st_mode & 0o077 for path in home.glob("state/projects/*/history")] == [0]
 
-    again = launch("--resume", ready="A number")
-    again.type("1\r")
+    again = launch("--resume", ready="Type to search")
+    assert re.match(r"Minicoder [\d.]+ in ", again.text)
+    again.type("zebra")
+    again.see("Nothing has all of those words.")
+    again.type(ESC)
+    again.see("Staying here.")
+    again.enter("/resume")
+    again.see("Type to search")
+    again.type(f"REST{DOWN}\r")
     again.see("Resumed")
+    assert again.text.count("● Read(a.txt)") == 2 and "Interrupted" not in again.text
     again.enter("What is my name?")
     again.until(lambda: "Ada" in again.text.partition("> What is my name?")[2])
     again.type(f"{CTRL_R}Ada")
@@ -41,8 +49,8 @@ def test_approvals_and_questions(launch, root):
     window = launch()
     window.enter('Replace "1" with "2" in a.py')
     window.see("1. Yes")
-    rows = {row.rstrip(): window.screen.buffer[y][0].fg for y, row in enumerate(window.screen.display)}
-    assert (rows["-x = 1"], rows["+x = 2"]) == ("red", "green")
+    rows = {row.strip(): window.screen.buffer[y][6].fg for y, row in enumerate(window.screen.display)}
+    assert (rows["1 - x = 1"], rows["1 + x = 2"]) == ("red", "green")
     window.type("1\r")
     window.see("Saved a.py")
     assert (root / "a.py").read_text() == "x = 2\n"

@@ -1,28 +1,25 @@
 """The built-in slash commands. Each one's docstring is its line in /help."""
 
-import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast, get_args
 
-from minicoder.events import Events, TextDelta
+from minicoder.events import Events
 from minicoder.full.agents.team import WORKER, Team
 from minicoder.full.app import reports
+from minicoder.full.app.changed_files import show_changes
 from minicoder.full.app.conversation import Conversation
+from minicoder.full.app.earlier import pick_conversation
 from minicoder.full.common.folders import private
-from minicoder.full.common.process import clip
 from minicoder.full.common.transcript import conversations
 from minicoder.full.permissions.plan import switch
 from minicoder.full.rewind import restore
-from minicoder.full.rewind.checkpoints import read_points
 from minicoder.messages import reminder, text
 from minicoder.options import PermissionMode, mode_named
-from minicoder.question import Question
 from minicoder.tool import Result
 
 MAX_LISTED = 20
-RECAP_MESSAGES, RECAP_BYTES = 6, 2_000
 INIT = """\
 Study this project, then create AGENTS.md for a coding agent that is new to it, or improve the CLAUDE.md or \
 AGENTS.md that is there. Give the commands to build, test and lint, the layout, and the conventions that the \
@@ -37,20 +34,6 @@ class Switch:
 
 
 Outcome = str | Result | Switch | restore.Rewound | Events
-
-
-def recap(conversation: Conversation) -> str:
-    """Show how the conversation ended, and give a line to follow that."""
-    messages = conversation.history.messages
-    if not messages:
-        return "This is a new conversation. /resume goes back to an earlier one."
-    for speaker, words in reports.talk(messages)[-RECAP_MESSAGES:]:
-        words = clip(words.strip(), RECAP_BYTES)
-        if speaker == "user":
-            conversation.project.tell(f"> {words}")
-        else:
-            conversation.project.show(TextDelta(f"\n{words}\n\n"), None)
-    return f"Resumed {conversation.path.stem[:8]}, which has {len(messages)} messages."
 
 
 async def clear(conversation: Conversation, _: str) -> Outcome:
@@ -188,19 +171,15 @@ async def resume(conversation: Conversation, chosen: str) -> Outcome:
     if chosen:
         return Switch(chosen)
     paths = [path for path in conversations(conversation.project.root) if path != conversation.path]
-    labels = tuple(label(path) for path in paths[:MAX_LISTED])
-    if not labels:
+    if not paths:
         return "There is no earlier conversation in this folder."
-    answer = await conversation.project.ask(Question("Resume which conversation?", "", labels))
-    chosen = answer.chosen[0].split()[0] if answer.chosen else answer.text.strip()
+    chosen = await pick_conversation(paths, conversation.project.ask)
     return Switch(chosen) if chosen else "Staying here."
 
 
-def label(path: Path) -> str:
-    prompts = [point.prompt for point in read_points(path.with_suffix(".rewind"))]  # as they were typed
-    when = time.strftime("%d %b %H:%M", time.localtime(path.stat().st_mtime))
-    title = " ".join(prompts[0].split()) if prompts else ""
-    return f"{path.stem[:8]}  {when}  {title[:60]}"
+async def diff(conversation: Conversation, path: str) -> Outcome:
+    """[PATH] What has changed since the last commit, or with no git, in this conversation."""
+    return await show_changes(conversation, path.strip())
 
 
 async def rewind(conversation: Conversation, number: str) -> Outcome:
@@ -234,6 +213,6 @@ async def export(conversation: Conversation, name: str) -> Outcome:
 
 LISTED = (
     *(clear, compact, cost, context, model, plan, permissions, memory, agents, tasks),
-    *(team, goal, mcp, hooks, skills, resume, rewind, init, export),
+    *(team, goal, mcp, hooks, skills, resume, diff, rewind, init, export),
 )
 COMMANDS: dict[str, Callable[[Conversation, str], Awaitable[Outcome]]] = {run.__name__: run for run in LISTED}

@@ -53,16 +53,6 @@ def said(message: Message) -> str:
     return text_of(typed(message) if message["role"] == "user" else message["content"])
 
 
-def talk(messages: Sequence[Message]) -> list[tuple[str, str]]:
-    """The prompts and the answers, without the work in between."""
-    lines = []
-    for message in messages:
-        has_calls = any(block["type"] == "tool_use" for block in message["content"])
-        if said(message) and not has_calls:
-            lines.append((message["role"], said(message)))
-    return lines
-
-
 def markdown(messages: Sequence[Message]) -> str:
     parts = []
     for message in messages:

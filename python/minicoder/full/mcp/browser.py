@@ -30,5 +30,6 @@ async def consented(server: Server, ask: Ask) -> bool:
     if not risk:
         return True
     detail = f"{risk}, so it may read your tabs and act on any site where you are logged in."
-    answer = await ask(Question(f"Let the MCP server {server.name} use your browser?", detail, ("No", "Yes")))
+    title = f"Let the MCP server {server.name} use your browser?"
+    answer = await ask(Question(title, detail, ("Yes", "No"), options_only=True))
     return answer.chosen == ("Yes",)

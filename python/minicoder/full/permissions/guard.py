@@ -92,7 +92,8 @@ class Guard:
             rules = []
             if doubt.verdict == Verdict.REVIEW and not self.policy.settings.managed_rules_only:
                 rules = suggest(self.policy, tool.name, tool.access(call))
-            answer = await self.ask(self.question(tool, doubt, shown, rules))
+            question = self.question(tool, doubt, shown, rules)
+            answer = await self.ask(replace(question, diff=tool.access(call).kind == "write"))
             if rules and "Always" in answer.chosen:
                 for rule in rules:
                     self.policy.remember(rule)

@@ -12,9 +12,8 @@ from minicoder.full.config.preferences import Preferences
 from minicoder.full.config.settings import load_settings
 from minicoder.full.config.settings_file import MAX_FILE_BYTES, read_file
 from minicoder.full.permissions import git
+from minicoder.full.permissions.trust_wording import in_plain_words
 from minicoder.question import Ask, Question
-
-MAX_SHOWN_CHARS = 2_000
 
 
 def repository_root(folder: Path) -> Path:
@@ -59,12 +58,6 @@ def needing_trust(root: Path) -> list[str]:
     return found
 
 
-def shortened(wish: str) -> str:
-    if len(wish) > MAX_SHOWN_CHARS:
-        return f"{wish[:MAX_SHOWN_CHARS]} [and more]"
-    return wish
-
-
 async def ask_trust(root: Path, state: Path, ask: Ask, more: Sequence[str] = ()) -> bool:
     """A yes covers what was shown. Whatever a pull or a command adds later is asked about again."""
     top = repository_root(root)
@@ -77,8 +70,10 @@ async def ask_trust(root: Path, state: Path, ask: Ask, more: Sequence[str] = ())
     if not new:
         return bool(approved)  # with nothing to switch on, there is no need to ask
     still = "still " if approved else ""
-    title = f"Do you {still}trust {top}? It could then run programs as you, through:"
-    answer = await ask(Question(title, "\n".join(map(shortened, new)), ("No", "Yes")))
+    title = (
+        f"Do you {still}trust {top}?\nA yes switches on all that is listed, which can run programs as you."
+    )
+    answer = await ask(Question(title, f"\n{in_plain_words(new)}\n", ("Yes", "No"), options_only=True))
     if "Yes" not in answer.chosen:
         return False
     approved += map(fingerprint, new)

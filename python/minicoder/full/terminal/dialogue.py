@@ -6,8 +6,10 @@ from rich.console import Console
 
 from minicoder.events import Event
 from minicoder.full.terminal.driver import Front
+from minicoder.full.terminal.greeting import start_line
 from minicoder.full.terminal.keys import HELP
 from minicoder.full.terminal.menu import Menu
+from minicoder.full.terminal.picker import Picker
 from minicoder.full.terminal.screen import SPIN_SECONDS, Screen
 from minicoder.full.terminal.view import View
 from minicoder.question import Answer, Question
@@ -25,6 +27,8 @@ class Dialogue(Front):
         console = Console(color_system="standard", legacy_windows=False)
         self.view = View(console, thinking=thinking, folder=str(self.area.root))
         self.area.view = self.view
+        self.view.greet(start_line(self.area.root))
+        self.app.invalidate()
         self.one_question = asyncio.Lock()
         self.quiet = 0.0  # seconds since the last key, counted only while a question waits
         self.app.key_processor.before_key_press += self.end_quiet
@@ -57,12 +61,13 @@ class Dialogue(Front):
             if self.area.controls.leaving.is_set():
                 return Answer()
             self.view.pose(question)
-            menu = Menu(question)
+            menu = Picker(question, self.view.console) if question.searchable else Menu(question)
             self.area.menu = menu
             self.app.invalidate()
             answer = Answer()
             try:
-                await self.wait_for_quiet(menu)
+                if self.area.draft.text or not question.searchable:  # a stray key in a search does no harm
+                    await self.wait_for_quiet(menu)
                 self.hand_keyboard(to_question=True)
                 answer = await menu.reply
             finally:

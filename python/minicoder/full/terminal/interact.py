@@ -92,9 +92,13 @@ def interact(
             async with on_screen(controls, root, history_file, thinking=thinking) as dialogue:
                 await serve(dialogue)
         else:
+            from minicoder.full.terminal.greeting import start_line
             from minicoder.full.terminal.plain import Plain
 
-            await serve(Plain(controls, attended=attended, thinking=thinking))
+            plain = Plain(controls, attended=attended, thinking=thinking)
+            if attended:
+                plain.printer.line(start_line(root))
+            await serve(plain)
 
     try:
         asyncio.run(talk())

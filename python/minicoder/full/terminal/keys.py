@@ -44,6 +44,8 @@ def for_control(area: LiveArea, suspend: Callable[[], None]) -> KeyBindings:
     def escape(event: KeyPressEvent) -> None:
         if event.current_buffer.complete_state:
             event.current_buffer.cancel_completion()
+        elif area.menu and area.menu.question.searchable:  # there is no work to interrupt
+            area.menu.decline()
         else:
             stop()
 
@@ -154,17 +156,18 @@ def for_question(area: LiveArea) -> KeyBindings:
     keys = KeyBindings()
     words = area.words
     untyped = has_focus(words) & Condition(lambda: not words.text)
+    searching = has_focus(words) & Condition(lambda: bool(area.menu and area.menu.question.searchable))
     ticking = Condition(lambda: bool(area.menu and area.menu.question.multiple))
 
-    @keys.add("up", filter=untyped)
+    @keys.add("up", filter=untyped | searching)
     def up(event: KeyPressEvent) -> None:
         if area.menu:
-            area.menu.move(-1)
+            area.menu.move(-1, words.text)
 
-    @keys.add("down", filter=untyped)
+    @keys.add("down", filter=untyped | searching)
     def down(event: KeyPressEvent) -> None:
         if area.menu:
-            area.menu.move(1)
+            area.menu.move(1, words.text)
 
     @keys.add(" ", filter=untyped & ticking)
     def tick(event: KeyPressEvent) -> None:

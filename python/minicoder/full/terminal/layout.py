@@ -1,5 +1,6 @@
 """Where each part of the live area goes, and what it shows."""
 
+import textwrap
 from collections.abc import Callable
 
 from prompt_toolkit.application import get_app
@@ -16,7 +17,7 @@ from minicoder.full.terminal.chat_protocol import Status
 from minicoder.full.terminal.live_area import LiveArea
 
 INPUT_ROWS = 10
-MENU_ROWS = 12
+MENU_ROWS = 14
 COMPLETION_ROWS = 8
 RESERVED_ROWS = 8  # kept free of live output, for the input and the status line
 STYLE = Style.from_dict(
@@ -88,6 +89,11 @@ def rows(area: LiveArea) -> StyleAndTextTuples:
             else:
                 fragments.append(("", f"  {label}"))
             fragments.append(("", "\n"))
+        preview = area.menu.preview()
+        if preview:
+            for row in ["", *preview, ""]:
+                fragments.append(("dim", f"  {row}"))
+                fragments.append(("", "\n"))
     else:
         for line in area.controls.waiting:
             on_one_row = " ".join(line[:200].split())
@@ -97,15 +103,14 @@ def rows(area: LiveArea) -> StyleAndTextTuples:
 
 
 def footer(area: LiveArea) -> StyleAndTextTuples:
+    width = get_app().output.get_size().columns
     if area.menu and area.answering:
-        keys = "Numbers, or Space to tick" if area.menu.question.multiple else "A number, arrows"
-        words = "what to do instead" if "No" in area.menu.question.options else "your own words"
-        return [("dim", f"{keys}, or {words}; then Enter. Esc declines.")]
+        return [("dim", textwrap.fill(area.menu.hint(), max(width - 1, 1)))]
     if area.menu and area.draft.text:
         return [("ansiyellow", "A question waits for a pause in your typing.")]
     if area.hint or not area.controls.chat:
         return [("dim", area.hint or "Starting...")]
-    return status_line(area.controls.chat.status(), get_app().output.get_size().columns)
+    return status_line(area.controls.chat.status(), width)
 
 
 def status_line(status: Status, width: int) -> StyleAndTextTuples:

@@ -14,10 +14,11 @@ def spelled(character: str) -> str:
     return ascii(character)[1:-1]  # without the quotes
 
 
-def names_of(options: tuple[str, ...]) -> dict[str, int]:
+def names_of(question: Question) -> dict[str, int]:
     """Every way to type an option, and that option's index."""
+    options = question.options
     names = {option.lower(): index for index, option in enumerate(options)}
-    if "yes" in names:
+    if "yes" in names and not question.options_only:
         for word in ALSO_YES:
             names[word] = names["yes"]
     if "no" in names:
@@ -41,7 +42,7 @@ class Menu:
         self.cursor: int | None = None  # nothing starts out selected, so a stray Enter approves nothing
         self.ticked: set[int] = set()
 
-    def move(self, step: int) -> None:
+    def move(self, step: int, typed: str = "") -> None:
         count = len(self.question.options)
         if count == 0:
             return
@@ -68,7 +69,7 @@ class Menu:
 
     def named(self, typed: str) -> list[int]:
         """No option at all if any word names none: the line is then the user's own words."""
-        names = names_of(self.question.options)
+        names = names_of(self.question)
         if typed in names:
             return [names[typed]]
         words = typed.replace(",", " ").split()
@@ -91,12 +92,23 @@ class Menu:
             rows.append((index in pointed, f"{index + 1}. {exact(option)}"))
         return rows
 
+    def preview(self) -> list[str]:
+        """Rows that say more about the option that the cursor points at."""
+        return []
+
+    def hint(self) -> str:
+        if self.question.options_only:
+            return "A number or arrows; then Enter. Esc declines."
+        keys = "Numbers, or Space to tick" if self.question.multiple else "A number, arrows"
+        words = "what to do instead" if "No" in self.question.options else "your own words"
+        return f"{keys}, or {words}; then Enter. Esc declines."
+
     def answer(self, typed: str) -> None:
         """Does nothing if there is neither a choice nor a word."""
         chosen = tuple(self.question.options[index] for index in self.selected(typed))
         if chosen:
             self.settle(Answer(chosen))
-        elif typed.strip():
+        elif typed.strip() and not self.question.options_only:
             self.settle(Answer(text=typed.strip()))
 
     def decline(self) -> None:

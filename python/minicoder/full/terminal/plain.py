@@ -76,7 +76,7 @@ class Plain(Front):
             import termios
 
             termios.tcflush(sys.stdin, termios.TCIFLUSH)  # what was typed ahead is no answer
-        self.listen("A number, or your own words: ")
+        self.listen("A number: " if question.options_only else "A number, or your own words: ")
         try:
             return await menu.reply
         finally:

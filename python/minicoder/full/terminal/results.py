@@ -5,6 +5,7 @@ import re
 from rich.text import Text
 
 from minicoder.console import visible
+from minicoder.full.terminal.diff_rows import diff_rows
 from minicoder.tool import Result
 
 # How many lines stay, from the start and from the end.
@@ -12,7 +13,7 @@ USUAL = (2, 3)
 FAILURE = (2, 10)
 REPORT = (12, 3)
 DIFF = (80, 0)
-DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+MAX_DIFF_LINE_CHARS = 1_000
 REMINDER_TAG = re.compile(r"\n</?system-reminder>$", re.MULTILINE)
 NUMBERED = re.compile(r"^(\d+)\t", re.MULTILINE)
 MAX_DIGITS = 12  # int() refuses a number with thousands
@@ -36,9 +37,15 @@ def quoted(lines: list[str], style: str, width: int) -> list[Text]:
     return rows
 
 
-def coloured(diff: str) -> list[Text]:
+def folded_diff(diff: str, width: int) -> list[Text]:
     lines = shortened(diff.split("\n"), *DIFF, UNFOLD)
-    return [Text("  " + visible(line[:1000]), DIFF_STYLES.get(line[:1], "")) for line in lines]
+    return diff_rows([visible(cut(line)) for line in lines], width)
+
+
+def cut(line: str) -> str:
+    if len(line) > MAX_DIFF_LINE_CHARS:
+        return line[:MAX_DIFF_LINE_CHARS] + "…"
+    return line
 
 
 def excerpt(result: Result, width: int, *, report: bool) -> list[Text]:

@@ -15,9 +15,11 @@ from minicoder import events
 from minicoder.console import visible
 from minicoder.full.common.process import clip
 from minicoder.full.terminal.activity import Work
+from minicoder.full.terminal.diff_rows import diff_rows
 from minicoder.full.terminal.markdown import Stream
 from minicoder.full.terminal.menu import exact
-from minicoder.full.terminal.results import DIFF_STYLES, coloured, excerpt, quoted, shortened
+from minicoder.full.terminal.results import cut, excerpt, folded_diff, quoted, shortened
+from minicoder.full.terminal.styled_notices import EarlierPrompt, FileDiff
 from minicoder.question import Answer, Question
 from minicoder.tool import Call, Result
 
@@ -64,7 +66,7 @@ class View:
         self.asked = ""  # the detail of the latest question
         self.answered = 0.0  # when it was
         self.top = Work("")
-        self.results = deque[tuple[str, str]](maxlen=KEPT_RESULTS)  # title and whole text
+        self.results = deque[tuple[str, Result]](maxlen=KEPT_RESULTS)  # each with its call's title
 
     def show(self, event: events.Event, parent: Call | None = None) -> None:
         owner = self.top
@@ -99,6 +101,11 @@ class View:
                 if detail and not parent:
                     self.end_text()
                     self.say(detail, "yellow")
+            case EarlierPrompt(text):
+                self.end_text()
+                self.echo(text.removeprefix("> "))
+            case FileDiff(text):
+                self.file_diff(text)
             case events.Notice(text):
                 self.say(text)
             case events.Stopped():
@@ -169,6 +176,15 @@ class View:
     def say(self, words: str, style: str = "") -> None:
         self.add([Text(), Text(visible(words).rstrip(), style)])
 
+    def greet(self, start_line: str) -> None:
+        self.add([Text(start_line, "bold"), Text("Type a task, or /help for the commands.", "dim")])
+
+    def file_diff(self, text: str) -> None:
+        title, *lines = [visible(cut(line)) for line in text.split("\n")]
+        self.say(title, "bold")
+        if lines:
+            self.add(diff_rows(lines, self.console.width))
+
     def echo(self, line: str) -> None:
         lines = shortened(line.split("\n"), head=ECHO_LINES - 3, tail=3)
         words = Text(visible("\n".join(lines)[:MAX_UNFOLDED_CHARS]))
@@ -180,9 +196,12 @@ class View:
         """Print the latest result whole, and next time the one before it."""
         if not self.results:
             return False
-        title, words = self.results.pop()
+        title, result = self.results.pop()
         self.say(title, "bold")
-        self.add([Text(clip(visible(words), MAX_UNFOLDED_CHARS))])
+        if 0 < len(result.diff) <= MAX_UNFOLDED_CHARS:
+            self.add(diff_rows(visible(result.diff).split("\n"), self.console.width))
+        else:
+            self.add([Text(clip(visible(result.diff or result.text), MAX_UNFOLDED_CHARS))])
         return True
 
     def pose(self, question: Question) -> None:
@@ -193,9 +212,10 @@ class View:
             stream = self.open_stream(reasoning=False)
             stream.feed(exact(question.detail))
             stream.close()
+        elif question.diff and HUNK.search(question.detail):
+            self.done += diff_rows(exact(question.detail).split("\n"), self.console.width)
         else:
-            styles = DIFF_STYLES if HUNK.search(question.detail) else {}
-            self.done += [Text(row, styles.get(row[:1], "")) for row in exact(question.detail).splitlines()]
+            self.done += [Text(row) for row in exact(question.detail).splitlines()]
         rows = question.detail.count("\n") + len(question.detail) // self.console.width
         if rows > LONG_DETAIL_ROWS:
             self.add(title)  # again, as the first may have scrolled out of sight
@@ -208,7 +228,7 @@ class View:
         self.blank = False
         self.answered = time.monotonic()
         said = ", ".join(answer.chosen) or answer.text or "(no answer)"
-        self.say(f"> {said}", "yellow")
+        self.say(f"> {said.strip()}", "yellow")
         self.add(held)
 
     def report(self, whose: str, work: Work, result: Result, seconds: float) -> None:
@@ -217,10 +237,10 @@ class View:
         mark = Text("● ", "red" if result.is_error else "green")
         self.add([Text(), heading(mark, whose, work, seconds, 3 * self.console.width)])
         if result.diff and result.diff != self.asked:  # a diff that was just approved is still in sight
-            self.add(coloured(result.diff))
+            self.add(folded_diff(result.diff, self.console.width))
         else:
             self.add(excerpt(result, self.console.width, report=bool(work.calls)))
-        self.results.append((work.title, result.diff or result.text))
+        self.results.append((work.title, result))
 
     def live(self, since: float | None, height: int, printing: str = "") -> list[Text]:
         """At most `height` rows. `since` is when the run began, if one is under way."""

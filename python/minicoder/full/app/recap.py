@@ -1,0 +1,69 @@
+"""Show a resumed conversation again: its prompts, its replies, and its calls with their results."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from minicoder.events import CallReady, Event, Notice, TextDelta, ToolFinished, ToolStarted
+from minicoder.full.app.conversation import Conversation
+from minicoder.full.common.tool_lookup import find
+from minicoder.full.compaction.summary import typed
+from minicoder.full.terminal.styled_notices import EarlierPrompt
+from minicoder.full.tools.diffs import diff
+from minicoder.history import INTERRUPTED
+from minicoder.messages import Message, text_of
+from minicoder.tool import Call, Result, Tool
+
+MAX_SHOWN_MESSAGES = 60
+
+
+def recap(conversation: Conversation) -> str:
+    """Show how the conversation ended, and give a line to follow that."""
+    messages = conversation.history.messages
+    if not messages:
+        return "This is a new conversation. /resume goes back to an earlier one."
+    for event in replayed(messages, conversation.tools):
+        conversation.project.show(event, None)
+    return f"Resumed {conversation.path.stem[:8]}, which has {len(messages)} messages."
+
+
+def replayed(messages: Sequence[Message], tools: Sequence[Tool]) -> Iterator[Event]:
+    left_out = len(messages) - MAX_SHOWN_MESSAGES
+    if left_out > 0:
+        yield Notice(f"Only the last {MAX_SHOWN_MESSAGES} messages are shown. /export saves them all.")
+        messages = messages[left_out:]
+    results = results_in(messages)
+    for message in messages:
+        if message["role"] == "user":
+            for block in typed(message):
+                if block["type"] == "text":
+                    yield EarlierPrompt(f"> {block['text'].strip()}")
+            continue
+        for block in message["content"]:
+            if block["type"] == "text":
+                yield TextDelta(f"{block['text'].strip()}\n\n")
+            elif block["type"] == "tool_use":
+                call = Call(block["id"], block["name"], block["input"])
+                tool = find(tools, call.name)
+                yield CallReady(call)
+                yield ToolStarted(call, tool.title(call) if tool else call.name)
+                yield ToolFinished(call, with_diff(call, results.get(call.id, INTERRUPTED)))
+
+
+def results_in(messages: Sequence[Message]) -> dict[str, Result]:
+    """By their call's id."""
+    results = {}
+    for message in messages:
+        for block in message["content"]:
+            if block["type"] == "tool_result":
+                results[block["tool_use_id"]] = Result(text_of(block["content"]), is_error=block["is_error"])
+    return results
+
+
+def with_diff(call: Call, result: Result) -> Result:
+    """A transcript keeps no diffs. An Edit's arguments tell what changed, though not on which lines."""
+    match call.input:
+        case {"old_string": str(old), "new_string": str(new)} if call.name == "Edit" and not result.is_error:
+            lines = diff(old.encode(errors="replace"), new.encode(errors="replace")).split("\n")
+            without_places = ["…" if line.startswith("@@") else line for line in lines[1:]]
+            return replace(result, diff="\n".join(without_places))
+    return result
