@@ -54,7 +54,8 @@ async def test_trust_is_offered_for_the_rules_in_a_command(agent, mock_model, ro
     mock_model.script("done")
     chat = await agent("Yes")
     await said(chat, "/mark")
-    assert [each.detail for each in chat.asked] == ["/mark: allowed-tools Bash(touch *)"]
+    [question] = chat.asked
+    assert question.detail.strip() == "From /mark:\n  Allow these without asking:\n    Bash(touch *)"
     assert (root / "made").exists()
 
 

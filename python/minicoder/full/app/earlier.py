@@ -83,7 +83,7 @@ def last_answer(path: Path) -> str:
 
 
 def words_of(role: str, lines: Iterable[bytes]) -> list[str]:
-    words = []
+    words: list[str] = []
     for line in lines:
         with suppress(ValueError, KeyError, TypeError):  # a line that we cut in two, or a damaged one
             record = from_json(line)
