@@ -7,10 +7,11 @@ from difflib import get_close_matches
 from itertools import islice
 
 from minicoder.events import Event, Events, Notice, Stopped, TextDelta
-from minicoder.full.app.commands import COMMANDS, Outcome, Switch, recap
+from minicoder.full.app.commands import BUILT_IN, COMMANDS, Outcome, Switch, recap
 from minicoder.full.app.conversation import Conversation, open_conversation
 from minicoder.full.app.mentions import mentions
 from minicoder.full.app.project import Project, open_project
+from minicoder.full.app.status import announce_unused
 from minicoder.full.common.redact import redact
 from minicoder.full.permissions.plan import switch
 from minicoder.full.rewind.restore import Rewound
@@ -51,7 +52,7 @@ class Chat:
                     yield event
         finally:
             conversation.line = None
-            self.project.policy.end_turn()
+            self.project.end_turn()
 
     async def carry_out(self, line: str, piped: str | None) -> Events:
         try:
@@ -218,6 +219,7 @@ async def open_chat(
         project = await open_project(options, ask, show, tools, stack)
         chat = Chat(project, open_conversation(project, options.resume, fork=options.fork_session))
         stack.push_async_callback(lambda: chat.conversation.close())
+        announce_unused(project, BUILT_IN)
         await chat.conversation.start("startup" if options.resume is None else "resume")
         if options.resume is not None and ask is not nobody:
             project.tell(recap(chat.conversation))

@@ -16,13 +16,13 @@ def write(folder, header, name="critic.md"):
 
 def load(root, home):
     warnings = []
-    specs = find_agents(root / ".claude", home / ".claude", warnings.append)
-    return {spec.name: spec for spec in specs}, warnings
+    specs = find_agents([root / ".claude"], home / ".claude", warnings.append)
+    return {spec.name: spec for spec in specs}, [str(each) for each in warnings]
 
 
 @pytest.mark.parametrize("tools", ["Read, Task", "[Read, Task]", "\n  - Read\n  - Task", "Read Task"])
 def test_a_definition(root, home, tools):
-    more = "disallowed-tools: Bash\nmodel: haiku\npermissionMode: Plan\nmaxTurns: 5\ncolor: red"
+    more = "disallowed-tools: Bash\nmodel: haiku\npermissionMode: Plan\nmaxTurns: 5"
     write(root, f"{HEAD}tools: {tools}\n{more}")
     specs, warnings = load(root, home)
     assert list(specs) == ["general", "explore", "plan", "critic"] and not warnings
@@ -46,7 +46,6 @@ def test_project_beats_user_beats_built_in(root, home):
         (HEAD + "tools: [Read", "YAML"),
         (HEAD + "tools: Bash(git diff:*)", "not a list of tool names"),
         (HEAD + "disallowedTools: {Bash: true}", "not a list of tool names"),
-        (HEAD + "hooks: {PreToolUse: []}", "`hooks` is not supported"),
         (HEAD + "isolation: worktree", "`isolation` is not supported"),
         (HEAD + "allowed-tools: Read", "`allowed-tools` is not supported"),
         (HEAD + "readonly: true", "`readonly` is not supported"),
@@ -64,7 +63,7 @@ def test_a_file_that_cannot_be_obeyed_is_left_out_by_name(root, home, header, ca
 def test_a_harmless_field_is_only_mentioned(root, home):
     write(root, HEAD + "effort: high\ntools: []")
     specs, [warning] = load(root, home)
-    assert specs["critic"].tools == () and "ignored effort" in warning
+    assert specs["critic"].tools == () and "effort: Minicoder has no such field" in warning
 
 
 def test_a_link_out_of_the_project_is_left_out(root, home, tmp_path):

@@ -8,6 +8,7 @@ from minicoder.chat import open_chat
 from minicoder.events import TextDelta
 from minicoder.messages import text, text_of
 from minicoder.options import Options
+from minicoder.permissions.rules import Rule
 from minicoder.tool import Arguments, Result, define
 from mock_model.script import call
 from tests.support import collect, put, said, told
@@ -81,7 +82,7 @@ async def test_follow_ups_have_a_limit_and_respect_a_stop(agent, mock_model, roo
     while events:
         await collect(events)
         assert not chat.project.policy.for_turn
-        chat.project.policy.approve_for_turn("Bash(touch *)")
+        chat.project.policy.approve_for_turn([Rule("Bash", "touch *")])
         put(root, {"go": ""})
         await asyncio.wait(chat.conversation.background.running.values())
         events, count = chat.follow_up(), count + 1

@@ -52,7 +52,7 @@ def test_a_symlink_is_no_way_out(root, home):
     (root / ".claude/commands").mkdir(parents=True)
     (root / ".claude/commands/x.md").symlink_to(home / "private")
     assert "<secret>" not in load(root)[0]
-    assert not find_skills(root / ".claude", home / ".claude", [].append)
+    assert not find_skills([root / ".claude"], home / ".claude", [].append)
 
 
 def test_the_budget_cuts_the_longest_file_and_says_so(root):
@@ -101,7 +101,7 @@ def test_skills_are_listed_by_description_only(root, home):
     put(root, {".claude/skills/ship/SKILL.md": "---\ndescription: theirs\n---\nsteps"})
     put(root, {".claude/commands/hid.md": "---\ndisable-model-invocation: true\n---\nx"})
     put(home, {".claude/skills/ship/SKILL.md": "---\ndescription: mine\n---\nsteps"})
-    skills = find_skills(root / ".claude", home / ".claude", [].append)
+    skills = find_skills([root / ".claude"], home / ".claude", [].append)
     assert set(skills) == {"ship", "hid"}
     assert listing(skills.values()).startswith("- ship: mine (") and "\n" not in listing(skills.values())
 
@@ -114,11 +114,11 @@ def test_what_varies_comes_last(root):
 
 def test_commands_in_different_folders_do_not_clash(root, home):
     put(root, {".claude/commands/front/test.md": "one", ".claude/commands/back/test.md": "two"})
-    assert set(find_skills(root / ".claude", home / ".claude", [].append)) == {"front:test", "back:test"}
+    assert set(find_skills([root / ".claude"], home / ".claude", [].append)) == {"front:test", "back:test"}
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs symlinks")
 def test_a_command_cannot_be_a_link_to_a_secret(root, home):
     put(root, {".env": "TOKEN=hush", ".claude/commands/other.md": "x"})
     (root / ".claude/commands/x.md").symlink_to(root / ".env")
-    assert set(find_skills(root / ".claude", home / ".claude", [].append)) == {"other"}
+    assert set(find_skills([root / ".claude"], home / ".claude", [].append)) == {"other"}

@@ -25,8 +25,8 @@ def make(root, home, log):
     def make(content, name="commands/go.md"):
         (path := root / ".claude" / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(content)
-        found = find_skills(root / ".claude", home, pytest.fail)
-        return Skills(found, shell, lambda skill, rules: log.append(rules), fork)
+        found = find_skills([root / ".claude"], home, pytest.fail)
+        return Skills(found, lambda path: root, shell, lambda skill, rules: log.append(rules), fork)
 
     return make
 

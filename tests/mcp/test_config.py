@@ -34,10 +34,9 @@ def test_the_nearest_scope_wins(load, root):
     assert {s.name: s.command for s in servers} == {"a": "flag", "b": "local", "c": "project", "d": "user"}
 
 
-def test_an_untrusted_project_adds_and_replaces_nothing(load, warnings):
+def test_an_untrusted_project_adds_and_replaces_nothing(load):
     servers = load(entries("project", "ab"), entries("user", "a"), trusted=False)
     assert [server.command for server in servers] == ["user"]
-    assert "not trusted" in warnings[0]
 
 
 def test_servers_that_are_switched_off_stay_off(load, root):

@@ -64,7 +64,7 @@ def test_even_a_trusted_project_cannot_choose_the_widest_modes(root, mode):
     put(root, {"permissions": {"defaultMode": mode}})
     found = load_settings(root, True)
     assert found.mode == "default"
-    assert mode in found.warnings[0]
+    assert mode in found.unused[0].words
 
 
 @pytest.mark.parametrize(

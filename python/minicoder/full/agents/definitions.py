@@ -4,13 +4,14 @@ A file only asks for tools and a mode. What a child is really allowed is for the
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
 from minicoder.full.agents.subagent import EXPLORE, GENERAL, Spec
 from minicoder.full.common.frontmatter import read_markdown
+from minicoder.full.common.unused import Report, Unused, left_out
 from minicoder.full.config.rule_text import agent_name
 from minicoder.messages import Json
 from minicoder.settings import Mode
@@ -18,7 +19,7 @@ from minicoder.subagent import ROLE
 
 MAX_DESCRIPTION_CHARS = 300
 MODES: dict[str, Mode] = {"manual": "default", **{mode.lower(): mode for mode in get_args(Mode)}}
-FIELDS = ("name", "description", "tools", "disallowedtools", "model", "permissionmode", "maxturns", "color")
+FIELDS = ("name", "description", "tools", "disallowedtools", "model", "permissionmode", "maxturns", "hooks")
 RESTRICTING = re.compile("hook|isolat|sandbox|tool|permi|mode|allow|deny|only|max")
 PLANNING = "Change nothing. Read the code, then give the steps in order, with their files, checks and risks."
 
@@ -26,20 +27,26 @@ READER = replace(EXPLORE, tools=(*(EXPLORE.tools or ()), "SearchCode"))
 PLAN = replace(READER, name="plan", description="designs a change", system=f"{ROLE}\n\n{PLANNING}")
 
 
-def find_agents(project: Path | None, user: Path, warn: Callable[[str], None]) -> list[Spec]:
-    """Look in two `.claude` folders. The project's agents beat the user's, which beat the built-in ones."""
+def find_agents(project: Sequence[Path], user: Path, report: Report) -> list[Spec]:
+    """Look in the user's `.claude` folder and the project's, which are given from the top down.
+
+    The nearest of the project's agents wins. They beat the user's, which beat the built-in ones.
+    """
     specs = {spec.name: spec for spec in (GENERAL, READER, PLAN)}
-    for folder in dict.fromkeys((user, project or user)):
+    for folder in dict.fromkeys((user, *project)):
         for path in sorted(folder.glob("agents/**/*.[mM][dD]")):
             try:
-                if folder != user and not path.resolve().is_relative_to(folder.parent.resolve()):
+                if folder != user and not path.resolve().is_relative_to(project[0].parent.resolve()):
                     raise ValueError(f"{path}: it links outside the project")
-                spec = read_agent(path, warn)
+                spec = read_agent(path, report)
             except (ValueError, RuntimeError) as error:  # a loop of links is a RuntimeError
-                warn(f"Left out {error}.")
-                specs.pop(name_in(path), None)  # the agent that it was to replace may have more rights
-                continue
-            specs[agent_name(spec.name)] = spec
+                report(left_out(path, error))
+                hidden = specs.pop(name_in(path), None)  # it may have more rights than its replacement
+            else:
+                hidden = specs.get(agent_name(spec.name))
+                specs[agent_name(spec.name)] = spec
+            if hidden and hidden.path:
+                report(Unused(hidden.path, f"the agent {hidden.name}: hidden by {path}"))
     return list(specs.values())
 
 
@@ -50,9 +57,10 @@ def name_in(path: Path) -> str:
         return agent_name(path.stem)
 
 
-def read_agent(path: Path, warn: Callable[[str], None]) -> Spec:
+def read_agent(path: Path, report: Report) -> Spec:
     header, body = read_markdown(path)
     fields: Json = {}
+    unknown = []
     for key, value in header.items():
         plain = re.sub("[-_ ]", "", str(key)).lower()
         if plain in FIELDS:
@@ -60,14 +68,17 @@ def read_agent(path: Path, warn: Callable[[str], None]) -> Spec:
         elif RESTRICTING.search(plain):
             raise ValueError(f"{path}: `{key}` is not supported, and without it the agent could do more")
         else:
-            warn(f"{path}: ignored {key}.")
+            unknown.append(str(key))
     try:
-        return to_spec(fields, body)
+        spec = to_spec(fields, body, path)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
+    if unknown:
+        report(Unused(path, f"{', '.join(unknown)}: Minicoder has no such field"))
+    return spec
 
 
-def to_spec(fields: Json, body: str) -> Spec:
+def to_spec(fields: Json, body: str, path: Path) -> Spec:
     name = line(fields.get("name"))
     about = line(fields.get("description"))
     model = line(fields.get("model"))
@@ -88,6 +99,8 @@ def to_spec(fields: Json, body: str) -> Spec:
         model=None if model.lower() in ("", "inherit") else model,
         mode=MODES.get(mode),
         max_turns=int(turns or Spec.max_turns),
+        hooks=fields.get("hooks"),
+        path=path,
     )
 
 

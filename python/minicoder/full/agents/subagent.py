@@ -5,8 +5,9 @@ It does not know how a session is put together. `spawn` does that, and so decide
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
+from pathlib import Path
 
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
@@ -38,6 +39,8 @@ class Spec:
     model: str | None = None  # None: the parent's
     mode: Mode | None = None  # None: the parent's
     max_turns: int = 100
+    hooks: object = None  # as its file has them
+    path: Path | None = field(default=None, compare=False)  # None: it is built in
 
     def allows(self, tool: str) -> bool:
         if is_among(tool, self.disallowed):
@@ -108,10 +111,11 @@ class Children:
         known = ", ".join(spec.name for spec in self.specs)
         raise ValueError(f"There is no agent type {name}. Use: {known}.")
 
-    def tools(self, depth: int = 0) -> list[Tool]:
+    def tools(self, depth: int = 0, spawn: Spawn | None = None) -> list[Tool]:
         """The Agent tool for an agent at this depth. At the limit there is none."""
         if depth >= MAX_DEPTH:
             return []
+        spawn = spawn or self.spawn
 
         async def run(call: Call) -> Result:
             args = Agent.model_validate(call.input)
@@ -119,7 +123,7 @@ class Children:
             spec = replace(spec, model=args.model or spec.model)
 
             async def work() -> Result:
-                child = self.spawn(spec, depth + 1)
+                child = spawn(spec, depth + 1)
                 return await run_child(child, args.prompt, lambda event: self.show(event, call))
 
             task = Task(args.description)

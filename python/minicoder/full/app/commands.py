@@ -10,6 +10,7 @@ from minicoder.events import Events, TextDelta
 from minicoder.full.agents.team import WORKER, Team
 from minicoder.full.app import reports
 from minicoder.full.app.conversation import Conversation
+from minicoder.full.app.status import describe
 from minicoder.full.common.folders import private
 from minicoder.full.common.process import clip
 from minicoder.full.common.transcript import conversations
@@ -71,6 +72,11 @@ async def cost(conversation: Conversation, _: str) -> Outcome:
 async def context(conversation: Conversation, _: str) -> Outcome:
     """What fills the context window."""
     return reports.window(conversation.context)
+
+
+async def status(conversation: Conversation, _: str) -> Outcome:
+    """The model, mode, folder and settings, and what was found but is not used."""
+    return describe(conversation.project, BUILT_IN)
 
 
 async def model(conversation: Conversation, name: str) -> Outcome:
@@ -178,7 +184,7 @@ async def skills(conversation: Conversation, _: str) -> Outcome:
     """The skills and custom commands."""
     lines = []
     for name, each in conversation.project.skills.items():
-        clash = f" Rename it to use it: /{name} is built in." if name in (*COMMANDS, "help", "exit") else ""
+        clash = f" Rename it to use it: /{name} is built in." if name in BUILT_IN else ""
         lines.append(f"{name}: {each.description} ({each.path}){clash}")
     return "\n".join(lines) or "There are no skills."
 
@@ -233,7 +239,8 @@ async def export(conversation: Conversation, name: str) -> Outcome:
 
 
 LISTED = (
-    *(clear, compact, cost, context, model, plan, permissions, memory, agents, tasks),
+    *(clear, compact, cost, context, status, model, plan, permissions, memory, agents, tasks),
     *(team, goal, mcp, hooks, skills, resume, rewind, init, export),
 )
 COMMANDS: dict[str, Callable[[Conversation, str], Awaitable[Outcome]]] = {run.__name__: run for run in LISTED}
+BUILT_IN = (*COMMANDS, "help", "exit")

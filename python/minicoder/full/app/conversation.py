@@ -13,6 +13,7 @@ from minicoder.full.agents.background import Background, awaiting_agents
 from minicoder.full.agents.subagent import GENERAL
 from minicoder.full.app.agent_setup import brief, context_for, hardened_model
 from minicoder.full.app.briefing import Briefing
+from minicoder.full.app.claude_folders import project_dir
 from minicoder.full.app.hook_runners import announcing, load_hooks
 from minicoder.full.app.pending import Pending
 from minicoder.full.app.project import Project
@@ -104,6 +105,7 @@ class Conversation:
         self.subagents = SubAgents(toolbox, self.hooks, self.restrictions)
         self.skills = Skills(
             project.skills,
+            partial(project_dir, project.root),
             lambda line: self.use("Bash", command=line),
             project.preapprove,
             self.subagents.fork,
@@ -132,7 +134,8 @@ class Conversation:
         )
 
     def main_agent(self) -> Agent:
-        model = hardened_model(self.project.models.named(None), self.context, self.changes.seen)
+        model = self.project.skill_model.or_main(self.context.size)
+        model = hardened_model(model, self.context, self.changes.seen)
         model = informed(model, self.history, self.before_request)
         return Agent(model, self.transcript.system, self.tools)
 
@@ -210,7 +213,7 @@ class Conversation:
                 async for event in events:
                     yield event
         finally:
-            self.project.policy.end_turn()
+            self.project.end_turn()
 
     async def admit(self, prompt: str) -> None:
         """The hooks and the checkpoint, for a prompt that goes to other agents than the main one."""

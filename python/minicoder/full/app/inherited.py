@@ -4,10 +4,12 @@ import glob
 from dataclasses import replace
 from pathlib import Path
 
+from minicoder.full.common.unused import Unused
 from minicoder.full.config.preferences import Preferences
 from minicoder.full.config.rule_text import parse_rule
-from minicoder.full.config.settings import Settings
+from minicoder.full.config.settings import HOOKS_OFF, UNTRUSTED, Settings
 from minicoder.full.config.settings_file import read_file
+from minicoder.full.config.unused_keys import keys_lost
 from minicoder.full.hooks.section import Hook
 from minicoder.full.permissions.trust import files_above
 from minicoder.permissions.rules import Rule
@@ -18,25 +20,35 @@ PATH_TOOLS = ("Read", "Edit", "Write", "Grep", "Glob")
 def inherit(settings: Settings, root: Path) -> None:
     """Add the limits and the hooks of the folders above. What they grant stays there."""
     sections = []
+    found = {}
     hooks_off = False
     for path in files_above(root):
-        file = read_file(path, Preferences)
+        file = read_file(path, Preferences, settings.unused.append)
         if not file:
             continue
         folder = path.parent.parent
         settings.deny += anchored(file.permissions.deny, folder)
         settings.ask += anchored(file.permissions.ask, folder)
-        settings.files.append(file.limits())
+        limits = file.limits()
+        settings.files.append(limits)
+        found[path] = limits
+        lost = [key for key in keys_lost(file, limits) if key not in ("hooks", "disableAllHooks")]
+        if file.permissions.default_mode == "plan":
+            lost.append("permissions.defaultMode")
+        if lost:
+            settings.unused.append(Unused(path, f"{', '.join(lost)}: only for a start in {folder}"))
         if file.hooks:
             sections.append((file.hooks, path))
         if file.disable_all_hooks is not None:
             hooks_off = file.disable_all_hooks
+    settings.found = found | settings.found
     if hooks_off or settings.managed_hooks_only:
-        return
-    if settings.trusted:
+        settings.unused += [Unused(path, f"hooks: {HOOKS_OFF}") for _, path in sections]
+    elif settings.trusted:
         settings.hooks = [*sections, *settings.hooks]
     else:
         settings.held_back += [f"{path}: hooks" for _, path in sections]
+        settings.unused += [Unused(path, f"hooks: {UNTRUSTED}") for _, path in sections]
 
 
 def anchored(texts: list[str], folder: Path) -> list[Rule]:
@@ -54,11 +66,15 @@ def anchored_hook(hook: Hook, folder: Path) -> Hook:
     """It runs in the folder that it was written for, and the path in its `if` starts there."""
     condition = hook.action.rule
     if condition:
-        rule = parse_rule(condition)
-        if rule.tool in PATH_TOOLS and starts_at_project(rule.specifier):
-            top = glob.escape(folder.as_posix()).lstrip("/")
-            condition = f"{rule.tool}(//{top}/{rule.specifier.removeprefix('./').lstrip('/')})"
+        condition = str(absolute(parse_rule(condition), folder))
     return replace(hook, action=hook.action.model_copy(update={"folder": folder, "rule": condition}))
+
+
+def absolute(rule: Rule, folder: Path) -> Rule:
+    if rule.tool not in PATH_TOOLS or not starts_at_project(rule.specifier):
+        return rule
+    top = glob.escape(folder.as_posix()).lstrip("/")
+    return replace(rule, specifier=f"//{top}/{rule.specifier.removeprefix('./').lstrip('/')}")
 
 
 def starts_at_project(pattern: str) -> bool:

@@ -10,15 +10,19 @@ from pydantic_core import to_jsonable_python
 
 from minicoder.full.agents.definitions import find_agents
 from minicoder.full.agents.subagent import Spec
-from minicoder.full.app.hook_sources import hooks_in_force, hooks_of_skills
+from minicoder.full.app.claude_folders import project_folders, report_strays, skill_folders
+from minicoder.full.app.hook_sources import hooks_in_force, hooks_of_agents, hooks_of_skills
 from minicoder.full.app.live_rules import LiveRules, stamp_files
 from minicoder.full.app.models import Models, open_models, restore_environment
 from minicoder.full.app.notices import Notices, Show
 from minicoder.full.app.settings_in_force import is_trusted, settings_in_force
+from minicoder.full.app.skill_grants import grants_of, why_no_grants
+from minicoder.full.app.skill_model import SkillModel
 from minicoder.full.app.unenforceable import check_restrictions
 from minicoder.full.common.budget import PRICES, Budget
 from minicoder.full.common.index import Index
 from minicoder.full.common.redact import RedactedIndex, provider_keys
+from minicoder.full.common.unused import Unused
 from minicoder.full.compaction.spill import PagedSpill
 from minicoder.full.config.preferences import Endpoint, Preferences, preferences
 from minicoder.full.config.settings import Settings
@@ -54,6 +58,7 @@ class Project:
     show: Show
     tell: Callable[[str], None]
     warn: Callable[[str], None]  # says each thing once
+    unused: list[Unused]  # what was found in the set-up, and is not used
 
     settings: Settings
     preferences: Preferences
@@ -63,6 +68,7 @@ class Project:
     keys: list[str] = field(repr=False)  # the providers', which must reach neither the model nor the disk
     hooks: list[Hook]
     skill_hooks: dict[str, list[Hook]]
+    agent_hooks: dict[str, list[Hook]]
 
     shell: list[str]
     launcher: list[str]  # what goes before the shell: the sandbox, or nothing
@@ -70,6 +76,7 @@ class Project:
 
     budget: Budget
     models: Models
+    skill_model: SkillModel
     embedder: Embedder | None
     spill: PagedSpill
 
@@ -79,12 +86,14 @@ class Project:
     servers: Servers
     custom: Sequence[Tool]  # from a program that uses us as a library
 
-    def trusts(self, skill: Skill) -> bool:
-        return self.settings.trusted or skill.path.is_relative_to(user_folder())
-
     def preapprove(self, skill: Skill, rules: str) -> None:
-        if self.trusts(skill) and not self.settings.managed_rules_only:
-            self.policy.approve_for_turn(rules)
+        if not why_no_grants(skill, self.settings):
+            self.policy.approve_for_turn(grants_of(skill, rules, self.root))
+
+    def end_turn(self) -> None:
+        """What a skill brought for one prompt ends with it."""
+        self.policy.end_turn()
+        self.skill_model.name = None
 
     def index(self, name: str) -> Index:
         def progress(label: str, done: int, total: int) -> None:
@@ -101,38 +110,41 @@ async def open_project(
     """Whatever needs closing goes on the stack. Raises ValueError, with a message for the user."""
     notices = Notices(show)
     warn = notices.warn
+    report = notices.report
     root = options.root.resolve()
     state = project_folder(root)
     shell = find_shell(root)
     for name in ("memory", "permissions"):  # MINICODER_HOME may be a folder that others can read
         (state_folder() / name).mkdir(mode=0o700, exist_ok=True)
 
-    own_folder = None if options.bare else root / ".claude"
-    skills = find_skills(own_folder, user_folder(), warn)
-    specs = find_agents(own_folder, user_folder(), warn)
+    folders = [] if options.bare else project_folders(root)
+    skills = find_skills(folders, user_folder(), report)
+    specs = find_agents(folders, user_folder(), report)
+    report_strays(folders, report)
 
-    trusted = await is_trusted(root, options, skills, ask)
+    trusted = await is_trusted(root, options, skills, specs, ask)
     stamps = stamp_files(root, options)  # first, or a save during the reading would be missed
-    settings = settings_in_force(root, options, warn, trusted=trusted)
+    settings = settings_in_force(root, options, notices, trusted=trusted)
     rules = LiveRules(settings, root, options, notices.tell, stamps)
     chosen = preferences(settings)
     check_restrictions(settings, chosen, options, warn)
-    hooks = hooks_in_force(settings, root, warn)
-    skill_hooks = hooks_of_skills(skills, warn)
+    hooks = hooks_in_force(settings, root, report)
+    skill_hooks = hooks_of_skills(skills, settings, root, report)
+    agent_hooks = hooks_of_agents(specs, settings, root, report)
 
     stack.callback(restore_environment, dict(os.environ))
     os.environ.update(chosen.env)
     keys = provider_keys()
-    readable = [user_folder() / "skills", state / "spill"]
+    readable = [*skill_folders(folders), state / "spill"]
     policy = Policy(root, settings, readable, shell[0], keys=keys)
     launcher = []
     if options.sandbox or chosen.sandbox.get("enabled"):
         launcher = await sandbox(root, settings.directories, [state_folder()])
 
     budget = budget_for(options, chosen)
-    models = await open_models(options, chosen, budget, stack, ask, warn)
+    models = await open_models(options, chosen, budget, stack, ask, notices.about("model"))
     embedder = embedder_in(chosen, models)
-    servers = await connect_servers(root, options, settings, chosen, stack, ask, warn)
+    servers = await connect_servers(root, options, settings, chosen, stack, ask, notices)
     return Project(
         options=options,
         root=root,
@@ -141,6 +153,7 @@ async def open_project(
         show=show,
         tell=notices.tell,
         warn=warn,
+        unused=notices.unused,
         settings=settings,
         preferences=chosen,
         rules=rules,
@@ -149,15 +162,17 @@ async def open_project(
         keys=keys,
         hooks=hooks,
         skill_hooks=skill_hooks,
+        agent_hooks=agent_hooks,
         shell=shell,
         launcher=launcher,
         watch=Watch(root),
         budget=budget,
         models=models,
+        skill_model=SkillModel(models, notices.tell),
         embedder=embedder,
         spill=PagedSpill(state / "spill", lambda: models.window),
         skills=skills,
-        specs=specs,
+        specs=[spec for spec in specs if spec.name in agent_hooks],
         notes=notes_for(root, options),
         servers=servers,
         custom=custom,
@@ -191,14 +206,14 @@ async def connect_servers(
     chosen: Preferences,
     stack: AsyncExitStack,
     ask: Ask,
-    warn: Callable[[str], None],
+    notices: Notices,
 ) -> Servers:
+    warn = notices.warn
     personal = Path.home() / ".claude.json"
     refused = chosen.disabled_mcpjson_servers
-    listed = configured(
-        root, personal, options.mcp_config, settings.trusted, warn, refused, bare=options.bare
-    )
-    servers = await stack.enter_async_context(connected(permitted(listed, settings, warn), root, ask))
+    listed = configured(root, personal, options.mcp_config, settings.trusted, warn, refused)
+    allowed = permitted(listed, settings, notices.about("MCP"))
+    servers = await stack.enter_async_context(connected(allowed, root, ask))
     for problem in servers.problems():
         warn(problem)
     return servers

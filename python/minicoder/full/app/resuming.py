@@ -16,7 +16,7 @@ from minicoder.full.agents.subagent import Spec
 from minicoder.full.app.project import Project
 from minicoder.full.common.atomic import save
 from minicoder.full.common.transcript import Transcript
-from minicoder.full.config.rule_text import parse_rules
+from minicoder.full.config.rule_text import parse_allowed, parse_rules
 from minicoder.full.permissions.plan import switch
 from minicoder.messages import is_reminder, text_of
 from minicoder.settings import Mode
@@ -64,7 +64,8 @@ class Restrictions:
     def restore_deny_rules(self) -> None:
         """A new `--disallowedTools` adds to the old. Only allowing the very same rule lifts one."""
         project, options = self.project, self.project.options
-        named_now = parse_rules(" ".join([*options.allowed_tools, *options.disallowed_tools]))
+        allowed, _ = parse_allowed(" ".join(options.allowed_tools))
+        named_now = allowed + parse_rules(" ".join(options.disallowed_tools))
         rules = [rule for rule in parse_rules(" ".join(self.saved.disallowed_tools)) if rule not in named_now]
         if not rules:
             return

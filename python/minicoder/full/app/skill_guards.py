@@ -1,10 +1,13 @@
-"""A skill's `hooks` and `disallowed-tools`. They are in force before it is used, or it is not used."""
+"""A skill's `hooks`, `disallowed-tools` and `model`. It is used only with its guards in force."""
 
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from minicoder.full.app.claude_folders import project_dir
+from minicoder.full.app.hook_sources import why_off
+from minicoder.full.app.inherited import anchored
 from minicoder.full.app.project import Project
 from minicoder.full.common.atomic import save
 from minicoder.full.config.rule_text import parse_rules
@@ -32,10 +35,13 @@ class SkillGuards:
 
     @contextmanager
     def using(self, skill: Skill) -> Iterator[None]:
-        if self.project.preferences.disable_skill_shell_execution and len(filled(skill, "")) > 1:
+        folder = project_dir(self.project.root, skill.path)
+        if self.project.preferences.disable_skill_shell_execution and len(filled(skill, "", folder)) > 1:
             raise ValueError("It runs commands, which the setting disableSkillShellExecution rules out.")
         hooks = self.hooks_of(skill)
         denied = parse_rules(disallowed_tools(skill))
+        if folder != self.project.root:
+            denied = anchored([str(rule) for rule in denied], folder)
         self.hooks.configured.extend(hooks)
         self.project.rules.deny_for_request(denied)
         stays = False
@@ -48,6 +54,8 @@ class SkillGuards:
             if not stays or skill.name in self.used:
                 for hook in hooks:
                     self.hooks.configured.remove(hook)
+        if stays:
+            self.project.skill_model.use(skill)
         if stays and hooks and skill.name not in self.used:
             self.used.append(skill.name)
             save(self.record, json.dumps({"version": 1, "skills": self.used}).encode())
@@ -57,7 +65,7 @@ class SkillGuards:
         if skill.name not in project.skill_hooks:
             raise ValueError(f"The hooks in {skill.path} are malformed.")
         hooks = project.skill_hooks[skill.name]
-        if project.trusts(skill) and not project.settings.managed_hooks_only:
+        if not why_off(skill.path, project.settings):
             return hooks
         if not any(hook.can_block() for hook in hooks):
             return []

@@ -1,6 +1,7 @@
 """The agents that a conversation starts: for the Agent tool, a team, a forked skill or a hook."""
 
 from dataclasses import replace
+from functools import partial
 from uuid import uuid4
 
 from minicoder.full.agents.subagent import EXPLORE, Children, Spec, run_child
@@ -29,11 +30,15 @@ class SubAgents:
     def spawn(self, spec: Spec, depth: int, hooks: Hooks | None = None) -> Session:
         project = self.project
         hooks = hooks or self.hooks
+        if spec.path:
+            hooks = replace(hooks, of_agents=(*hooks.of_agents, *project.agent_hooks[spec.name]))
         history = History()
         policy = project.policy.child(spec.mode or "bubble")
         instructions, system = brief(project, policy, spec.system)
         changes = Changes()
-        tools = [*self.toolbox.common(policy, instructions, changes), *self.children.tools(depth)]
+        # Its own children keep its hooks, or it could get round them by handing the work on.
+        delegating = self.children.tools(depth, partial(self.spawn, hooks=hooks))
+        tools = [*self.toolbox.common(policy, instructions, changes), *delegating]
         tools = self.restrictions.offered(tools)
         context = context_for(project, spec.model, history, hooks, keep=lambda: [instructions.added])
         model = hardened_model(project.models.named(spec.model), context, changes.seen)

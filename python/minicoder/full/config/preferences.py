@@ -82,7 +82,8 @@ class Preferences(File):
         kept.permissions.deny = self.permissions.deny
         kept.permissions.default_mode = super().limits().permissions.default_mode
         kept.permissions.disable_bypass_permissions_mode = self.permissions.disable_bypass_permissions_mode
-        kept.disable_auto_mode = self.disable_auto_mode or self.permissions.disable_auto_mode
+        kept.disable_auto_mode = self.disable_auto_mode
+        kept.permissions.disable_auto_mode = self.permissions.disable_auto_mode
         kept.denied_mcp_servers = self.denied_mcp_servers
         if self.disable_skill_shell_execution:
             kept.disable_skill_shell_execution = True

@@ -35,3 +35,25 @@ def parse_rule(text: str, base: Path | None = None) -> Rule:
 def parse_rules(text: str) -> list[Rule]:
     """Several rules, as on a command line: `Read, Bash(git log *) Edit`."""
     return [parse_rule(each) for each in LISTED_RULE.findall(text)]
+
+
+def is_rule(text: str) -> bool:
+    try:
+        parse_rule(text)
+    except ValueError:
+        return False
+    return True
+
+
+def parse_allowed(text: str) -> tuple[list[Rule], list[str]]:
+    """The allow rules in a list, and the malformed ones. To skip those only takes rights away."""
+    written = LISTED_RULE.findall(text)
+    malformed = [each for each in written if not is_rule(each)]
+    if any("(" in each or ")" in each for each in malformed):
+        return [], [text]  # where one rule ends is unclear: `Bash (ls)` must not allow all of Bash
+    return [parse_rule(each) for each in written if each not in malformed], malformed
+
+
+def about_malformed(texts: list[str]) -> str:
+    listed = ", ".join(repr(text) for text in texts)
+    return f"skipped {listed}: write an allow rule as Tool or Tool(specifier), such as Bash(ls *)"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from minicoder import settings as book
+from minicoder.full.common.unused import Unused
 from minicoder.full.config.locations import (
     managed_files,
     managed_folder,
@@ -15,7 +16,12 @@ from minicoder.full.config.locations import (
 )
 from minicoder.full.config.rule_text import parse_rule
 from minicoder.full.config.settings_file import File, read_file
+from minicoder.full.config.unused_keys import MANAGED_ONLY, keys_lost, keys_set
 from minicoder.messages import Json
+
+UNTRUSTED = "the project is not trusted"
+HOOKS_OFF = "disableAllHooks or allowManagedHooksOnly has them off"
+MANAGED_RULES_ONLY = "the managed settings have allowManagedPermissionRulesOnly"
 
 
 @dataclass(kw_only=True)
@@ -30,7 +36,8 @@ class Settings(book.Settings):
     managed: dict[Path, File] = field(default_factory=dict)  # what an administrator wrote
     files: list[File] = field(default_factory=list)  # what counts of each, the weakest first
     held_back: list[str] = field(default_factory=list)  # what trusting the folder would switch on
-    warnings: list[str] = field(default_factory=list)
+    unused: list[Unused] = field(default_factory=list)
+    found: dict[Path, File] = field(default_factory=dict)  # the files that were read, the weakest first
     sources: list[Path] = field(default_factory=list)  # whoever can write here can change the rules
     answers: Path | None = None  # where "always" answers are kept
 
@@ -44,7 +51,7 @@ def load_settings(
     *,
     bare: bool = False,  # leave out the project's files
 ) -> Settings:
-    """Raises ValueError for any slip: running with fewer rules than the user wrote would be worse."""
+    """Raises ValueError for a slip that could cost a guard: running without it would be worse."""
     if extra and not extra.exists():
         raise ValueError(f"{extra} does not exist.")
     user = user_file()
@@ -56,16 +63,25 @@ def load_settings(
     if state:
         settings.sources.append(state)
     for path in paths:  # the weakest first
-        file = read_file(path, shape)
+        file = read_file(path, shape, settings.unused.append)
         if not file:
             continue
+        if path in project and path not in (user, extra):
+            file = restrict(file, path, settings)
         if path in managed:
             settings.managed[path] = file
-        elif path in project and path not in (user, extra):
-            file = restrict(file, path, settings)
+        else:
+            report_managed_keys(file, path, settings)
+        settings.found[path] = file
         merge(settings, file, path, root, base=user.parent if path == user else None)
     put_managed_first(settings)
     return settings
+
+
+def report_managed_keys(file: File, path: Path, settings: Settings) -> None:
+    for key in keys_set(file):
+        if key in MANAGED_ONLY:
+            settings.unused.append(Unused(path, f"{key}: it counts only in a managed file", urgent=True))
 
 
 def put_managed_first(settings: Settings) -> None:
@@ -73,6 +89,9 @@ def put_managed_first(settings: Settings) -> None:
     files = settings.managed.values()
     if settings.disable_all_hooks or any(file.allow_managed_hooks_only for file in files):
         settings.managed_hooks_only = True
+        for _, path in settings.hooks:
+            if path not in settings.managed:
+                settings.unused.append(Unused(path, f"hooks: {HOOKS_OFF}"))
         settings.hooks = [(section, path) for section, path in settings.hooks if path in settings.managed]
     if not any(file.disable_all_hooks for file in files):
         settings.disable_all_hooks = False
@@ -81,13 +100,17 @@ def put_managed_first(settings: Settings) -> None:
         settings.allow = []
         for file in files:
             settings.allow += [parse_rule(text) for text in file.permissions.allow]
+        for path, file in settings.found.items():
+            if file.permissions.allow and path not in settings.managed:
+                settings.unused.append(Unused(path, f"permissions.allow: {MANAGED_RULES_ONLY}"))
 
 
 def restrict(file: File, path: Path, settings: Settings) -> File:
     """Anyone may have written a project's files. Until it is trusted, they can only take rights away."""
     rules = file.permissions
     if rules.default_mode in ("auto", "bypassPermissions"):
-        settings.warnings.append(f"{path}: ignored {rules.default_mode}, a mode that only you can choose.")
+        words = f"permissions.defaultMode: only you can choose {rules.default_mode}"
+        settings.unused.append(Unused(path, words))
         rules.default_mode = None
     if settings.trusted:
         return file
@@ -96,7 +119,11 @@ def restrict(file: File, path: Path, settings: Settings) -> File:
     for key, value in wishes.items():
         if value:
             settings.held_back.append(f"{path.name}: {key} {json.dumps(value)}")
-    return file.limits()
+    limits = file.limits()
+    lost = keys_lost(file, limits)
+    if lost:
+        settings.unused.append(Unused(path, f"{', '.join(lost)}: {UNTRUSTED}"))
+    return limits
 
 
 def merge(settings: Settings, file: File, path: Path, root: Path, base: Path | None) -> None:

@@ -11,7 +11,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from pydantic.alias_generators import to_camel
 
 from minicoder.full.common.encoding import decode
-from minicoder.full.config.rule_text import parse_rule
+from minicoder.full.common.unused import Report, Unused, unreported
+from minicoder.full.config.rule_text import about_malformed, is_rule, parse_rule
+from minicoder.full.config.unused_keys import unknown_keys
 from minicoder.messages import Json
 from minicoder.settings import Mode
 
@@ -49,14 +51,18 @@ class File(Section):
         return File(permissions=rules)
 
 
-def read_file(path: Path, shape: type[File] = File) -> File | None:
+def read_file(path: Path, shape: type[File] = File, report: Report = unreported) -> File | None:
     if not os.path.lexists(path):
         return None
     try:
         if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
             raise ValueError(f"it is not a file of at most {MAX_FILE_BYTES:,} bytes")
         text = decode(path.read_bytes())
-        return check(text, shape) if text.strip() else None
+        if not text.strip():
+            return None
+        data = parse(text)
+        malformed = take_malformed_allow_rules(data)
+        file = check(data, text, shape)
     except json.JSONDecodeError as error:
         hint = " (JSON allows no comments, and no comma before a bracket)" if "Expecting" in error.msg else ""
         raise ValueError(f"{path}, line {error.lineno}: {error.msg}{hint}.") from None
@@ -64,9 +70,14 @@ def read_file(path: Path, shape: type[File] = File) -> File | None:
         raise ValueError(f"{path}: it is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
     except (OSError, ValueError, RecursionError) as error:
         raise ValueError(f"{path}: {error}.") from None
+    if malformed:
+        report(Unused(path, about_malformed(malformed), urgent=True))
+    for words in unknown_keys(data, file):
+        report(Unused(path, words))
+    return file
 
 
-def check(text: str, shape: type[File]) -> File:
+def parse(text: str) -> Json:
     def unique(pairs: list[tuple[str, Any]]) -> Json:
         seen: Json = {}
         for key, value in pairs:
@@ -78,6 +89,20 @@ def check(text: str, shape: type[File]) -> File:
     data = json.loads(text, object_pairs_hook=unique)
     if not isinstance(data, dict):
         raise slip("settings must be a JSON object", text, [])
+    return data
+
+
+def take_malformed_allow_rules(data: Json) -> list[str]:
+    """Without one of these the agent only asks more often, so it need not stop the start."""
+    match data:
+        case {"permissions": {"allow": list(rules)}}:
+            malformed = [rule for rule in rules if isinstance(rule, str) and not is_rule(rule)]
+            data["permissions"]["allow"] = [rule for rule in rules if rule not in malformed]
+            return malformed
+    return []
+
+
+def check(data: Json, text: str, shape: type[File]) -> File:
     try:
         file = shape.model_validate(data)
     except ValidationError as error:
@@ -95,7 +120,7 @@ def check(text: str, shape: type[File]) -> File:
 
 
 def refuse_near_miss(key: str, text: str) -> None:
-    """Unknown keys are ignored, so a vital one that is misspelled or misplaced would be too."""
+    """An unknown key is only listed. That is not enough for a vital one, misspelled or misplaced."""
     meant = difflib.get_close_matches(key.lower(), VITAL, n=1, cutoff=0.75)
     if meant:
         place = "inside permissions" if meant[0] in ("deny", "ask") else "at the top level"

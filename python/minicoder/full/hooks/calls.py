@@ -13,7 +13,7 @@ from minicoder.tool import Access, Call, Result, Tool
 
 
 def may_be_hooked(tool: Tool, hooks: Hooks) -> bool:
-    possible = [*hooks.configured, *hooks.expected]
+    possible = [*hooks.configured, *hooks.expected, *hooks.of_agents]
     return any(hook.event in TOOL_EVENTS and hook.covers(tool.name) for hook in possible)
 
 

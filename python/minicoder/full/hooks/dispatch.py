@@ -39,10 +39,11 @@ class Hooks:
     warn: Callable[[str], None]
     background: set[asyncio.Task[Outcome]] = field(default_factory=set)
     expected: list[Hook] = field(default_factory=list)  # these may join the configured ones later
+    of_agents: tuple[Hook, ...] = ()  # from the file of this sub-agent, and of those that started it
 
     def select(self, event: str, subject: str, use: tuple[Call, Access] | None = None) -> list[Action]:
         actions: list[Action] = []
-        for hook in self.configured:
+        for hook in (*self.configured, *self.of_agents):
             if hook.event != event or not hook.covers(subject) or hook.action in actions:
                 continue
             if not hook.action.rule or (use and self.matches(hook.action.rule, *use)):

@@ -89,7 +89,7 @@ class Hook:
 def read_hooks(section: object, path: Path) -> list[Hook]:
     """Raises ValueError for any slip: running without a guard that the user wrote would be worse."""
     section = section or {}
-    if not isinstance(section, dict):
+    if not isinstance(section, dict) or not all(isinstance(event, str) for event in section):
         raise ValueError(f"{path}: hooks must be an object, with events for keys.")
     check_spelling(section, path)
     known = {event: groups for event, groups in section.items() if event in EVENTS}

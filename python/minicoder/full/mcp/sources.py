@@ -25,8 +25,6 @@ def configured(
     trusted: bool,
     warn: Callable[[str], None],
     refused: Sequence[str] = (),
-    *,
-    bare: bool = False,  # pass over the project's file without a word
 ) -> list[Server]:
     """For one name, `files` beat local entries, then the project's, then the user's. Raises ValueError."""
     user = read_json(user_file) if user_file.exists() else {}
@@ -40,8 +38,6 @@ def configured(
     if shared.exists() and trusted:
         refused = [*refused, *local.get("disabledMcpjsonServers", ())]
         project = [server for server in servers_in(shared) if server.name not in refused]
-    elif shared.exists() and not bare:
-        warn(f"The servers in {shared} were not started, because this project is not trusted.")
 
     switched_off = local.get("disabledMcpServers", ())
     servers = [server for server in (*everywhere, *project, *here) if server.name not in switched_off]

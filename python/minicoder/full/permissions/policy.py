@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from minicoder.full.common.atomic import save
-from minicoder.full.config.rule_text import parse_rule, parse_rules
+from minicoder.full.config.rule_text import parse_rule
 from minicoder.full.config.settings import Settings
 from minicoder.full.config.settings_file import read_file
 from minicoder.full.permissions.heredocs import without_heredoc
@@ -213,8 +213,8 @@ class Policy(book.Policy):
         saved = {"version": 1, "permissions": {"allow": [*earlier, str(rule)]}}
         save(self.settings.answers, json.dumps(saved, indent=2).encode())
 
-    def approve_for_turn(self, rules: str) -> None:
-        self.for_turn += parse_rules(rules)
+    def approve_for_turn(self, rules: Iterable[Rule]) -> None:
+        self.for_turn += rules
 
     def end_turn(self) -> None:
         self.for_turn.clear()

@@ -5,11 +5,15 @@ import re
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 
 from minicoder.full.common.frontmatter import read_markdown
 from minicoder.full.skills import listing
-from minicoder.full.skills.template import fill
+from minicoder.full.skills.template import fill, folders
 from minicoder.tool import Access, Arguments, Result, Tool, define
+
+# An agent's file spells it `disallowedTools`, and the slip must not cost a guard.
+DISALLOWED_TOOLS = re.compile("disallowed[-_ ]?tools", re.IGNORECASE)
 
 
 class Skill(Arguments):
@@ -20,8 +24,7 @@ class Skill(Arguments):
 
 
 def disallowed_tools(skill: listing.Skill) -> str:
-    """An agent's file spells it `disallowedTools`, and the slip must not cost a guard."""
-    names = [name for name in skill.fields if re.fullmatch("(?i)disallowed[-_ ]?tools", str(name))]
+    names = [name for name in skill.fields if DISALLOWED_TOOLS.fullmatch(str(name))]
     return " ".join(skill.field(name) for name in names)
 
 
@@ -34,6 +37,7 @@ def unguarded(skill: listing.Skill) -> AbstractContextManager[None]:
 @dataclass(frozen=True)
 class Skills:
     found: Mapping[str, listing.Skill]
+    project_dir: Callable[[Path], Path]  # for the skill in this file
     shell: Callable[[str], Awaitable[Result]]
     preapprove: Callable[[listing.Skill, str], None]
     fork: Callable[[str, str, str], Awaitable[Result]]  # agent, prompt, and a model or ""
@@ -78,16 +82,17 @@ class Skills:
                 prompt = await self.load(skill, arguments.strip())
                 if skill.field("context") != "fork":
                     return prompt
-                return await self.fork(skill.field("agent") or "general", prompt, skill.field("model"))
+                return await self.fork(skill.field("agent") or "general", prompt, skill.model)
         except ValueError as error:
             return Result.error(f"Cannot use {skill.name}. {error}")
 
     def prose(self, name: str, arguments: str) -> str:
         """The author's words and these arguments, without any command's output."""
-        return " ".join(filled(self.found[name], arguments)[0::2])
+        skill = self.found[name]
+        return " ".join(filled(skill, arguments, self.project_dir(skill.path))[0::2])
 
     async def load(self, skill: listing.Skill, arguments: str) -> str:
-        pieces = filled(skill, arguments)
+        pieces = filled(skill, arguments, self.project_dir(skill.path))
         rules = skill.field("allowed-tools")
         if rules:
             self.preapprove(skill, rules)
@@ -103,13 +108,13 @@ class Skills:
         return prompt
 
 
-def filled(skill: listing.Skill, arguments: str) -> list[str]:
+def filled(skill: listing.Skill, arguments: str, project_dir: Path) -> list[str]:
     """Its prose and its commands, in turn."""
     _, body = read_markdown(skill.path)
     if not body.strip():
         raise ValueError(f"{skill.path} holds no instructions.")
     names = skill.field("arguments").replace(",", " ").split()
-    return fill(body.strip(), arguments, names, skill.path.parent)
+    return fill(body.strip(), arguments, names, folders(skill.path.parent, project_dir))
 
 
 def hint(skill: listing.Skill) -> str:

@@ -1,11 +1,12 @@
 """Find skills. Only a line about each goes in the prompt; the rest costs nothing until it is needed."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from os.path import realpath
 from pathlib import Path
 
 from minicoder.full.common.frontmatter import read_markdown
+from minicoder.full.common.unused import Report, Unused, left_out
 from minicoder.messages import Json
 
 MAX_DESCRIPTION_CHARS = 300
@@ -28,24 +29,37 @@ class Skill:
         return str(value).strip()
 
     @property
+    def model(self) -> str:
+        """Empty if any will do."""
+        name = self.field("model")
+        return "" if name.lower() == "inherit" else name
+
+    @property
     def offered_to_model(self) -> bool:
         return not self.fields.get("disable-model-invocation")
 
 
-def find_skills(project: Path | None, user: Path, warn: Callable[[str], None]) -> dict[str, Skill]:
-    """Look in two `.claude` folders. On a clash, skills beat commands and the user's beat the project's."""
-    skills = {}
-    folders = [project, user] if project else [user]
+def find_skills(project: Sequence[Path], user: Path, report: Report) -> dict[str, Skill]:
+    """Look in the user's `.claude` folder and the project's, which are given from the top down.
+
+    On a clash, skills beat commands, the user's beat the project's, and then the nearest wins.
+    """
+    skills: dict[str, Skill] = {}
+    folders = [folder for folder in project if folder != user]
     for pattern in ("commands/**/*.md", "skills/*/SKILL.md"):
-        for folder in folders:
+        for folder in (*folders, user):
             for path in sorted(folder.glob(pattern)):
                 try:
                     if folder != user:
-                        require_own_markdown(path, folder.parent)
+                        require_own_markdown(path, project[0].parent)
                     skill = read_skill(path, folder)
-                    skills[skill.name] = skill
                 except ValueError as error:
-                    warn(f"Left out {error}.")
+                    report(left_out(path, error))
+                    continue
+                hidden = skills.get(skill.name)
+                if hidden and not hidden.path.samefile(path):
+                    report(Unused(hidden.path, f"/{skill.name}: hidden by {path}"))
+                skills[skill.name] = skill
     return skills
 
 

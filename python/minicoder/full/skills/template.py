@@ -6,16 +6,27 @@ import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from textwrap import dedent
 
-COMMAND = re.compile(r"(?<![\w`\\])!`([^`\n]+)`")  # as in !`git status`
+COMMAND = re.compile(
+    r"""
+      (?<![\w`\\]) !`(?P<inline>[^`\n]+)`  # as in !`git status`
+    | ^[ \t]* ```! [ \t]*\n                # or a fenced block that is marked with a !
+      (?P<block> (?: (?![ \t]*```) .*\n )++ )
+      [ \t]* ``` [ \t]*$
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
 PLACEHOLDER = re.compile(
     r"""
     (?<!\\) \$  # a dollar sign that is not escaped
-    (?: \{CLAUDE_SKILL_DIR\} | ARGUMENTS\[\d{1,4}\] | \w+ )
+    (?: \{CLAUDE_(?:SKILL|PROJECT)_DIR\} | ARGUMENTS\[\d{1,4}\] | \w+ )
     """,
     re.VERBOSE,
 )
-FOLDER = "${CLAUDE_SKILL_DIR}"
+SKILL_DIR = "${CLAUDE_SKILL_DIR}"
+PROJECT_DIR = "${CLAUDE_PROJECT_DIR}"
+FOLDERS = (SKILL_DIR, PROJECT_DIR)
 # One argument. Unlike shlex, it lets don't and C:\x be.
 WORD = re.compile(
     r"""
@@ -34,13 +45,13 @@ CLOSED = re.compile(
       | [^\\'"]              # any other character
     )*+
     """,
-    re.VERBOSE,
+    re.DOTALL | re.VERBOSE,
 )
 PLAIN = re.compile(r"[\w@%+:,./-]*")  # needs no quotes anywhere
 # Where no quoting makes a word mere text, because it would name the program...
 PROGRAM = re.compile(
     r"""
-    (?: ^ | [;&|({!]                       # a command starts here,
+    (?: ^ | [;&|({!`\n]                    # a command starts here,
       | \b(?:then|else|do|if|while|until)\s  # or after a keyword,
       | \b(?:env|exec|command|sudo|time|nohup|xargs)\s  # or after a program that runs another
     )
@@ -63,6 +74,7 @@ NESTED = re.compile(
     r"""
       \$[({\['"]    # a substitution, or $'...'
     | \(\( | \[\[   # arithmetic, or a test
+    | `             # the older form of substitution
     | <<            # a here-document
     | (?:^|\s)\#    # a comment
     """,
@@ -75,10 +87,14 @@ def split(arguments: str) -> list[str]:
     return ["".join(found) for found in WORD.findall(arguments)]
 
 
-def values(arguments: str, names: Sequence[str], folder: Path) -> dict[str, str]:
+def folders(skill_dir: Path, project_dir: Path) -> dict[str, str]:
+    return {SKILL_DIR: skill_dir.as_posix(), PROJECT_DIR: project_dir.as_posix()}
+
+
+def values(arguments: str, names: Sequence[str], places: dict[str, str]) -> dict[str, str]:
     """What each placeholder stands for. Any other `$word`, such as a price, is left as it is."""
     words = split(arguments)
-    known = {"$ARGUMENTS": arguments, FOLDER: folder.as_posix()}
+    known = {"$ARGUMENTS": arguments, **places}
     for index, name in enumerate(names):
         known[f"${name}"] = words[index] if index < len(words) else ""
     for index, word in enumerate(words):
@@ -102,11 +118,11 @@ def quoted(at: re.Match[str], known: dict[str, str]) -> str:
     value = look_up(placeholder, known)
     if placeholder not in known:
         return value
-    before = PLACEHOLDER.sub(lambda each: "x" if each[0] == FOLDER else "", command[: at.start()])
+    before = PLACEHOLDER.sub(lambda each: "x" if each[0] in FOLDERS else "", command[: at.start()])
     unclosed = CLOSED.sub("", before, count=1)
     nested = NESTED.search(before)
     syntax = before if nested else before.removesuffix(unclosed)  # within quotes, a `|` is only text
-    if placeholder != FOLDER and (PROGRAM.search(syntax) or CODE.search(before)):
+    if placeholder not in FOLDERS and (PROGRAM.search(syntax) or CODE.search(before)):
         raise ValueError(f"`{command}` would run {placeholder} as code. Pass it to a program as an argument.")
     words = split(value) if placeholder == "$ARGUMENTS" else [value]
     if all(PLAIN.fullmatch(word) for word in words):
@@ -120,16 +136,26 @@ def quoted(at: re.Match[str], known: dict[str, str]) -> str:
     return f"{quote}{shlex.quote(value)}{quote}"
 
 
-def fill(body: str, arguments: str, names: Sequence[str], folder: Path) -> list[str]:
-    """Prose and commands in turn: the items at odd positions are commands."""
-    known = values(arguments, names, folder)
+def prose_and_commands(body: str) -> list[str]:
     pieces = []
-    for index, piece in enumerate(COMMAND.split(body)):
+    position = 0
+    for found in COMMAND.finditer(body):
+        command = found["inline"] or dedent(found["block"]).strip()
+        pieces += [body[position : found.start()], command]
+        position = found.end()
+    return [*pieces, body[position:]]
+
+
+def fill(body: str, arguments: str, names: Sequence[str], places: dict[str, str]) -> list[str]:
+    """Prose and commands in turn: the items at odd positions are commands."""
+    known = values(arguments, names, places)
+    pieces = []
+    for index, piece in enumerate(prose_and_commands(body)):
         if index % 2 == 0:
             pieces.append(PLACEHOLDER.sub(lambda at: look_up(at[0], known), piece))
         else:
             pieces.append(PLACEHOLDER.sub(lambda at: quoted(at, known), piece))
-    used = set(PLACEHOLDER.findall(body)) - {FOLDER}
+    used = set(PLACEHOLDER.findall(body)) - set(FOLDERS)
     if arguments and used.isdisjoint(known):  # the author left no place for them
         pieces[-1] += f"\n\nARGUMENTS: {arguments}"
     return pieces
