@@ -1,6 +1,7 @@
 import pytest
 
 from minicoder.full.permissions.suggestions import suggest
+from minicoder.permissions.rules import Rule
 from minicoder.tool import Access, Call
 from tests.permissions.conftest import outcome
 
@@ -201,7 +202,7 @@ def test_a_planning_child_is_denied_what_is_not_known_to_only_read(policy):
 
 def test_rules_for_one_turn_and_for_hooks(policy):
     made = policy()
-    made.approve_for_turn([parse_rule("Bash(make *)")])
+    made.approve_for_turn([Rule("Bash", "make *")])
     assert made.on("Bash", "make") == A
     made.end_turn()
     assert made.on("Bash", "make") == C
