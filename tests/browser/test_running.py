@@ -88,10 +88,13 @@ def test_stop_ends_an_endless_loop(reader):
 
 
 def test_the_trace_opens_in_the_viewer(reader):
+    viewer = reader.part("viewer").frame_locator("iframe").locator("body")
     reader.part("traced").check()
     reader.run("python run.py 1")
     reader.part("traced").uncheck()
-    expect(reader.part("viewer").frame_locator("iframe").locator("body")).to_contain_text("README.md")
+    expect(viewer).to_contain_text("README.md")
+    reader.run("python run.py 1 'Read AGENTS.md' --trace out.html")
+    expect(viewer).to_contain_text("Read AGENTS.md")
 
 
 def test_an_exercise_is_checked(reader):

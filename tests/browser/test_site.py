@@ -1,5 +1,6 @@
 """The site around the Run button: served, from a folder, narrow, and built with no network."""
 
+import re
 import socket
 
 import pytest
@@ -53,6 +54,11 @@ def test_a_phone_has_a_keyboard_route_through_the_menu(visitor, site):
         expect(tab.locator(":focus")).to_be_in_viewport()
         tab.keyboard.press("Enter")
         tab.wait_for_url("**/05-stopping.html")
+
+
+def test_an_excerpt_leads_to_its_file(site):
+    link = re.search(r'<p class="source"><a href="([^"]+)">([^<]+)', (site / "tour.html").read_text("utf-8"))
+    assert f'"listing-title">{link[2]}<' in (site / link[1]).read_text("utf-8")
 
 
 def test_a_busy_port_is_named():

@@ -87,6 +87,7 @@ def install() -> None:
     signal.signal(signal.SIGALRM, kernel.interrupt_busy_code)  # the worker sends it
     replace(signal, signal=set_handler, getsignal=get_handler, raise_signal=kernel.handle)
     replace(os, killpg=kernel.kill_tree, _exit=kernel.exit, getpid=lambda: kernel.process.pid)
+    replace(os, system=partial(subprocess.call, shell=True))
     replace(sys, executable="/usr/bin/python", _current_frames=current_frames)
     replace(site, USER_BASE="/home/pyodide/.local")
     replace(time, sleep=sleep)

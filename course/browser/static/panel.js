@@ -47,6 +47,8 @@ export class Panel {
     }
     if (this.isBusy) return;
     const demo = `python run.py ${this.chapter}`;
+    if (/ --trace$/.test(command)) this.traced.checked = true; // so that the viewer opens too
+    command = command.replace(/ --trace$/, "");
     this.before.checked = command === `${demo} --before`;
     this.prompt.value = command === demo || this.before.checked ? "" : command;
     this.run(this.commandLine());
@@ -88,6 +90,7 @@ export class Panel {
 
   run(line) {
     if (!this.begin()) return;
+    this.line = line;
     this.log.hidden = false;
     this.log.replaceChildren();
     this.viewer.replaceChildren();
@@ -126,10 +129,8 @@ export class Panel {
   }
 
   exerciseCommand(button) {
-    if (this.isBusy) return;
     const [name, ...options] = button.value.split(" ");
     if (this.stretch.checked) options.push("--stretch");
-    this.opensExercise = button.value === "exercise";
     this.run(["python run.py", name, this.chapter, ...options].join(" "));
   }
 
@@ -147,11 +148,12 @@ export class Panel {
     }
   }
 
-  async showExercise() {
+  async showExercise(file) {
     const copy = `work/exercises/${this.element.dataset.folder.slice("steps/".length)}`;
-    this.code.open = true;
+    this.stretch.checked = file.startsWith("broken/");
+    this.exercise.open = this.code.open = true;
     await this.showCode();
-    this.editor?.open(copy + (this.stretch.checked ? "broken/main.py" : "extend/extension.py"));
+    this.editor?.open(copy + file);
   }
 
   resetFile() {
@@ -240,8 +242,9 @@ export class Panel {
       frame.sandbox = "allow-scripts";
       this.viewer.replaceChildren(frame);
     }
-    if (this.opensExercise && code === 0) this.showExercise();
-    this.opensExercise = false;
+    const start = `python run.py exercise ${this.chapter}`;
+    if (code === 0 && this.line === start) this.showExercise("extend/extension.py");
+    if (code === 0 && this.line === `${start} --stretch`) this.showExercise("broken/main.py");
     this.status.textContent = code === KILLED ? "Stopped." : `Ended with exit code ${code}.`;
     this.setBusy(false);
   }

@@ -149,8 +149,7 @@ function apply(files) {
 
 // Or `--dir` would take an emptied folder for a project that the reader wants kept as it is.
 function removeEmptyFolders() {
-  FS.mkdirTree(`${ROOT}/work`);
-  for (const path of [...walk(FS, `${ROOT}/work`)].reverse()) {
+  for (const path of pathsInWork().reverse()) {
     if (FS.isDir(FS.lstat(path).mode) && FS.readdir(path).length === 2) FS.rmdir(path);
   }
 }
@@ -163,26 +162,33 @@ function textOf(path) {
   }
 }
 
-// What the run did under work/: each text file that changed (null if it is gone), and its latest trace.
-function changesSince(began) {
+function pathsInWork() {
+  FS.mkdirTree(`${ROOT}/work`);
+  return [...walk(FS, `${ROOT}/work`)];
+}
+
+function isTrace(path) {
+  return path.endsWith(".html") && Boolean(textOf(path)?.includes('id="run">'));
+}
+
+function traceSince(began) {
+  const atTheTop = FS.readdir(ROOT).map((name) => `${ROOT}/${name}`);
+  const path = [...atTheTop, ...pathsInWork()].find((path) => FS.lstat(path).mtime >= began && isTrace(path));
+  return path && textOf(path);
+}
+
+// Each text file under work/ that the run changed, or null if it is gone. Traces are too large to keep.
+function changedWork() {
   const changes = {};
   for (const name of Object.keys(applied)) if (name.startsWith("work/")) changes[name] = null;
-  let trace;
-  FS.mkdirTree(`${ROOT}/work`);
-  for (const path of walk(FS, `${ROOT}/work`)) {
+  for (const path of pathsInWork()) {
     const name = path.slice(ROOT.length + 1);
-    const { mode, mtime } = FS.lstat(path);
-    const text = FS.isFile(mode) ? textOf(path) : undefined;
-    if (text === undefined) continue;
-    if (/\/(trace|latest)\.html$/.test(name)) {
-      if (mtime >= began) trace = text;
-    } else if (text === applied[name]) {
-      delete changes[name];
-    } else {
-      changes[name] = applied[name] = text;
-    }
+    const text = FS.isFile(FS.lstat(path).mode) ? textOf(path) : undefined;
+    if (text === undefined || isTrace(path)) continue;
+    if (text === applied[name]) delete changes[name];
+    else changes[name] = applied[name] = text;
   }
-  return { changes, trace };
+  return changes;
 }
 
 const handlers = {
@@ -192,7 +198,7 @@ const handlers = {
     postMessage({ kind: "running" });
     terminal.run(line, (code) => {
       flush();
-      postMessage({ kind: "ended", code, ...changesSince(began) });
+      postMessage({ kind: "ended", code, changes: changedWork(), trace: traceSince(began) });
       setTimeout(() => withCache(keepBytecode));
     });
   },
