@@ -87,6 +87,18 @@ def test_stop_ends_an_endless_loop(reader):
     assert reader.run("python run.py 1").endswith(PASSED)
 
 
+def test_only_a_programs_own_code_is_interrupted(reader):
+    script = """\
+import subprocess, sys
+from course.browser.inside.kernel import can_be_set_aside
+generated = eval("sys._getframe()", {"sys": sys, "__name__": "a_library"})
+print(can_be_set_aside(sys._getframe()), can_be_set_aside(generated))
+subprocess.run(["python", "-c", "while True: pass"], timeout=0.2)
+"""
+    printed = run_script(reader, script)
+    assert "True False" in printed and "TimeoutExpired" in printed, printed
+
+
 def test_the_trace_opens_in_the_viewer(reader):
     viewer = reader.part("viewer").frame_locator("iframe").locator("body")
     reader.part("traced").check()

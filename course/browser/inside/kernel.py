@@ -11,6 +11,7 @@ import os
 import signal
 import sys
 import time
+import traceback
 import warnings
 from collections import deque
 from collections.abc import Callable
@@ -79,6 +80,17 @@ def sleep_until(alarm: Any) -> None:
     run_sync(alarm.rung)
     asyncio._set_running_loop(loop)
     sys.set_asyncgen_hooks(*hooks)
+
+
+def can_be_set_aside(frame: FrameType) -> bool:
+    """Only a program's own code can: a library may hold a lock, and the kernel may be half way through."""
+    file = frame.f_code.co_filename
+    is_generated = file.startswith("<") and frame.f_globals.get("__name__") != "__main__"
+    if is_generated or imports.is_library(file):
+        return False
+    # The garbage collector can run a program's code anywhere, even outside all threads.
+    callers = [caller.f_code for caller, _ in traceback.walk_stack(frame)]
+    return [code.co_name for code in callers if code.co_filename == __file__] == ["run_next"]
 
 
 class Kernel:
@@ -160,8 +172,8 @@ class Kernel:
             self.slice_ends = time.monotonic() + SLICE_SECONDS
 
     def interrupt_busy_code(self, number: int, frame: FrameType | None) -> None:
-        """So that an endless loop stalls nobody else. A library is left alone, as it may hold a lock."""
-        if frame is None or imports.is_library(frame.f_code.co_filename):
+        """So that an endless loop stalls nobody else."""
+        if frame is None or not can_be_set_aside(frame):
             return
         if self.thread.is_main:
             self.process.waiting_at = frame
