@@ -58,3 +58,7 @@ async def test_every_command_is_shown_whole(root, home):
 )
 def test_an_unusual_shape_hides_nothing(start, value):
     assert "marker" in in_plain_words([f"{start} {json.dumps(value)}"])
+
+
+def test_what_python_would_take_for_a_comment_is_shown():
+    assert "Bash(rm *)" in in_plain_words(["/ship: allowed-tools 'Read' # Bash(rm *)"])

@@ -72,7 +72,9 @@ def parsed(written: str) -> object:
     with suppress(ValueError, RecursionError):
         return json.loads(written)
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return ast.literal_eval(written)
+        value = ast.literal_eval(written)
+        if repr(value) == written:  # or else a part, such as what follows a #, would go unseen
+            return value
     return written
 
 
