@@ -49,7 +49,7 @@ async def test_all_that_is_not_used_is_listed_after_one_line_at_the_start(agent,
     settings = {
         "statusLine": {"type": "command", "command": "x"},
         "enabledPlugins": {"lint@shop": True, "off@shop": False},
-        "permissions": {"default_mode": "plan"},
+        "permissions": {"default_mode": "plan", "allow": ["mcp__*"]},
         "sandbox": {"excludedCommands": ["docker"]},
         "hooks": hooks("SubagentStart", "true") | hooks("Stop", "true", statusMessage="Checking"),
     }
@@ -70,7 +70,7 @@ async def test_all_that_is_not_used_is_listed_after_one_line_at_the_start(agent,
         *("statusLine:", "the plugin lint@shop:", "permissions.default_mode:", "sandbox.excludedCommands:"),
         *("SubagentStart never run", "statusMessage, in a Stop hook", "/plan: hidden by the built-in"),
         *("/ship: hidden by", "paths:", "name: its path makes it /ship", "agent: it needs", "flat.md"),
-        *("color, effort:", "`isolation` is not supported"),
+        *("color, effort:", "`isolation` is not supported", "the allow rule mcp__*:"),
     ):
         assert words in status
     assert "off@shop" not in status

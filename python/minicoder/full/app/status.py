@@ -9,7 +9,9 @@ from minicoder.full.app.project import Project
 from minicoder.full.app.skill_grants import why_no_grants
 from minicoder.full.common.unused import Unused
 from minicoder.full.config.locations import project_files, user_file
+from minicoder.full.config.rule_text import parse_rule
 from minicoder.full.config.settings import UNTRUSTED
+from minicoder.full.permissions.rules import too_wide_to_grant
 from minicoder.full.providers.choose import plain
 from minicoder.full.skills.unused_fields import unused_fields
 
@@ -68,10 +70,18 @@ def sources(project: Project) -> Iterator[tuple[str, str]]:
 
 def all_unused(project: Project, built_in: Collection[str]) -> list[Unused]:
     found = [*project.unused, *unused_in_skills(project, built_in), *unused_servers(project)]
+    found += unused_allow_rules(project)
     for spec in project.specs:
         if spec.path and spec.model:
             found += unused_model(project, spec.model, spec.path)
     return list(dict.fromkeys(found))
+
+
+def unused_allow_rules(project: Project) -> Iterator[Unused]:
+    for path, file in project.settings.found.items():
+        for text in file.permissions.allow:
+            if too_wide_to_grant(parse_rule(text)):
+                yield Unused(path, f"the allow rule {text}: it must name a tool, or an MCP server")
 
 
 def unused_in_skills(project: Project, built_in: Collection[str]) -> Iterator[Unused]:

@@ -89,9 +89,14 @@ def forbidding(rules: Iterable[Rule], tool: str, need: Need, root: str, argument
     return None
 
 
+def too_wide_to_grant(rule: Rule) -> bool:
+    """`mcp__*` would cover servers that are yet to come."""
+    return "*" in rule.tool and rule.tool.count("__") < 2
+
+
 def grants(rule: Rule, tool: str, need: Need, root: str) -> bool:
     """Whether an allow rule settles this need."""
-    if "*" in rule.tool and rule.tool.count("__") < 2:  # mcp__* would cover servers that are yet to come
+    if too_wide_to_grant(rule):
         return False
     if need.line and names(rule, tool) and rule.specifier == literal(need.line):
         # A rule for this very line covers the secrets that it names, but not one that turned up later.
