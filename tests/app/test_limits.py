@@ -63,7 +63,7 @@ def test_calls_and_files_past_their_limits(root, mock_model):
     code, out, err = capped(root, "-p", "go", "--output-format=stream-json", "--allowedTools", "Bash(yes)")
     results = [str(line["message"]) for line in map(json.loads, out.splitlines()) if line["type"] == "user"]
     assert code == 0 and [cause in result for cause, result in zip(cases, results, strict=True)] == [True] * 5
-    assert "CLAUDE.md: it is over" in err and "a.md" in err
+    assert "CLAUDE.md: it is over" in err and "/status lists" in err
 
 
 def test_too_much_standard_input(root, mock_model):

@@ -76,6 +76,13 @@ async def test_all_that_is_not_used_is_listed_after_one_line_at_the_start(agent,
     assert "off@shop" not in status
 
 
+async def test_a_warning_about_instructions_is_listed_too(agent, root):
+    put(root, {"CLAUDE.md": "x" * 2_000_001})
+    chat = await agent()
+    assert "CLAUDE.md: it is over" in chat.shown[0].text
+    assert "CLAUDE.md: it is over" in await said(chat, "/status")
+
+
 async def test_what_waits_for_trust_is_listed_without_its_values(agent, root):
     rules = {"allow": ["Edit"], "deny": ["WebFetch"], "disableAutoMode": "disable"}
     put(root, {SETTINGS: {"env": {"TOKEN": "hush"}, "permissions": rules}, ".mcp.json": {"mcpServers": {}}})

@@ -120,7 +120,7 @@ async def test_links_that_loop_and_pipes_stop_nothing(play, agent, root):
     os.mkfifo(root / ".claude/rules/pipe.md")
     chat = await agent(permission_mode="bypassPermissions")
     assert sum("Left out" in each.text for each in chat.shown) == 2
-    assert "loop.md" in str(chat.project.unused)
+    assert "loop.md" in str(chat.project.notices.unused)
     write = call("Write", file_path="loop/a", content="x")
     *failures, found = await play(read("loop"), write, call("Grep", pattern="word"), chat=chat)
     assert all(each.is_error for each in failures) and found.text == "a.txt"

@@ -30,8 +30,9 @@ def is_skipped(project: Project, rules: Path) -> bool:
 def brief(project: Project, policy: Policy, role: str) -> tuple[HardenedInstructions, str]:
     """Each agent finds the project's rules for itself, and gets a system prompt made from them."""
     skipped = partial(is_skipped, project)
+    warn = project.notices.about("instructions")
     instructions = HardenedInstructions(
-        project.root, project.warn, trusted=project.settings.trusted, readable=policy.visible, skipped=skipped
+        project.root, warn, trusted=project.settings.trusted, readable=policy.visible, skipped=skipped
     )
     skills = listing(project.skills.values())
     system = system_prompt(project.root, instructions.at_start(), skills, policy.describe())

@@ -22,7 +22,6 @@ from minicoder.full.app.unenforceable import check_restrictions
 from minicoder.full.common.budget import PRICES, Budget
 from minicoder.full.common.index import Index
 from minicoder.full.common.redact import RedactedIndex, provider_keys
-from minicoder.full.common.unused import Unused
 from minicoder.full.compaction.spill import PagedSpill
 from minicoder.full.config.preferences import Endpoint, Preferences, preferences
 from minicoder.full.config.settings import Settings
@@ -58,7 +57,7 @@ class Project:
     show: Show
     tell: Callable[[str], None]
     warn: Callable[[str], None]  # says each thing once
-    unused: list[Unused]  # what was found in the set-up, and is not used
+    notices: Notices  # also keeps what was found in the set-up, and is not used
 
     settings: Settings
     preferences: Preferences
@@ -153,7 +152,7 @@ async def open_project(
         show=show,
         tell=notices.tell,
         warn=warn,
-        unused=notices.unused,
+        notices=notices,
         settings=settings,
         preferences=chosen,
         rules=rules,
@@ -208,11 +207,11 @@ async def connect_servers(
     ask: Ask,
     notices: Notices,
 ) -> Servers:
-    warn = notices.warn
+    warn = notices.about("MCP")
     personal = Path.home() / ".claude.json"
     refused = chosen.disabled_mcpjson_servers
     listed = configured(root, personal, options.mcp_config, settings.trusted, warn, refused)
-    allowed = permitted(listed, settings, notices.about("MCP"))
+    allowed = permitted(listed, settings, warn)
     servers = await stack.enter_async_context(connected(allowed, root, ask))
     for problem in servers.problems():
         warn(problem)

@@ -69,7 +69,7 @@ def sources(project: Project) -> Iterator[tuple[str, str]]:
 
 
 def all_unused(project: Project, built_in: Collection[str]) -> list[Unused]:
-    found = [*project.unused, *unused_in_skills(project, built_in), *unused_servers(project)]
+    found = [*project.notices.unused, *unused_in_skills(project, built_in), *unused_servers(project)]
     found += unused_allow_rules(project)
     for spec in project.specs:
         if spec.path and spec.model:
