@@ -11,6 +11,7 @@ from minicoder.full.app.commands import COMMANDS, Outcome, Switch, recap
 from minicoder.full.app.conversation import Conversation, open_conversation
 from minicoder.full.app.mentions import mentions
 from minicoder.full.app.project import Project, open_project
+from minicoder.full.common.host import Host
 from minicoder.full.common.redact import redact
 from minicoder.full.permissions.plan import switch
 from minicoder.full.rewind.restore import Rewound
@@ -35,27 +36,32 @@ class Chat:
         self.conversation = conversation
         self.modes = list(CYCLE)  # for Shift+Tab; a bolder mode joins only once it has been chosen
         self.note_mode()
-        self.from_pipe = False  # if so, its lines could be anyone's, and none is a command
         self.taken_back = ""  # the prompt that /rewind has just undone
 
-    async def send(self, line: str, piped: str | None = None) -> Events:
+    async def send(
+        self, line: str, piped: str | None = None, images: Sequence[Block] = ()
+    ) -> Events:
         """A script gives `piped`, if only "". It joins the prompt, but not as the user's words."""
         conversation = self.conversation
         self.project.rules.end_request()
-        if self.from_pipe:
-            line, piped = "", line
         conversation.line = redact(line.strip(), self.project.keys)
         try:
-            async with aclosing(self.carry_out(line.strip(), piped)) as events:
+            async with aclosing(self.carry_out(line.strip(), piped, images)) as events:
                 async for event in events:
                     yield event
         finally:
             conversation.line = None
             self.project.policy.end_turn()
 
-    async def carry_out(self, line: str, piped: str | None) -> Events:
+    async def carry_out(self, line: str, piped: str | None, images: Sequence[Block]) -> Events:
         try:
-            outcome = await self.interpret(line, piped)
+            outcome: Outcome
+            if images:  # no command takes any
+                outcome = self.conversation.send(
+                    joined(line, piped), *images, *await self.mentioned(line)
+                )
+            else:
+                outcome = await self.interpret(line, piped)
             if isinstance(outcome, Switch):
                 outcome = await self.switch(outcome)
         except ValueError as error:
@@ -212,11 +218,15 @@ async def open_chat(
     ask: Ask = nobody,
     show: Callable[[Event, Call | None], None] = lambda event, parent: None,
     tools: Sequence[Tool] = (),
+    host: Host | None = None,
 ) -> AsyncIterator[Chat]:
     """Raises ValueError, with a message for the user, if the agent cannot start as asked."""
     async with AsyncExitStack() as stack:
-        project = await open_project(options, ask, show, tools, stack)
-        chat = Chat(project, open_conversation(project, options.resume, fork=options.fork_session))
+        project = await open_project(options, ask, show, tools, stack, host)
+        first = open_conversation(
+            project, options.resume, fork=options.fork_session, new_id=options.session_id
+        )
+        chat = Chat(project, first)
         stack.push_async_callback(lambda: chat.conversation.close())
         await chat.conversation.start("startup" if options.resume is None else "resume")
         if options.resume is not None and ask is not nobody:

@@ -40,10 +40,9 @@ def converse(arguments: argparse.Namespace) -> int:
         # In a thread, so that the user can start typing meanwhile.
         module = await asyncio.to_thread(import_module, "minicoder.chat")
         async with module.open_chat(options, ask, show) as chat:
-            chat.from_pipe = not sys.stdin.isatty()
             started()
             yield chat
-            if chat.conversation.history.messages and not chat.from_pipe:
+            if chat.conversation.history.messages:
                 short_id = chat.conversation.path.stem[:8]
                 chat.project.tell(f"To come back: minicoder --resume {short_id}")
 
@@ -52,16 +51,32 @@ def converse(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def clash_in(arguments: argparse.Namespace) -> str:
+    """Why these options do not go together, or nothing."""
+    for_scripts = arguments.output_format != "text" or arguments.json_schema is not None
+    if not arguments.print and (for_scripts or arguments.verbose):
+        return "--output-format, --json-schema and --verbose need -p"
+    if arguments.resume == "?" and (arguments.print or arguments.prompt):
+        return "--resume needs an id here; --continue takes the latest conversation"
+    if arguments.input_format == "stream-json":
+        if arguments.output_format != "stream-json":
+            return "--input-format stream-json needs --output-format stream-json"
+        if arguments.prompt or arguments.team:
+            return "with --input-format stream-json, every prompt goes on standard input"
+    elif arguments.permission_prompt_tool:
+        return "--permission-prompt-tool needs --input-format stream-json"
+    return ""
+
+
 def main() -> int:
     made = parser()
     arguments = made.parse_args()
     typing = sys.stdin and sys.stdin.isatty()
-    if not typing and (arguments.prompt or arguments.team or arguments.resume == "?"):
-        arguments.print = True  # in `cat log | minicoder "why?"`, the log belongs with the question
-    if not arguments.print and (arguments.output_format != "text" or arguments.verbose):
-        made.error("--output-format and --verbose need -p")
-    if arguments.resume == "?" and (arguments.print or arguments.prompt):
-        made.error("--resume needs an id here; --continue takes the latest conversation")
+    if not typing or arguments.input_format:
+        arguments.print = True
+    clash = clash_in(arguments)
+    if clash:
+        made.error(clash)
     if arguments.version:
         print(import_module("importlib.metadata").version("minicoder"))
         return 0
@@ -73,9 +88,9 @@ def main() -> int:
     try:
         if not arguments.print:
             return converse(arguments)
-        from minicoder.headless import answer_once
+        from minicoder.headless import answer
 
-        return answer_once(arguments, started)
+        return answer(arguments, started)
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         nowhere = os.open(os.devnull, os.O_WRONLY)
         os.dup2(nowhere, sys.stdout.fileno())  # or Python complains as it exits

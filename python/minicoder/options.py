@@ -2,6 +2,7 @@
 
 import argparse
 import atexit
+import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 PermissionMode = Literal["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"]
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
 
 
 @dataclass(frozen=True)
@@ -18,10 +20,14 @@ class Options:
     base_url: str | None = None
     protocol: str | None = None
     mock: bool = False
+    effort: Effort | None = None
     context_window: int | None = None
     resume: str | None = None  # "" for the latest conversation
     fork_session: bool = False
+    session_id: str | None = None
+    system_prompt: str | None = None
     append_system_prompt: str = ""
+    json_schema: dict[str, Any] | None = None
     max_turns: int | None = None
     max_budget_usd: float | None = None
     max_budget_tokens: int | None = None
@@ -33,6 +39,7 @@ class Options:
     add_dir: Sequence[Path] = ()
     settings: Path | None = None
     mcp_config: Sequence[Path] = ()
+    strict_mcp_config: bool = False
     trust_project: bool = False
     sandbox: bool = False
     bare: bool = False
@@ -62,6 +69,25 @@ def file_or_json(typed: str) -> Path:
     return Path(file.name)
 
 
+def file_text(typed: str) -> str:
+    try:
+        data = Path(typed).read_bytes()
+        return data.decode(json.detect_encoding(data))
+    except (OSError, ValueError) as error:
+        raise argparse.ArgumentTypeError(f"cannot read {typed!r}: {error}") from None
+
+
+def schema(typed: str) -> dict[str, Any]:
+    written = typed if typed.lstrip().startswith("{") else file_text(typed)
+    try:
+        value = json.loads(written)
+    except (ValueError, RecursionError) as error:
+        raise argparse.ArgumentTypeError(f"it is not JSON: {error}") from None
+    if not isinstance(value, dict):
+        raise argparse.ArgumentTypeError("a schema is a JSON object")
+    return value
+
+
 def mode_named(typed: str) -> str:
     return "default" if typed == "manual" else typed
 
@@ -71,6 +97,8 @@ def parser() -> argparse.ArgumentParser:
     several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
     made.add_argument("prompt", nargs="?", default="", help="the first thing to ask")
     made.add_argument("--thinking", action="store_true", help="show the model's reasoning")
+    # claude-agent-sdk's way to ask for what is always so
+    made.add_argument("--thinking=adaptive", action="store_true", help=argparse.SUPPRESS)
     made.add_argument(
         "--team", action="store_true", help="give the prompt to a planner, workers and a reviewer"
     )
@@ -88,9 +116,26 @@ def parser() -> argparse.ArgumentParser:
         help="text, json or stream-json",
     )
     add(
+        "--input-format",
+        choices=["text", "stream-json"],
+        metavar="FORMAT",
+        help="text, to wait for it however long, or stream-json",
+    )
+    add(
+        "--json-schema",
+        type=schema,
+        metavar="FILE",
+        help="the answer's shape, as a file or as JSON",
+    )
+    add(
+        "--permission-prompt-tool",
+        choices=["stdio"],
+        help="with stream-json input: ask the program for approvals",
+    )
+    add(
         "--include-partial-messages",
         action="store_true",
-        help="with stream-json: text as it arrives",
+        help="with stream-json: replies as they arrive",
     )
     add("--verbose", action="store_true", help="with text: show calls and results too")
 
@@ -99,6 +144,8 @@ def parser() -> argparse.ArgumentParser:
     add("--base-url", metavar="URL", help="any compatible server")
     add("--protocol", metavar="NAME", help="messages, responses or chat, if the guess is wrong")
     add("--mock", action="store_true", help="use the mock model, which needs no key")
+    efforts = get_args(Effort)
+    add("--effort", choices=efforts, metavar="LEVEL", help=", ".join(efforts))
     add(
         "--context-window",
         type=count,
@@ -124,6 +171,15 @@ def parser() -> argparse.ArgumentParser:
         help="go on with this one, or pick from a list",
     )
     add("--fork-session", action="store_true", help="when resuming, work on a copy")
+    add("--session-id", metavar="UUID", help="the id of a new conversation, or of the copy")
+    add("--system-prompt", metavar="TEXT", help="replace a new conversation's role and tone")
+    add(
+        "--system-prompt-file",
+        dest="system_prompt",
+        type=file_text,
+        metavar="FILE",
+        help="likewise",
+    )
     add(
         "--append-system-prompt",
         default="",
@@ -173,6 +229,7 @@ def parser() -> argparse.ArgumentParser:
         help="more MCP servers, likewise",
         **several,
     )
+    add("--strict-mcp-config", action="store_true", help="start no other MCP servers")
     add(
         "--trust-project",
         action="store_true",

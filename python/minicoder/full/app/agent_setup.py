@@ -38,6 +38,12 @@ def brief(project: Project, policy: Policy, role: str) -> tuple[HardenedInstruct
     return instructions, redact(f"{system}\n\n{role}".strip(), project.keys)
 
 
+def with_role(system: str, role: str) -> str:
+    """In place of our role and tone. The layers from Approval on describe this program and this project."""
+    rest = system[system.index("# Approval\n") :]
+    return f"{role.strip()}\n\n{rest}".strip()
+
+
 def context_for(
     project: Project,
     model_name: str | None,

@@ -11,7 +11,7 @@ from uuid import uuid4
 from minicoder.events import Events
 from minicoder.full.agents.background import Background, awaiting_agents
 from minicoder.full.agents.subagent import GENERAL
-from minicoder.full.app.agent_setup import brief, context_for, hardened_model
+from minicoder.full.app.agent_setup import brief, context_for, hardened_model, with_role
 from minicoder.full.app.briefing import Briefing
 from minicoder.full.app.hook_runners import announcing, load_hooks
 from minicoder.full.app.pending import Pending
@@ -22,7 +22,7 @@ from minicoder.full.app.subagents import SubAgents
 from minicoder.full.app.toolbox import Toolbox
 from minicoder.full.common.redact import redact, redacting_prompts
 from minicoder.full.common.tool_lookup import find, unknown
-from minicoder.full.common.transcript import Transcript, choose
+from minicoder.full.common.transcript import Transcript, choose, new_path
 from minicoder.full.compaction.context import CountedContext
 from minicoder.full.hooks.goal import Goal
 from minicoder.full.hooks.turn_ends import with_prompt_hooks, with_stop_hooks
@@ -38,6 +38,7 @@ from minicoder.full.tools.todo import Todos
 from minicoder.full.turns.hardened import hardened_turn
 from minicoder.full.turns.inbox import informed
 from minicoder.full.turns.session import Session
+from minicoder.full.turns.shape import shaped
 from minicoder.loop import Agent, Turn
 from minicoder.messages import Block, text, text_of
 from minicoder.model import Request
@@ -50,13 +51,26 @@ REWOUND = "The user took back a later part of this conversation. Read before you
 RESUMED = "This conversation was closed and reopened. Its background tasks are gone. Read before you edit."
 
 
-def open_conversation(project: Project, resume: str | None = None, *, fork: bool = False) -> "Conversation":
+def open_conversation(
+    project: Project, resume: str | None = None, *, fork: bool = False, new_id: str | None = None
+) -> "Conversation":
     """A new one for None, the latest for "", or else the one whose id starts with `resume`."""
-    path = choose(project.root, resume)
-    if fork and resume is not None:
-        path = copy_of(path, choose(project.root, None))
-    instructions, system = brief(project, project.policy, project.options.append_system_prompt)
+    options = project.options
+    if resume is None:
+        path = new_path(project.root, new_id)
+    elif fork:
+        path = copy_of(choose(project.root, resume), new_path(project.root, new_id))
+    elif new_id is not None:
+        raise ValueError("A resumed conversation keeps its id. For --session-id, add --fork-session.")
+    else:
+        path = choose(project.root, resume)
+    instructions, system = brief(project, project.policy, options.append_system_prompt)
+    if options.system_prompt is not None:
+        system = with_role(system, redact(options.system_prompt, project.keys))
     transcript = Transcript(path, project.models.name, system, project.tell)
+    for wanted in (options.system_prompt or "", options.append_system_prompt):
+        if redact(wanted.strip(), project.keys) not in transcript.system:
+            project.warn("A resumed conversation keeps its system prompt, so the one given now is not used.")
     try:
         return Conversation(project, transcript, instructions, system)
     except ValueError:  # its guards cannot be restored; once that is mended, it must not be locked
@@ -156,6 +170,8 @@ class Conversation:
         unprompted = turn  # a background task's ending starts a run with no prompt
         if project.options.work_tokens:
             turn = working(turn, project.options.work_tokens)
+        if project.shape:
+            turn = shaped(turn, project.shape)
         turn = recalling(turn, self.note_finder().find)
         turn = self.marking(turn)
         prompted = with_prompt_hooks(turn, self.hooks)

@@ -8,6 +8,7 @@ from pathlib import Path
 from minicoder.full.app.project import Project
 from minicoder.full.common.redact import redact
 from minicoder.full.config.preferences import Preferences
+from minicoder.full.hooks.callbacks import Callbacks
 from minicoder.full.hooks.command import command_runner
 from minicoder.full.hooks.dispatch import Hooks, Runner, cannot_run
 from minicoder.full.hooks.judges import agent_runner, prompt_runner
@@ -28,8 +29,17 @@ def load_hooks(
         "agent": agent_runner(investigate),
         "http": webhook_runner(project.preferences),
     }
+    configured = list(project.hooks)
+    if project.host:
+        callbacks = Callbacks(project.host)
+        if callbacks.hooks and project.settings.managed_hooks_only:
+            raise ValueError(
+                "hooks and can_use_tool cannot run under disableAllHooks or allowManagedHooksOnly."
+            )
+        configured += callbacks.hooks
+        runners["callback"] = callbacks.run
     return Hooks(
-        configured=list(project.hooks),
+        configured=configured,
         runners={kind: discreet(runner, project.keys) for kind, runner in runners.items()},
         facts=lambda: {**facts, "permission_mode": project.policy.mode},
         matches=lambda rule, call, access: project.policy.matches(rule, call.name, call, access),

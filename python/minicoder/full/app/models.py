@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import Callable
 from contextlib import AsyncExitStack, aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from minicoder.events import Events
 from minicoder.full.common.budget import Budget, metered
@@ -60,6 +60,7 @@ class Connector:
         if self.budget.max_usd is not None:  # otherwise no price is needed until the first request
             await self.find_price(endpoint, endpoint.model)
         self.budget.require_price(endpoint.model)
+        endpoint = replace(endpoint, effort=self.options.effort)
         connection = await asyncio.to_thread(connect, endpoint)  # importing an SDK takes a second
         self.stack.push_async_callback(connection.aclose)
         return connection

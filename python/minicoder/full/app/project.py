@@ -17,6 +17,7 @@ from minicoder.full.app.notices import Notices, Show
 from minicoder.full.app.settings_in_force import is_trusted, settings_in_force
 from minicoder.full.app.unenforceable import check_restrictions
 from minicoder.full.common.budget import PRICES, Budget
+from minicoder.full.common.host import Host
 from minicoder.full.common.index import Index
 from minicoder.full.common.redact import RedactedIndex, provider_keys
 from minicoder.full.compaction.spill import PagedSpill
@@ -34,6 +35,7 @@ from minicoder.full.search.embedders import Embedder, embedder_for
 from minicoder.full.skills.listing import Skill, find_skills
 from minicoder.full.tools.shell import find_shell
 from minicoder.full.tools.watch import Watch
+from minicoder.full.turns.shape import Shape
 from minicoder.instructions import user_folder
 from minicoder.notes import Notes
 from minicoder.options import Options
@@ -78,6 +80,8 @@ class Project:
     notes: CheckedNotes
     servers: Servers
     custom: Sequence[Tool]  # from a program that uses us as a library
+    host: Host | None
+    shape: Shape | None  # of every answer
 
     def trusts(self, skill: Skill) -> bool:
         return self.settings.trusted or skill.path.is_relative_to(user_folder())
@@ -96,7 +100,12 @@ class Project:
 
 
 async def open_project(
-    options: Options, ask: Ask, show: Show, custom: Sequence[Tool], stack: AsyncExitStack
+    options: Options,
+    ask: Ask,
+    show: Show,
+    custom: Sequence[Tool],
+    stack: AsyncExitStack,
+    host: Host | None = None,
 ) -> Project:
     """Whatever needs closing goes on the stack. Raises ValueError, with a message for the user."""
     notices = Notices(show)
@@ -161,6 +170,8 @@ async def open_project(
         notes=notes_for(root, options),
         servers=servers,
         custom=custom,
+        host=host,
+        shape=None if options.json_schema is None else Shape(options.json_schema),
     )
 
 

@@ -31,11 +31,22 @@ def conversations(root: Path) -> list[Path]:
     return sorted(project_folder(root).glob("*.jsonl"), key=lambda path: -path.stat().st_mtime_ns)
 
 
+def new_path(root: Path, wanted_id: str | None = None) -> Path:
+    try:
+        name = uuid.uuid4() if wanted_id is None else uuid.UUID(wanted_id)
+    except ValueError:
+        raise ValueError(f"--session-id: {wanted_id!r} is not a UUID.") from None
+    path = project_folder(root) / f"{name}.jsonl"
+    if path.exists():
+        raise ValueError(f"Conversation {name} exists already. To go on with it, use --resume.")
+    return path
+
+
 def choose(root: Path, resume: str | None) -> Path:
     """A new transcript for None, the latest for "", or else the one whose id starts with `resume`."""
     if resume is None:
-        return project_folder(root) / f"{uuid.uuid4()}.jsonl"
-    found = [path for path in conversations(root) if path.stem.startswith(resume)]
+        return new_path(root)
+    found = [path for path in conversations(root) if path.stem.startswith(resume.lower())]
     if not found:
         raise ValueError(f"No conversations in {root} match {resume or '--continue'}.")
     if resume and len(found) > 1:

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from minicoder.full.common.host import Host
 from minicoder.full.common.process import Output
 from minicoder.full.mcp.entry import Server
+from minicoder.full.mcp.hosted import Hosted
 from minicoder.full.mcp.stdio import started
 from minicoder.mcp.tools import Send, listed
 from minicoder.messages import Json
@@ -45,9 +47,26 @@ class Connection:
             return []
 
 
+async def through_host(server: Server, host: Host | None) -> Connection:
+    if not host:
+        raise ValueError(
+            'The type "sdk" is for a program that drives Minicoder with --input-format stream-json.'
+        )
+    hosted = Hosted(host, server.name)
+    about = await hosted.greet()
+    return Connection(
+        server, about["protocolVersion"], about["capabilities"], hosted.request, asyncio.Event()
+    )
+
+
 @asynccontextmanager
-async def connect(server: Server, root: Path, log: Output) -> AsyncIterator[Connection]:
+async def connect(
+    server: Server, root: Path, log: Output, host: Host | None = None
+) -> AsyncIterator[Connection]:
     """Enter and leave it in the same task, as the SDK requires."""
+    if server.type == "sdk":
+        yield await through_host(server, host)
+        return
     async with AsyncExitStack() as stack:
         pipe = None
         if server.type == "stdio":

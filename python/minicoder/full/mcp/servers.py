@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from minicoder.full.common.host import Host
 from minicoder.full.common.process import Output
 from minicoder.full.mcp.browser import consented
 from minicoder.full.mcp.connection import Connection, connect
@@ -62,13 +63,15 @@ class Servers:
 
 
 @asynccontextmanager
-async def connected(servers: Sequence[Server], root: Path, ask: Ask) -> AsyncIterator[Servers]:
+async def connected(
+    servers: Sequence[Server], root: Path, ask: Ask, host: Host | None = None
+) -> AsyncIterator[Servers]:
     links = [Link(server) for server in servers]
     for link in links:
         if not await consented(link.server, ask):
             link.problem = "not started. It could use a browser where you are logged in, and needs your yes."
     done = asyncio.Event()
-    tasks = [(link, asyncio.create_task(keep(link, root, done))) for link in links if not link.problem]
+    tasks = [(link, asyncio.create_task(keep(link, root, done, host))) for link in links if not link.problem]
     try:
         for link, _ in tasks:
             await link.settled.wait()
@@ -83,12 +86,12 @@ async def connected(servers: Sequence[Server], root: Path, ask: Ask) -> AsyncIte
         await asyncio.gather(*(task for _, task in tasks), return_exceptions=True)
 
 
-async def keep(link: Link, root: Path, done: asyncio.Event) -> None:
+async def keep(link: Link, root: Path, done: asyncio.Event, host: Host | None) -> None:
     """Hold one connection open until `done`. The clock runs only while it opens and while it closes."""
     server = link.server
     clock = asyncio.timeout(server.start_seconds)
     try:
-        async with clock, connect(server, root, link.log) as connection:
+        async with clock, connect(server, root, link.log, host) as connection:
             tools = await server_tools(connection)
             tools += await resource_tools(connection, tools)
             link.prompts = await server_prompts(connection)

@@ -79,7 +79,7 @@ def parse_servers(section: object, path: Path) -> list[Server]:
         except ValidationError as error:
             raise ValueError(f"{where}.{problems(error)}.") from None
         address = server.command if server.type == "stdio" else server.url
-        if not address:
+        if not address and server.type != "sdk":
             raise ValueError(f'{where} needs a "command", or else "type": "http" and a "url".')
         if server.label in servers:
             raise ValueError(f"{where} and {servers[server.label].name} would give tools the same names.")

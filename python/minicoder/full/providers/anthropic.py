@@ -27,7 +27,9 @@ EAGER = "eager_input_streaming"
 UNSIGNED = "unsigned"  # stands in for the signature that a server did not give, or the history would drop it
 
 
-def anthropic_model(name: str, client: anthropic.AsyncAnthropic | None = None) -> Model:
+def anthropic_model(
+    name: str, client: anthropic.AsyncAnthropic | None = None, effort: str | None = None
+) -> Model:
     api = client or anthropic.AsyncAnthropic(max_retries=0)  # the SDK cannot retry a broken stream
 
     async def send(fields: Json) -> Events:
@@ -57,7 +59,7 @@ def anthropic_model(name: str, client: anthropic.AsyncAnthropic | None = None) -
         Concession(r"thinking\.(type|adaptive|display)|adaptive thinking|`adaptive`", dropping("thinking")),
     ]
     post = conceding(send, concessions)
-    return lambda request: post(body(name, request))
+    return lambda request: post(body(name, request, effort))
 
 
 def failure(error: anthropic.AnthropicError) -> ModelError:
@@ -72,10 +74,12 @@ def failure(error: anthropic.AnthropicError) -> ModelError:
     return ModelError(str(error), getattr(error, "status_code", None) or 401)
 
 
-def body(name: str, request: Request) -> Json:
+def body(name: str, request: Request, effort: str | None = None) -> Json:
     """The book's request, less whatever is empty or too new for this model."""
     fields = request_body(name, request)
     fields["stream"] = True
+    if effort:
+        fields["output_config"] = {"effort": effort}
     if not request.tools:
         del fields["tools"]
     if not request.system:

@@ -21,7 +21,7 @@ FAILED = ("", "error", "insufficient_system_resource")  # an early close gives n
 STOP_REASONS = {"length": "max_tokens", "content_filter": "refusal"}
 
 
-def chat_model(name: str, api: openai.AsyncOpenAI) -> Model:
+def chat_model(name: str, api: openai.AsyncOpenAI, effort: str | None = None) -> Model:
     def send(fields: Json) -> Events:
         taken: set[str] = set()
         for message in fields["messages"]:
@@ -40,7 +40,7 @@ def chat_model(name: str, api: openai.AsyncOpenAI) -> Model:
         Concession(CAP_REFUSED, dropping(cap_field(name)), lasts=False),
     ]
     post = conceding(send, concessions)
-    return lambda request: post(body(name, request))
+    return lambda request: post(body(name, request, effort))
 
 
 def cap_field(name: str) -> str:
@@ -75,7 +75,7 @@ def without_cache_marks(fields: Json) -> Json:
     return {**fields, "messages": messages}
 
 
-def body(name: str, request: Request) -> Json:
+def body(name: str, request: Request, effort: str | None = None) -> Json:
     messages: list[Json] = []
     if request.system:
         messages.append({"role": "system", "content": request.system})
@@ -89,6 +89,8 @@ def body(name: str, request: Request) -> Json:
             messages[index] = with_cache_mark(messages[index])
     fields = {"model": name, "messages": messages, "stream": True, "stream_options": {"include_usage": True}}
     fields[cap_field(name)] = request.max_tokens
+    if effort:
+        fields["reasoning_effort"] = effort
     if request.tools:
         fields["tools"] = [{"type": "function", "function": common.function(tool)} for tool in request.tools]
         if TOOLS_NEED_NO_REASONING.match(name):

@@ -78,6 +78,10 @@ class Endpoint:
     base_url: str
     key: str = field(default="", repr=False)
     key_header: str = "Authorization"
+    effort: str | None = None  # the user's choice for `model`; other models keep their usual one
+
+    def effort_of(self, model: str) -> str | None:
+        return self.effort if model == self.model else None
 
     @property
     def maker(self) -> Maker:

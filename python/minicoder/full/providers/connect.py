@@ -128,7 +128,11 @@ def open_anthropic(endpoint: Endpoint) -> Connection:
             raise no_key(endpoint)
         client = client.with_options(api_key=NO_KEY)
     fetch = partial(client.get, cast_to=object)
-    return connection_to(endpoint, lambda name: anthropic_model(name, client), fetch, client.close)
+
+    def model(name: str) -> Model:
+        return anthropic_model(name, client, endpoint.effort_of(name))
+
+    return connection_to(endpoint, model, fetch, client.close)
 
 
 def open_openai(endpoint: Endpoint) -> Connection:
@@ -137,9 +141,11 @@ def open_openai(endpoint: Endpoint) -> Connection:
     import openai
 
     from minicoder.full.common.network import route_to
-    from minicoder.full.providers.chat_completions import chat_model
+    from minicoder.full.providers.chat_completions import TOOLS_NEED_NO_REASONING, chat_model
     from minicoder.full.providers.responses import responses_model
 
+    if endpoint.effort and endpoint.protocol == "chat" and TOOLS_NEED_NO_REASONING.match(endpoint.model):
+        raise ValueError(f"{endpoint.model} takes both tools and --effort only with --protocol responses.")
     account = ("OpenAI-Organization", "OpenAI-Project")
     client = openai.AsyncOpenAI(
         api_key=endpoint.key or NO_KEY,
@@ -151,7 +157,11 @@ def open_openai(endpoint: Endpoint) -> Connection:
     )
     provider = chat_model if endpoint.protocol == "chat" else responses_model
     fetch = partial(client.get, cast_to=object)
-    return connection_to(endpoint, lambda name: provider(name, client), fetch, client.close)
+
+    def model(name: str) -> Model:
+        return provider(name, client, endpoint.effort_of(name))
+
+    return connection_to(endpoint, model, fetch, client.close)
 
 
 def is_home(endpoint: Endpoint) -> bool:

@@ -17,7 +17,7 @@ MIN_OUTPUT_TOKENS = 16
 HELD_IN_BLOCKS = ("role", "content", "call_id", "name", "arguments")
 
 
-def responses_model(name: str, api: openai.AsyncOpenAI) -> Model:
+def responses_model(name: str, api: openai.AsyncOpenAI, effort: str | None = None) -> Model:
     def send(fields: Json) -> Events:
         taken = {item["call_id"] for item in fields["input"] if item["type"] == "function_call"}
 
@@ -29,10 +29,11 @@ def responses_model(name: str, api: openai.AsyncOpenAI) -> Model:
     unverified = "This account gets no summaries of the model's reasoning, so its thinking is not shown."
     concessions = [
         Concession(r"reasoning summar|reasoning\.summary", without_summary, notice=unverified),
-        Concession(r"reasoning\.effort", dropping("reasoning")),
     ]
+    if not effort:  # one that the user chose is never dropped
+        concessions.append(Concession(r"reasoning\.effort", dropping("reasoning")))
     post = conceding(send, concessions)
-    return lambda request: post(body(name, request))
+    return lambda request: post(body(name, request, effort))
 
 
 def without_summary(fields: Json) -> Json:
@@ -41,7 +42,7 @@ def without_summary(fields: Json) -> Json:
     return {**fields, "reasoning": without(fields["reasoning"], "summary")}
 
 
-def body(name: str, request: Request) -> Json:
+def body(name: str, request: Request, effort: str | None = None) -> Json:
     items: list[Json] = []
     for message in request.messages:
         if message["role"] == "assistant":
@@ -55,7 +56,9 @@ def body(name: str, request: Request) -> Json:
     if request.tools:  # strict mode, the default, would turn optional parameters into required ones
         fields["tools"] = [{"type": "function", **common.function(t), "strict": False} for t in request.tools]
     if common.REASONING_MODEL.match(name):
-        fields["reasoning"] = {"effort": "medium", "summary": "auto"}
+        fields["reasoning"] = {"effort": effort or "medium", "summary": "auto"}
+    elif effort:
+        fields["reasoning"] = {"effort": effort}
     return fields
 
 
