@@ -6,10 +6,12 @@ import signal
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 
 from course.chapters import PACKAGE, ROOT
+from minicoder.full.scripting import stdin
 from mock_model.script import call
 from tests.support import put
 
@@ -44,10 +46,33 @@ def test_text_is_the_last_answer_alone_and_whole(minicoder, mock_model):
     assert b"summarise\\n\\npiped data" in mock_model.exchanges[0].raw
 
 
-@pytest.mark.parametrize("flags", [["-p"], []])
-def test_standard_input_is_never_a_command(minicoder, root, flags):
-    minicoder(*flags, typed="!touch ran\n/export ran\n")
-    assert not (root / "ran").exists()
+def test_standard_input_is_one_prompt_and_never_a_command(minicoder, mock_model, root):
+    mock_model.script("fine")
+    assert minicoder(typed="/export ran\n!touch ran\n")[:2] == (0, "fine\n")
+    assert b"/export ran\\n!touch ran" in mock_model.exchanges[0].raw and not (root / "ran").exists()
+
+
+@pytest.fixture
+def open_input(monkeypatch):
+    """The writing end of standard input, for which there is no patience at all."""
+    reading, writing = os.pipe()
+    monkeypatch.setattr(stdin, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(sys, "stdin", SimpleNamespace(isatty=lambda: False, fileno=lambda: reading))
+    with open(writing, "wb") as pipe:
+        yield pipe
+
+
+def test_silent_input_is_left_out_aloud(open_input, capsys):
+    assert stdin.piped(optional=True) == "" and "--input-format text" in capsys.readouterr().err
+
+
+def test_input_that_is_needed_is_waited_for(open_input, monkeypatch):
+    def come_late(_):
+        open_input.write(b"late")
+        open_input.close()
+
+    monkeypatch.setattr(stdin, "complain", come_late)
+    assert stdin.piped(optional=False) == "late"
 
 
 def test_json_has_the_fields_that_scripts_use_and_resume_takes_its_id(minicoder, mock_model):

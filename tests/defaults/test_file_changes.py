@@ -178,11 +178,11 @@ def test_a_diff_applied_gives_the_new_file(old, new):
 
 
 def test_prompts_piped_in_as_utf16_are_read_as_text(mock_model, root):
-    mock_model.script("one", "two")
+    mock_model.script("one")
     piped = "déjà\r\nvu\r\n".encode("utf-16")
     subprocess.run([sys.executable, "-m", "minicoder"], cwd=root, input=piped, check=True, timeout=100)
     prompts = json.loads(mock_model.exchanges[-1].raw)["messages"][::2]
-    assert [message["content"][-1]["text"] for message in prompts] == ["déjà", "vu"]
+    assert [message["content"][-1]["text"] for message in prompts] == ["déjà\r\nvu"]
 
 
 async def test_a_write_composed_before_the_read_came_back_is_refused(play, root):

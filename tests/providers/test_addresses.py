@@ -12,7 +12,8 @@ from minicoder.full.common.network import route_to
 from minicoder.full.providers.choose import DEFAULT_MODEL, limits, resolve
 from minicoder.full.providers.connect import connect
 from minicoder.full.terminal.printer import Printer
-from minicoder.headless import Run
+from minicoder.options import parser
+from minicoder.output import Output
 from minicoder.messages import text
 from minicoder.model import ModelError, Request
 from tests.support import collect, put
@@ -75,9 +76,11 @@ def test_a_setting_that_cannot_be_used_is_named(monkeypatch, protocol, name, val
 
 @pytest.mark.parametrize("output_format", ["text", "json", "stream-json"])
 def test_headless_reports_a_retry(capsys, output_format):
-    run = Run(Namespace(output_format=output_format, verbose=False), Printer())
-    run.show(Retrying("Request timed out.", 2))
-    assert capsys.readouterr() == ("", "Retrying in 2.0 s: Request timed out.\n")
+    output = Output(parser().parse_args(["--output-format", output_format]))
+    output.show(Retrying("Request timed out.", 2))
+    out, err = capsys.readouterr()
+    assert err == "Retrying in 2.0 s: Request timed out.\n"
+    assert '"api_retry"' in out if output_format == "stream-json" else out == ""
 
 
 @pytest.mark.parametrize(

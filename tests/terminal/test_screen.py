@@ -189,13 +189,11 @@ def test_a_dumb_terminal_gets_plain_lines_and_can_answer(launch, root):
     assert b"\x1b" not in window.raw
 
 
-def test_piped_lines_are_prompts_and_never_answers(root):
-    lines = b"\xef\xbb\xbfRun `touch made`\r\n\n1\n/exit\nnever\n"
+def test_piped_lines_are_one_prompt_and_never_answers(root):
+    lines = b"\xef\xbb\xbfRun `touch made`\r\n"
     command = [sys.executable, "-X", "utf8", "-m", "minicoder", "--mock"]
     output = subprocess.run(command, input=lines, cwd=root, capture_output=True, check=True).stdout.decode()
-    prompts = [line for line in output.splitlines() if line.startswith("> ")]
-    assert prompts == ["> Run `touch made`", "> 1"]
-    assert "this is not a terminal" in output
+    assert "nobody approved" in output
     assert not (root / "made").exists()
 
 
