@@ -11,6 +11,7 @@ from typing import Any, Literal, get_args
 
 PermissionMode = Literal["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"]
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
+SOURCES = ("user", "project", "local")
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Options:
     tools: Sequence[str] | None = None
     add_dir: Sequence[Path] = ()
     settings: Path | None = None
+    setting_sources: Sequence[str] = SOURCES
     mcp_config: Sequence[Path] = ()
     strict_mcp_config: bool = False
     trust_project: bool = False
@@ -86,6 +88,10 @@ def schema(typed: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise argparse.ArgumentTypeError("a schema is a JSON object")
     return value
+
+
+def comma_list(typed: str) -> list[str]:
+    return typed.replace(",", " ").split()
 
 
 def mode_named(typed: str) -> str:
@@ -222,6 +228,13 @@ def parser() -> argparse.ArgumentParser:
     add("--tools", nargs="+", metavar="NAME", help="offer only these tools")
     add("--add-dir", type=Path, metavar="DIR", help="another folder to work in", **several)
     add("--settings", type=file_or_json, metavar="FILE", help="more settings, as a file or as JSON")
+    add(
+        "--setting-sources",
+        type=comma_list,
+        default=SOURCES,
+        metavar="LIST",
+        help="some of user,project,local",
+    )
     add(
         "--mcp-config",
         type=file_or_json,

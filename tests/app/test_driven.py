@@ -90,7 +90,9 @@ def drive(root, mock_model, monkeypatch):
         program = Program(messages, answer)
         with redirect_stdout(program):
             try:
-                await serve(arguments, Output(arguments), Channel(iter(program.input.get, None)), lambda: None)
+                await serve(
+                    arguments, Output(arguments), Channel(iter(program.input.get, None)), lambda: None
+                )
             except ValueError as error:
                 program.error = str(error)
         program.input.put(None)
@@ -177,7 +179,9 @@ async def test_a_programs_hook_guards_a_call(drive, mock_model, root, more, answ
         (control("initialize"), ["--json-schema", '{"$ref": "other.json"}'], "other.json"),
     ],
 )
-async def test_what_cannot_be_honoured_is_refused_before_any_request(drive, mock_model, greeting, flags, named):
+async def test_what_cannot_be_honoured_is_refused_before_any_request(
+    drive, mock_model, greeting, flags, named
+):
     program = await drive(greeting, user("go"), flags=flags)
     assert named in program.error == program.responses()[0]["error"] and not mock_model.exchanges
 
@@ -230,7 +234,10 @@ async def test_a_programs_own_server_and_agent_are_used(drive, mock_model):
         "tools/call": {"content": [{"type": "text", "text": "forty-two"}]},
     }
     mock_model.script(
-        call("Agent", description="d", prompt="p", subagent_type="adder"), call("mcp__calc__add"), "42", "done"
+        call("Agent", description="d", prompt="p", subagent_type="adder"),
+        call("mcp__calc__add"),
+        "42",
+        "done",
     )
     adder = {"description": "adds", "prompt": "You only add.", "tools": ["mcp__calc__add"]}
     servers = json.dumps({"mcpServers": {"calc": {"type": "sdk", "name": "calc"}}})

@@ -1,7 +1,6 @@
 """Proxies, certificates, clouds and variables. Only loopback servers are ever connected to."""
 
 import os
-from argparse import Namespace
 from contextlib import aclosing
 from dataclasses import replace
 
@@ -11,11 +10,10 @@ from minicoder.events import Retrying
 from minicoder.full.common.network import route_to
 from minicoder.full.providers.choose import DEFAULT_MODEL, limits, resolve
 from minicoder.full.providers.connect import connect
-from minicoder.full.terminal.printer import Printer
-from minicoder.options import parser
-from minicoder.output import Output
 from minicoder.messages import text
 from minicoder.model import ModelError, Request
+from minicoder.options import parser
+from minicoder.output import Output
 from tests.support import collect, put
 
 HELLO = Request("", (), [{"role": "user", "content": [text("Hello")]}])

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from minicoder.full.app.project import Project
+from minicoder.full.app.setting_sources import rules_left_out
 from minicoder.full.common.redact import redact
 from minicoder.full.compaction.context import CountedContext
 from minicoder.full.hooks.dispatch import Hooks
@@ -22,6 +23,8 @@ from minicoder.prompt import system_prompt
 
 
 def is_skipped(project: Project, rules: Path) -> bool:
+    if rules_left_out(rules, project.options):
+        return True
     if project.options.bare:
         return not rules.is_relative_to(user_folder())
     return of_another_branch(project.root, rules)

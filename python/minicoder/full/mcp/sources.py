@@ -20,28 +20,28 @@ VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")  # ${NAME} or ${NAME:-defaul
 
 def configured(
     root: Path,
-    user_file: Path,
+    user_file: Path | None,
     files: Sequence[Path],
     trusted: bool,
     warn: Callable[[str], None],
     refused: Sequence[str] = (),
-    *,
-    bare: bool = False,  # pass over the project's file without a word
 ) -> list[Server]:
     """For one name, `files` beat local entries, then the project's, then the user's. Raises ValueError."""
-    user = read_json(user_file) if user_file.exists() else {}
-    projects = object_at(user, "projects")
-    local = object_at(projects, str(root)) or object_at(projects, root.as_posix())
-    everywhere = parse_servers(user.get("mcpServers", {}), user_file)
-    here = parse_servers(local.get("mcpServers", {}), user_file)
+    local: Json = {}
+    everywhere: list[Server] = []
+    here: list[Server] = []
+    if user_file and user_file.exists():
+        user = read_json(user_file)
+        projects = object_at(user, "projects")
+        local = object_at(projects, str(root)) or object_at(projects, root.as_posix())
+        everywhere = parse_servers(user.get("mcpServers", {}), user_file)
+        here = parse_servers(local.get("mcpServers", {}), user_file)
 
     shared = root / ".mcp.json"
     project = []
     if shared.exists() and trusted:
         refused = [*refused, *local.get("disabledMcpjsonServers", ())]
         project = [server for server in servers_in(shared) if server.name not in refused]
-    elif shared.exists() and not bare:
-        warn(f"The servers in {shared} were not started, because this project is not trusted.")
 
     switched_off = local.get("disabledMcpServers", ())
     servers = [server for server in (*everywhere, *project, *here) if server.name not in switched_off]
