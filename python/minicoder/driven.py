@@ -1,4 +1,4 @@
-"""`--input-format stream-json`: a program sends prompts and control requests, and we answer each in turn."""
+"""`--input-format stream-json`: a program sends prompts and control requests, and we answer."""
 
 import argparse
 import asyncio
@@ -44,7 +44,7 @@ def host_from(greeting: Json, channel: Channel, arguments: argparse.Namespace) -
 async def serve(
     arguments: argparse.Namespace, output: Output, channel: Channel, started: Callable[[], None]
 ) -> None:
-    """The agent starts only after the first line, since hooks must be known when the tools are made."""
+    """The agent starts after the first line, since hooks must be known when tools are made."""
     first = await channel.inbox.get()
     if first is None:
         raise ValueError(channel.problem or "There is no prompt on standard input.")
@@ -130,8 +130,8 @@ class Driven:
             case {"subtype": "mcp_status"}:
                 return {"mcpServers": servers_of(self.chat)}
         raise ValueError(
-            f"Minicoder cannot honour this {request['subtype']} request. It takes initialize as the first "
-            "line, and then interrupt, set_permission_mode, set_model and mcp_status."
+            f"Minicoder cannot honour this {request['subtype']} request. It takes initialize "
+            "as the first line, and then interrupt, set_permission_mode, set_model and mcp_status."
         )
 
     def interrupt(self) -> None:

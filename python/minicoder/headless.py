@@ -44,7 +44,7 @@ async def answer_each(
 
 
 def until_signal(work: Callable[[], Awaitable[None]]) -> int:
-    """A signal cancels the work. The result is then the shell's code for that signal, and otherwise 0."""
+    """A signal cancels the work, and the result is then the shell's code for it. Otherwise 0."""
     signals: list[int] = []
 
     async def main() -> None:

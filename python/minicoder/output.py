@@ -1,4 +1,4 @@
-"""What a script gets to read of each prompt's run: text, one JSON object, or a line for each event."""
+"""What a script reads of each prompt's run: text, one JSON object, or a line for each event."""
 
 import argparse
 import asyncio
@@ -157,7 +157,8 @@ class Output:
 
     def stream(self, event: Event, parent: str | None) -> None:
         if parent not in self.lines:
-            self.lines[parent] = Lines(parent, self.model, partial=self.partial)
+            model = "" if parent else self.model  # a sub-agent may have another
+            self.lines[parent] = Lines(parent, model, partial=self.partial)
         for line in self.lines[parent].of(event):
             self.emit(line)
 
