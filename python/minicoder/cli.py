@@ -10,6 +10,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from minicoder.full.common.version import VERSION
 from minicoder.options import first_line, options_from, parser
 
 if TYPE_CHECKING:
@@ -78,7 +79,7 @@ def main() -> int:
     if clash:
         made.error(clash)
     if arguments.version:
-        print(import_module("importlib.metadata").version("minicoder"))
+        print(VERSION)
         return 0
     try:
         os.getcwd()

@@ -5,12 +5,12 @@ import asyncio
 import os
 from collections.abc import Callable
 from contextlib import AsyncExitStack
-from importlib import metadata
 from typing import cast, get_args
 
 from minicoder.chat import Chat, open_chat
 from minicoder.events import Stopped
 from minicoder.full.common.host import Host
+from minicoder.full.common.version import VERSION
 from minicoder.full.permissions.plan import switch
 from minicoder.full.scripting.channel import Channel, refuse, succeed
 from minicoder.full.scripting.prompts import read_prompt
@@ -153,7 +153,7 @@ class Driven:
 
     async def answer(self, message: Json) -> None:
         run = Run()
-        self.output.begin(self.chat, claude_code_version=own_version())
+        self.output.begin(self.chat, claude_code_version=VERSION)  # with none, the SDK warns
         self.running = True
         self.interrupted = False
         try:
@@ -178,11 +178,3 @@ class Driven:
         self.prompts.put_nowait(None)
         self.interrupt()
         await asyncio.wait([self.worker])
-
-
-def own_version() -> str:
-    """claude-agent-sdk warns if the program that it starts names none."""
-    try:
-        return metadata.version("minicoder")
-    except metadata.PackageNotFoundError:  # run from a clone
-        return "0.0.0"

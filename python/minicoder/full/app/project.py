@@ -232,7 +232,7 @@ async def connect_servers(
     refused = chosen.disabled_mcpjson_servers
     listed = configured(root, personal, options.mcp_config, use_project, warn, refused)
     allowed = permitted(listed, settings, notices.about("MCP"))
-    servers = await stack.enter_async_context(connected(allowed, root, ask))
+    servers = await stack.enter_async_context(connected(allowed, root, ask, host))
     for problem in servers.problems():
         warn(problem)
     return servers

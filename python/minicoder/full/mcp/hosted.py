@@ -3,12 +3,13 @@
 from itertools import count
 
 from minicoder.full.common.host import Host
+from minicoder.full.common.version import VERSION
 from minicoder.messages import Json
 
 GREETING = {
     "protocolVersion": "2025-11-25",
     "capabilities": {},
-    "clientInfo": {"name": "minicoder", "version": "1"},
+    "clientInfo": {"name": "minicoder", "version": VERSION},
 }
 
 
