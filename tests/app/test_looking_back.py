@@ -39,6 +39,7 @@ async def test_diff_in_a_repository(agent, root):
     assert "hunter2" not in shown and not told(chat)
     whole = await said(chat, "/diff ./long")
     assert whole.count("+row") == 200 and "a.py" not in whole
+    assert "no file or folder named lnog" in await said(chat, "/diff lnog")
 
 
 async def test_diff_before_the_first_commit_and_in_a_subfolder(agent, root):

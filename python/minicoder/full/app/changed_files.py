@@ -115,6 +115,8 @@ async def show_changes(conversation: Conversation, under: str) -> Events:
     if under:
         place = os.path.normpath(project.root / os.path.expanduser(under))
         changed = [each for each in changed if each.path.is_relative_to(place)]
+        if not changed and not os.path.lexists(place):
+            raise ValueError(f"There is no file or folder named {under}.")
         since = f"at {under} {since}"
     return diffs_of(changed, project, since, whole=bool(under))
 
