@@ -1,6 +1,7 @@
 """Starting in a subfolder must not shed the guards of the repository around it."""
 
 import glob
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,12 +18,14 @@ from minicoder.permissions.rules import Rule
 PATH_TOOLS = ("Read", "Edit", "Write", "Grep", "Glob")
 
 
-def inherit(settings: Settings, root: Path) -> None:
+def inherit(settings: Settings, root: Path, left_out: Sequence[Path] = ()) -> None:
     """Add the limits and the hooks of the folders above. What they grant stays there."""
     sections = []
     found = {}
     hooks_off = False
     for path in files_above(root):
+        if path in left_out:
+            continue
         file = read_file(path, Preferences, settings.unused.append)
         if not file:
             continue

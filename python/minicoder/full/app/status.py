@@ -57,8 +57,11 @@ def sources(project: Project) -> Iterator[tuple[str, str]]:
         yield kinds.get(path, "repository"), short(path, root)
     if not settings.found:
         yield "defaults", "there is no settings file"
-    server_lists = [*project.options.mcp_config, Path.home() / ".claude.json"]
-    if settings.trusted:
+    options = project.options
+    server_lists = list(options.mcp_config)
+    if "user" in options.setting_sources and not options.strict_mcp_config:
+        server_lists.append(Path.home() / ".claude.json")
+    if settings.trusted and not options.strict_mcp_config:
         server_lists.append(root / ".mcp.json")
     for path in server_lists:
         if path.exists():

@@ -20,18 +20,22 @@ VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")  # ${NAME} or ${NAME:-defaul
 
 def configured(
     root: Path,
-    user_file: Path,
+    user_file: Path | None,
     files: Sequence[Path],
     trusted: bool,
     warn: Callable[[str], None],
     refused: Sequence[str] = (),
 ) -> list[Server]:
     """For one name, `files` beat local entries, then the project's, then the user's. Raises ValueError."""
-    user = read_json(user_file) if user_file.exists() else {}
-    projects = object_at(user, "projects")
-    local = object_at(projects, str(root)) or object_at(projects, root.as_posix())
-    everywhere = parse_servers(user.get("mcpServers", {}), user_file)
-    here = parse_servers(local.get("mcpServers", {}), user_file)
+    local: Json = {}
+    everywhere: list[Server] = []
+    here: list[Server] = []
+    if user_file and user_file.exists():
+        user = read_json(user_file)
+        projects = object_at(user, "projects")
+        local = object_at(projects, str(root)) or object_at(projects, root.as_posix())
+        everywhere = parse_servers(user.get("mcpServers", {}), user_file)
+        here = parse_servers(local.get("mcpServers", {}), user_file)
 
     shared = root / ".mcp.json"
     project = []
@@ -75,7 +79,7 @@ def parse_servers(section: object, path: Path) -> list[Server]:
         except ValidationError as error:
             raise ValueError(f"{where}.{problems(error)}.") from None
         address = server.command if server.type == "stdio" else server.url
-        if not address:
+        if not address and server.type != "sdk":
             raise ValueError(f'{where} needs a "command", or else "type": "http" and a "url".')
         if server.label in servers:
             raise ValueError(f"{where} and {servers[server.label].name} would give tools the same names.")

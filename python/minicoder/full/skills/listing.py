@@ -39,15 +39,17 @@ class Skill:
         return not self.fields.get("disable-model-invocation")
 
 
-def find_skills(project: Sequence[Path], user: Path, report: Report) -> dict[str, Skill]:
+def find_skills(project: Sequence[Path], user: Path | None, report: Report) -> dict[str, Skill]:
     """Look in the user's `.claude` folder and the project's, which are given from the top down.
 
     On a clash, skills beat commands, the user's beat the project's, and then the nearest wins.
     """
     skills: dict[str, Skill] = {}
     folders = [folder for folder in project if folder != user]
+    if user:
+        folders.append(user)
     for pattern in ("commands/**/*.md", "skills/*/SKILL.md"):
-        for folder in (*folders, user):
+        for folder in folders:
             for path in sorted(folder.glob(pattern)):
                 try:
                     if folder != user:
