@@ -223,24 +223,15 @@ async def connect_servers(
     notices: Notices,
     host: Host | None,
 ) -> Servers:
-<<<<<<< HEAD
     warn = notices.about("MCP")
-    personal = Path.home() / ".claude.json"
-    refused = chosen.disabled_mcpjson_servers
-    listed = configured(root, personal, options.mcp_config, settings.trusted, warn, refused)
-    allowed = permitted(listed, settings, warn)
-    servers = await stack.enter_async_context(connected(allowed, root, ask))
-=======
-    warn = notices.warn
     personal = None
     if personal_folder(options) and not options.strict_mcp_config:
         personal = Path.home() / ".claude.json"
     use_project = settings.trusted and not options.strict_mcp_config
     refused = chosen.disabled_mcpjson_servers
     listed = configured(root, personal, options.mcp_config, use_project, warn, refused)
-    allowed = permitted(listed, settings, notices.about("MCP"))
+    allowed = permitted(listed, settings, warn)
     servers = await stack.enter_async_context(connected(allowed, root, ask, host))
->>>>>>> book
     for problem in servers.problems():
         warn(problem)
     return servers
