@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from minicoder.full.app.project import Project
+from minicoder.full.app.setting_sources import rules_left_out
 from minicoder.full.common.redact import redact
 from minicoder.full.compaction.context import CountedContext
 from minicoder.full.hooks.dispatch import Hooks
@@ -22,6 +23,8 @@ from minicoder.prompt import system_prompt
 
 
 def is_skipped(project: Project, rules: Path) -> bool:
+    if rules_left_out(rules, project.options):
+        return True
     if project.options.bare:
         return not rules.is_relative_to(user_folder())
     return of_another_branch(project.root, rules)
@@ -30,12 +33,19 @@ def is_skipped(project: Project, rules: Path) -> bool:
 def brief(project: Project, policy: Policy, role: str) -> tuple[HardenedInstructions, str]:
     """Each agent finds the project's rules for itself, and gets a system prompt made from them."""
     skipped = partial(is_skipped, project)
+    warn = project.notices.about("instructions")
     instructions = HardenedInstructions(
-        project.root, project.warn, trusted=project.settings.trusted, readable=policy.visible, skipped=skipped
+        project.root, warn, trusted=project.settings.trusted, readable=policy.visible, skipped=skipped
     )
     skills = listing(project.skills.values())
     system = system_prompt(project.root, instructions.at_start(), skills, policy.describe())
     return instructions, redact(f"{system}\n\n{role}".strip(), project.keys)
+
+
+def with_role(system: str, role: str) -> str:
+    """In place of our role and tone. The layers from Approval on describe this program and this project."""
+    rest = system[system.index("# Approval\n") :]
+    return f"{role.strip()}\n\n{rest}".strip()
 
 
 def context_for(
