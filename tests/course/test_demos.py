@@ -46,9 +46,7 @@ BREAKS = [
     Break(3, *NO_SAVING, ["tests pass", "CHANGELOG.md"]),
     Break(3, "main.py", "instructions.at_start()", '""', ["CHANGELOG.md"]),
     Break(4, "minicoder/scheduler.py", "return self.start_reads()", "return []", ["started before"]),
-    Break(
-        4, "minicoder/tools/programs.py", "await process.run([RIP", "process.run([RIP", ["searches"]
-    ),
+    Break(4, "minicoder/tools/programs.py", "await process.run([RIP", "process.run([RIP", ["searches"]),
     Break(4, *NO_SAVING, ["TODO.md"]),
     Break(
         5,
