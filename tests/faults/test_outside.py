@@ -1,8 +1,5 @@
 """The chapters that have no permissions yet keep to the project. Each is run as a user would run it."""
 
-import subprocess
-import sys
-
 import pytest
 
 from course.chapters import chapter
@@ -13,18 +10,18 @@ SCRIPTS = [chapter(1).folder / "openai_twin.py", *(chapter(number).main for numb
 
 
 @pytest.fixture
-def attempt(root, mock_model):
+def attempt(forks, root, mock_model):
     """Has the model make these calls, and gives back all that it was then sent."""
 
     def attempt(script, calls, *options):
         mock_model.script(*([call(name, **arguments)] for name, arguments in calls), "Done.")
-        command = [sys.executable, str(script), "Go.", *options]
-        done = subprocess.run(command, cwd=root, input="", capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        assert SECRET not in done.stdout
+        agent = forks.start(script, ["Go.", *options], root)
+        assert agent.wait() == 0, agent.screen
+        assert SECRET not in agent.screen
         return mock_model.exchanges[-1].raw.decode()
 
-    return attempt
+    yield attempt
+    forks.kill()
 
 
 @pytest.fixture
