@@ -102,7 +102,7 @@ def become(script, arguments, root, env, terminal, encoding, max_file_bytes):
     if max_file_bytes is not None:
         sys.dont_write_bytecode = True
         resource.setrlimit(resource.RLIMIT_FSIZE, (max_file_bytes, max_file_bytes))
-    if Path(script).name == "main.py":  # a chapter has a package of its own by the same name
+    if Path(script).name != "__main__.py":  # a chapter has a package of its own by the same name
         for name in [name for name in sys.modules if name.partition(".")[0] == "minicoder"]:
             del sys.modules[name]
         sys.path.insert(0, str(Path(script).parent))
