@@ -1,0 +1,1 @@
+"""`minicoder --acp`: the front end for editors, which speaks the Agent Client Protocol."""
