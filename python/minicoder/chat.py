@@ -212,6 +212,8 @@ async def open_chat(
     ask: Ask = nobody,
     show: Callable[[Event, Call | None], None] = lambda event, parent: None,
     tools: Sequence[Tool] = (),
+    *,
+    recapping: bool = True,  # whether to show how a resumed conversation ended
 ) -> AsyncIterator[Chat]:
     """Raises ValueError, with a message for the user, if the agent cannot start as asked."""
     async with AsyncExitStack() as stack:
@@ -219,6 +221,6 @@ async def open_chat(
         chat = Chat(project, open_conversation(project, options.resume, fork=options.fork_session))
         stack.push_async_callback(lambda: chat.conversation.close())
         await chat.conversation.start("startup" if options.resume is None else "resume")
-        if options.resume is not None and ask is not nobody:
+        if recapping and options.resume is not None and ask is not nobody:
             project.tell(recap(chat.conversation))
         yield chat

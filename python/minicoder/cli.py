@@ -71,6 +71,10 @@ def main() -> int:
         sys.exit("minicoder: the current folder has been deleted.")
     gc.disable()  # until `started`: importing an SDK makes many objects and no garbage
     try:
+        if arguments.acp:
+            from minicoder.acp.stdio import serve_editor
+
+            return serve_editor(options_from(arguments), started)
         if not arguments.print:
             return converse(arguments)
         from minicoder.headless import answer_once

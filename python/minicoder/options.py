@@ -77,6 +77,7 @@ def parser() -> argparse.ArgumentParser:
     made.add_argument("--version", action="store_true", help="print the version")
 
     add = made.add_argument_group("without a terminal").add_argument
+    add("--acp", action="store_true", help="serve an editor, by the Agent Client Protocol")
     add(
         "-p", "--print", action="store_true", help="answer once and exit; also reads standard input"
     )

@@ -211,7 +211,7 @@ class Session:
             return
         status = self.chat.status()
         cost = None if status.usd is None else schema.Cost(amount=status.usd, currency="USD")
-        self.outbox.post(schema.UsageUpdate(used=status.tokens, size=status.window, cost=cost))
+        self.outbox.post(schema.UsageUpdate(used=status.context_tokens, size=status.window, cost=cost))
 
     async def ask(self, question: Question) -> Answer:
         if question.title == MOCK_OFFER:  # a client that approves everything would run on the mock unawares

@@ -18,6 +18,8 @@ from minicoder.options import Options
 from minicoder.question import Ask, Question
 from minicoder.retry import retrying
 
+MOCK_OFFER = "Try the mock model instead?"
+
 
 def restore_environment(before: dict[str, str]) -> None:
     for name in os.environ.keys() - before.keys():
@@ -103,7 +105,7 @@ async def open_models(
         return Models(connector, await connector.to(name))
     except NoKey as error:
         yes = "Yes, as with --mock"
-        answer = await ask(Question("Try the mock model instead?", str(error), (yes, "No")))
+        answer = await ask(Question(MOCK_OFFER, str(error), (yes, "No")))
         if answer.chosen != (yes,):
             raise NoKey(f"{error} To try the agent with no key, add --mock.") from None
         return Models(connector, await connector.to_mock())
