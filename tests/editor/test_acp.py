@@ -22,7 +22,7 @@ from tests.support import put
 
 READ = call("Read", file_path="a.txt")
 EDIT = call("Edit", file_path="a.txt", old_string="two", new_string="2")
-HOOK = {"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "echo > ran"}]}]}}
+HOOK = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "echo > ran"}]}]}}
 
 
 class Editor:
@@ -51,7 +51,7 @@ class Editor:
         self.id = self.session.session_id
 
     async def say(self, *parts):
-        blocks = [acp.text_block(part) if isinstance(part, str) else part for part in parts]
+        blocks = [schema.TextContentBlock(text=part) if isinstance(part, str) else part for part in parts]
         return (await self.agent.prompt(session_id=self.id, prompt=blocks)).stop_reason
 
     def seen(self, kind):
@@ -104,7 +104,7 @@ def recording(requests, reply):
 
 
 async def test_an_edit_is_approved_on_its_own_call_and_shown_as_a_diff(editor, mock_model, root):
-    thought = {"type": "thinking", "thinking": "Look first."}
+    thought = {"type": "thinking", "thinking": "Look first.", "signature": "x"}
     mock_model.script([thought, READ], EDIT, call("Write", file_path="b.txt", content="new\n"), "Done.")
     client = await editor("Yes", "No")
     assert await client.say("go") == "end_turn"
@@ -116,7 +116,11 @@ async def test_an_edit_is_approved_on_its_own_call_and_shown_as_a_diff(editor, m
     assert (diff.path, diff.old_text, diff.new_text) == (str(root / "a.txt"), "one\ntwo\n", "one\n2\n")
     assert [diff] in [update.content for update in client.seen("tool_call_update")]
     assert (write.content[-1].old_text, write.content[-1].new_text) == (None, "new\n")
-    assert client.endings() == {"Read(a.txt)": "completed", "Edit(a.txt)": "completed", "Write(b.txt)": "failed"}
+    assert client.endings() == {
+        "Read(a.txt)": "completed",
+        "Edit(a.txt)": "completed",
+        "Write(b.txt)": "failed",
+    }
     assert (root / "a.txt").read_text() == "one\n2\n"
     assert not (root / "b.txt").exists()
     assert (client.text("agent_thought_chunk"), client.text()) == ("Look first.", "Done.")
@@ -208,11 +212,12 @@ async def test_attachments_reach_the_model_unless_a_rule_denies_them(editor, moc
     client = await editor(disallowed_tools=["Read(secret.txt)"])
 
     def embedded(name, words):
-        return acp.resource_block(acp.embedded_text_resource((root / name).as_uri(), words))
+        resource = schema.TextResourceContents(uri=(root / name).as_uri(), text=words)
+        return schema.EmbeddedResourceContentBlock(resource=resource)
 
     for part, why in [
-        (acp.image_block("AAAA", "image/png"), "cannot be read"),
-        (acp.audio_block("AAAA", "audio/wav"), "not audio"),
+        (schema.ImageContentBlock(data="AAAA", mime_type="image/png"), "cannot be read"),
+        (schema.AudioContentBlock(data="AAAA", mime_type="audio/wav"), "not audio"),
         (embedded("big.txt", "x" * 3_000_000), "attach a part"),
     ]:
         with pytest.raises(RequestError, match=why):
@@ -220,10 +225,10 @@ async def test_attachments_reach_the_model_unless_a_rule_denies_them(editor, moc
     await client.say("/cost", embedded("b.txt", "for a command"))
     await client.say(
         "Compare",
-        acp.resource_link_block("a.txt", (root / "a.txt").as_uri() + "#L2:2"),
+        schema.ResourceContentBlock(name="a.txt", uri=(root / "a.txt").as_uri() + "#L2:2"),
         embedded("b.txt", "not yet saved"),
         embedded("secret.txt", "hunter2"),
-        acp.image_block(base64.b64encode(file.getvalue()).decode(), "image/png"),
+        schema.ImageContentBlock(data=base64.b64encode(file.getvalue()).decode(), mime_type="image/png"),
     )
     [request] = requests
     assert all(words in request for words in ("\\ttwo", "not yet saved", "image/png"))
@@ -259,7 +264,9 @@ async def test_leaving_with_trust_unanswered_starts_nothing(editor, root):
 
 async def test_the_editors_servers_give_tools(editor, mock_model, root):
     client = await editor(start=False)
-    await client.start(root, [schema.McpServerStdio(name="rates", command=RATES.command, args=RATES.args, env=[])])
+    await client.start(
+        root, [schema.McpServerStdio(name="rates", command=RATES.command, args=RATES.args, env=[])]
+    )
     await client.say("/mcp")
     assert "rates: connected" in client.text()
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
 from typing import cast
 from uuid import uuid4
@@ -21,6 +20,7 @@ from minicoder.acp.servers import Server, config_of
 from minicoder.acp.session import Session
 from minicoder.full.app.models import restore_environment
 from minicoder.full.common.transcript import conversations, replay
+from minicoder.full.common.version import VERSION
 from minicoder.full.rewind.checkpoints import read_points
 from minicoder.options import Options
 
@@ -49,7 +49,10 @@ def summary(transcript: Path, cwd: str) -> schema.SessionInfo:
     title = " ".join(points[0].prompt.split()) if points else ""
     changed = datetime.fromtimestamp(transcript.stat().st_mtime, UTC)
     return schema.SessionInfo(
-        session_id=transcript.stem, cwd=cwd, title=title[:MAX_TITLE_CHARS], updated_at=changed.isoformat()
+        session_id=transcript.stem,
+        cwd=cwd,
+        title=title[:MAX_TITLE_CHARS],
+        updated_at=changed.isoformat(),
     )
 
 
@@ -77,9 +80,7 @@ class Agent:
             protocol_version=acp.PROTOCOL_VERSION,
             agent_capabilities=capabilities,
             auth_methods=[],
-            agent_info=schema.Implementation(
-                name="minicoder", title="Minicoder", version=version("minicoder")
-            ),
+            agent_info=schema.Implementation(name="minicoder", title="Minicoder", version=VERSION),
         )
 
     async def new_session(
@@ -109,7 +110,9 @@ class Agent:
         with explaining():
             # From the file, since the chat may not open until the user has answered a question.
             _header, history = replay(found[0].read_bytes().splitlines(), damaged=lambda line: None)
-        session = await self.open(session_id, replace(self.options, root=root, resume=session_id), mcp_servers)
+        session = await self.open(
+            session_id, replace(self.options, root=root, resume=session_id), mcp_servers
+        )
         await session.retell(history.messages)
         return schema.LoadSessionResponse(modes=session.modes())
 
@@ -122,9 +125,13 @@ class Agent:
             start = int(cursor or 0)
             end = start + PAGE_SIZE
             page = [summary(path, cwd) for path in paths[start:end]]
-        return schema.ListSessionsResponse(sessions=page, next_cursor=str(end) if paths[end:] else None)
+        return schema.ListSessionsResponse(
+            sessions=page, next_cursor=str(end) if paths[end:] else None
+        )
 
-    async def prompt(self, session_id: str, prompt: Sequence[Part], **_: object) -> schema.PromptResponse:
+    async def prompt(
+        self, session_id: str, prompt: Sequence[Part], **_: object
+    ) -> schema.PromptResponse:
         with explaining():
             return schema.PromptResponse(stop_reason=await self.find(session_id).prompt(prompt))
 
@@ -148,7 +155,9 @@ class Agent:
             raise RequestError(NOT_FOUND, f"The session {session_id} is not open.")
         return self.sessions[session_id]
 
-    async def open(self, session_id: str, options: Options, servers: Sequence[Server] | None) -> Session:
+    async def open(
+        self, session_id: str, options: Options, servers: Sequence[Server] | None
+    ) -> Session:
         for other in self.sessions.values():
             if other.options.root != options.root:  # one's settings would set variables for both
                 raise RequestError(
@@ -166,7 +175,9 @@ class Agent:
         return session
 
 
-async def serve(options: Options, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+async def serve(
+    options: Options, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+) -> None:
     """Until the editor leaves. Then close every session, and all that it started."""
     agent = Agent(options)
     try:

@@ -20,4 +20,6 @@ def commands_of(chat: Chat) -> schema.AvailableCommandsUpdate:
 def refuse_leaving(line: str) -> None:
     found = COMMAND.fullmatch(line.strip())
     if found and found[1] in LEAVING:
-        raise ValueError(f"There is no /{found[1]} here. Start, open or close a thread in your editor.")
+        raise ValueError(
+            f"There is no /{found[1]} here. Start, open or close a thread in your editor."
+        )

@@ -4,7 +4,6 @@ import os
 import re
 from pathlib import Path
 
-import acp
 from acp import schema
 
 from minicoder.console import visible
@@ -12,7 +11,7 @@ from minicoder.full.app.reports import fenced
 from minicoder.messages import Block
 from minicoder.tool import Call
 
-Content = schema.ContentToolCallContent | schema.FileEditToolCallContent | schema.TerminalToolCallContent
+Content = schema.ContentToolCallContent | schema.FileEditToolCallContent
 
 KINDS: dict[str, schema.ToolKind] = {
     "Read": "read",
@@ -45,7 +44,7 @@ def file_of(call: Call, root: Path) -> str:
 
 
 def prose(markdown: str) -> Content:
-    return acp.tool_content(acp.text_block(markdown))
+    return schema.ContentToolCallContent(content=schema.TextContentBlock(text=markdown))
 
 
 def sentence(words: str) -> Content:
@@ -57,7 +56,9 @@ def verbatim(words: str) -> Content:
 
 
 def image(block: Block) -> schema.ImageContentBlock:
-    return acp.image_block(block["source"]["data"], block["source"]["media_type"])
+    return schema.ImageContentBlock(
+        data=block["source"]["data"], mime_type=block["source"]["media_type"]
+    )
 
 
 def changes(path: str, diff: str) -> list[Content]:
@@ -73,7 +74,8 @@ def changes(path: str, diff: str) -> list[Content]:
         before = "".join(f"{row[1:]}\n" for row in rows if row.startswith((" ", "-")))
         after = "".join(f"{row[1:]}\n" for row in rows if row.startswith((" ", "+")))
         is_new = hunk[1] == "0,0" and not remark
-        shown.append(acp.tool_diff_content(path, after, None if is_new else before))
+        old_text = None if is_new else before
+        shown.append(schema.FileEditToolCallContent(path=path, old_text=old_text, new_text=after))
     return shown
 
 

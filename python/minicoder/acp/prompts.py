@@ -59,7 +59,9 @@ async def prompt_from(parts: Sequence[Part], chat: Chat) -> Prompt:
     size = sum(len(block.get("text", "").encode()) for block in prompt.attached)
     limit = int(chat.status().window * BYTES_PER_TOKEN * SHARE_OF_WINDOW)
     if size > limit:
-        raise ValueError(f"The attached text is over {limit:,} bytes. Name the file, or attach a part.")
+        raise ValueError(
+            f"The attached text is over {limit:,} bytes. Name the file, or attach a part."
+        )
     return prompt
 
 
@@ -113,5 +115,7 @@ async def picture(encoded: str) -> Block:
     try:
         block, _ = await asyncio.to_thread(fit, base64.b64decode(encoded))
     except Exception as error:
-        raise ValueError(f"An attached image cannot be read as PNG, JPEG, GIF or WebP: {error}") from None
+        raise ValueError(
+            f"An attached image cannot be read as PNG, JPEG, GIF or WebP: {error}"
+        ) from None
     return block

@@ -25,7 +25,7 @@ def request_for(question: Question, call: Call, root: Path) -> schema.ToolCallUp
         tool_call_id=call.id,
         kind=content.kind_of(call),
         status="pending",
-        content=shown,
+        content=list(shown),
         raw_input=call.input,  # a hook may have changed it since the call was announced
     )
 

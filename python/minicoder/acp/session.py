@@ -41,7 +41,9 @@ TOOLS_THAT_ASK = ("AskUserQuestion", "ExitPlanMode")
 
 
 class Session:
-    def __init__(self, session_id: str, options: Options, servers: Json, client: acp.Client) -> None:
+    def __init__(
+        self, session_id: str, options: Options, servers: Json, client: acp.Client
+    ) -> None:
         self.id = session_id
         self.options = options
         self.client = client
@@ -72,7 +74,9 @@ class Session:
                     self.outbox.post(commands_of(chat))
                 self.stop_waiting()
                 await self.leaving.wait()
-        os.environ.update(chat.project.preferences.env)  # closing unset them, for the other sessions too
+        os.environ.update(
+            chat.project.preferences.env
+        )  # closing unset them, for the other sessions too
 
     def stop_waiting(self) -> None:
         self.opened.set()
@@ -137,9 +141,7 @@ class Session:
                 stopped = Stopped("aborted")
             finally:
                 self.running = None
-                self.view.abandon_calls(None)
-                self.report_state()
-                self.report_usage()
+                self.end_turn()
             if stopped.reason == "error":
                 raise ValueError(stopped.detail)
             if stopped.reason not in ("finished", "aborted"):
@@ -147,8 +149,18 @@ class Session:
             self.view.mid_text = False
         return STOP_REASONS.get(stopped.reason, "end_turn")
 
+    def end_turn(self) -> None:
+        if self.chat and self.chat.conversation.background.running_agents():
+            self.view.abandon_calls(None)  # theirs go on
+        else:
+            self.view.abandon_all()
+        self.report_state()
+        self.report_usage()
+
     def cancel(self) -> None:
-        if self.running and not self.running.cancelling():  # a second time would cut the cleaning up short
+        if (
+            self.running and not self.running.cancelling()
+        ):  # a second time would cut the cleaning up short
             self.running.cancel()
 
     async def answer(self, parts: Sequence[Part]) -> Stopped:
@@ -211,17 +223,25 @@ class Session:
             return
         status = self.chat.status()
         cost = None if status.usd is None else schema.Cost(amount=status.usd, currency="USD")
-        self.outbox.post(schema.UsageUpdate(used=status.context_tokens, size=status.window, cost=cost))
+        self.outbox.post(
+            schema.UsageUpdate(used=status.context_tokens, size=status.window, cost=cost)
+        )
 
     async def ask(self, question: Question) -> Answer:
-        if question.title == MOCK_OFFER:  # a client that approves everything would run on the mock unawares
+        if (
+            question.title == MOCK_OFFER
+        ):  # a client that approves everything would run on the mock unawares
             return Answer()
         self.open_or_asking.set()
         await self.outbox.caught_up()
-        call = question.call or self.call_that_asks() or Call(f"question_{uuid4().hex}", "Question", {})
+        call = (
+            question.call
+            or self.call_that_asks()
+            or Call(f"question_{uuid4().hex}", "Question", {})
+        )
         if call.id in self.view.running:
             answer = await self.request(question, call)
-            self.outbox.post(acp.update_tool_call(call.id, status="in_progress"))
+            self.outbox.post(schema.ToolCallProgress(tool_call_id=call.id, status="in_progress"))
             return answer
         # No call of the model's is waiting for this, so it is shown as one of its own.
         self.view.start(call, self.title(call) if question.call else question.title)

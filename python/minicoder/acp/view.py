@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import acp
 from acp import schema
 
 from minicoder import events
@@ -26,6 +25,7 @@ Update = (
     | schema.CurrentModeUpdate
     | schema.UsageUpdate
 )
+UNFINISHED = Result.error("Did not finish.")
 STATUSES: dict[str, schema.PlanEntryStatus] = {
     MARKS["pending"]: "pending",
     MARKS["in_progress"]: "in_progress",
@@ -33,12 +33,22 @@ STATUSES: dict[str, schema.PlanEntryStatus] = {
 }
 
 
+def spoken(words: str) -> Update:
+    return schema.AgentMessageChunk(content=schema.TextContentBlock(text=words))
+
+
+def thought(words: str) -> Update:
+    return schema.AgentThoughtChunk(content=schema.TextContentBlock(text=words))
+
+
 class View:
     def __init__(self, root: Path, post: Callable[[Update], None]) -> None:
         self.root = root
         self.post = post
         self.running: dict[str, Call] = {}
-        self.owners: dict[str, Call | None] = {}  # for each of those, the call that started its sub-agent
+        self.owners: dict[
+            str, str
+        ] = {}  # for each of those, the id of the call that started its agent
         self.todos = ""
         self.mid_text = False  # whether the editor would join the next text to the last
 
@@ -46,10 +56,10 @@ class View:
         whose = f"[{parent.input.get('description', parent.name)}] " if parent else ""
         match event:
             case events.TextDelta(words) if not parent:
-                self.post(acp.update_agent_message_text(words))
+                self.post(spoken(words))
                 self.mid_text = True
             case events.ThinkingDelta(words) if not parent:
-                self.post(acp.update_agent_thought_text(words))
+                self.post(thought(words))
             case events.ToolStarted(call, title):
                 self.start(call, whose + title, parent)
             case events.ToolFinished(call, result):
@@ -71,7 +81,7 @@ class View:
     def say(self, words: str) -> None:
         """Our own words, set apart from the model's."""
         gap = "\n\n" if self.mid_text else ""
-        self.post(acp.update_agent_message_text(f"{gap}{fenced(visible(words))}\n\n"))
+        self.post(spoken(f"{gap}{fenced(visible(words))}\n\n"))
         self.mid_text = False
 
     def heading(self, title: str) -> str:
@@ -79,12 +89,12 @@ class View:
 
     def start(self, call: Call, title: str, parent: Call | None = None) -> None:
         self.running[call.id] = call
-        self.owners[call.id] = parent
+        self.owners[call.id] = parent.id if parent else ""
         self.mid_text = False
         path = content.file_of(call, self.root)
-        update = acp.start_tool_call(
-            call.id,
-            self.heading(title),
+        update = schema.ToolCallStart(
+            tool_call_id=call.id,
+            title=self.heading(title),
             kind=content.kind_of(call),
             status="in_progress",
             locations=[schema.ToolCallLocation(path=path)] if path else None,
@@ -100,23 +110,37 @@ class View:
         locations = None
         if path and result.diff:
             shown = content.changes(path, result.diff)
-            locations = [schema.ToolCallLocation(path=path, line=content.first_line_changed(result.diff))]
+            locations = [
+                schema.ToolCallLocation(path=path, line=content.first_line_changed(result.diff))
+            ]
         else:
             shown = [content.verbatim(result.text)] if result.text.strip() else []
-            shown += [acp.tool_content(content.image(block)) for block in result.images]
+            shown += [
+                schema.ContentToolCallContent(content=content.image(block))
+                for block in result.images
+            ]
         status: schema.ToolCallStatus = "failed" if result.is_error else "completed"
         self.post(
-            acp.update_tool_call(
-                call.id, status=status, content=shown, locations=locations, raw_output=result.text
+            schema.ToolCallProgress(
+                tool_call_id=call.id,
+                status=status,
+                content=list(shown),
+                locations=locations,
+                raw_output=result.text,
             )
         )
 
     def abandon_calls(self, parent: Call | None) -> None:
         """Those of one agent that will never have a result, and those of the sub-agents that they started."""
+        owner = parent.id if parent else ""
         for call in list(self.running.values()):
-            if call.id in self.owners and self.owners[call.id] == parent:
+            if self.owners.get(call.id) == owner:
                 self.abandon_calls(call)
-                self.finish(call, Result.error("Did not finish."))
+                self.finish(call, UNFINISHED)
+
+    def abandon_all(self) -> None:
+        for call in list(self.running.values()):
+            self.finish(call, UNFINISHED)
 
     def plan(self, todos: str) -> None:
         if todos == self.todos:
@@ -125,8 +149,10 @@ class View:
         entries = []
         for line in todos.split("\n")[1:]:
             mark, words = line[:3], line[4:]
-            entries.append(acp.plan_entry(words, status=STATUSES[mark]))
-        self.post(acp.update_plan(entries))
+            entries.append(
+                schema.PlanEntry(content=words, priority="medium", status=STATUSES[mark])
+            )
+        self.post(schema.AgentPlanUpdate(entries=entries))
 
     def retell(self, messages: Sequence[Message], title: Callable[[Call], str]) -> None:
         """An earlier conversation, as far as its transcript has it."""
@@ -138,19 +164,21 @@ class View:
                     self.retell_result(block)
             for block in typed(message):
                 if block["type"] == "text":
-                    self.post(acp.update_user_message_text(block["text"]))
+                    self.post(
+                        schema.UserMessageChunk(content=schema.TextContentBlock(text=block["text"]))
+                    )
                 elif block["type"] == "image":
-                    self.post(acp.update_user_message(content.image(block)))
-        self.abandon_calls(None)
+                    self.post(schema.UserMessageChunk(content=content.image(block)))
+        self.abandon_all()
         todos = Todos()
         todos.restore(messages)
         self.plan(todos.text)
 
     def retell_reply(self, block: Block, title: Callable[[Call], str]) -> None:
         if block["type"] == "text":
-            self.post(acp.update_agent_message_text(block["text"]))
+            self.post(spoken(block["text"]))
         elif block["type"] == "thinking" and block["thinking"]:
-            self.post(acp.update_agent_thought_text(block["thinking"]))
+            self.post(thought(block["thinking"]))
         elif block["type"] == "tool_use":
             call = Call(block["id"], block["name"], block["input"])
             self.start(call, title(call))
@@ -158,4 +186,6 @@ class View:
     def retell_result(self, block: Block) -> None:
         call = self.running.get(block["tool_use_id"])
         if call:
-            self.finish(call, Result(text_of(block["content"]), is_error=block.get("is_error", False)))
+            self.finish(
+                call, Result(text_of(block["content"]), is_error=block.get("is_error", False))
+            )
