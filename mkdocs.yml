@@ -85,6 +85,7 @@ nav:
   - Reference:
       - reference/cli.md
       - reference/terminal.md
+      - reference/editors.md
       - reference/instructions.md
       - reference/settings.md
       - reference/permissions.md

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
 from minicoder import console
+from minicoder.tool import Call
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Question:
     options_only: bool = False  # the user's own words are no answer, and nor is a passing "ok"
     # For a screen that can search: each option, even those beyond `options`, and its text.
     searchable: Mapping[str, str] = field(default_factory=dict, hash=False)
+    call: Call | None = field(default=None, compare=False)  # the one to approve, as it would run
 
 
 @dataclass(frozen=True)

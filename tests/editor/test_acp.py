@@ -105,7 +105,7 @@ def recording(requests, reply):
 
 async def test_an_edit_is_approved_on_its_own_call_and_shown_as_a_diff(editor, mock_model, root):
     thought = {"type": "thinking", "thinking": "Look first.", "signature": "x"}
-    mock_model.script([thought, READ], EDIT, call("Write", file_path="b.txt", content="new\n"), "Done.")
+    mock_model.script(READ, EDIT, call("Write", file_path="b.txt", content="new\n"), [thought, "Done."])
     client = await editor("Yes", "No")
     assert await client.say("go") == "end_turn"
 

@@ -15,7 +15,7 @@ SKIP = "skip"
 def request_for(question: Question, call: Call, root: Path) -> schema.ToolCallUpdate:
     path = content.file_of(call, root)
     shown = [content.sentence(question.title)]
-    if path and content.kind_of(call) == "edit":
+    if path and question.diff:
         shown += content.changes(path, question.detail)
     elif question.prose:
         shown.append(content.prose(question.detail))

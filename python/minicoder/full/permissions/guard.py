@@ -93,7 +93,7 @@ class Guard:
             if doubt.verdict == Verdict.REVIEW and not self.policy.settings.managed_rules_only:
                 rules = suggest(self.policy, tool.name, tool.access(call))
             question = self.question(tool, doubt, shown, rules)
-            answer = await self.ask(replace(question, diff=tool.access(call).kind == "write"))
+            answer = await self.ask(replace(question, diff=tool.access(call).kind == "write", call=call))
             if rules and "Always" in answer.chosen:
                 for rule in rules:
                     self.policy.remember(rule)
