@@ -104,8 +104,7 @@ def recording(requests, reply):
 
 
 async def test_an_edit_is_approved_on_its_own_call_and_shown_as_a_diff(editor, mock_model, root):
-    thought = {"type": "thinking", "thinking": "Look first.", "signature": "x"}
-    mock_model.script(READ, EDIT, call("Write", file_path="b.txt", content="new\n"), [thought, "Done."])
+    mock_model.script(READ, EDIT, call("Write", file_path="b.txt", content="new\n"), "Done.")
     client = await editor("Yes", "No")
     assert await client.say("go") == "end_turn"
 
@@ -123,7 +122,8 @@ async def test_an_edit_is_approved_on_its_own_call_and_shown_as_a_diff(editor, m
     }
     assert (root / "a.txt").read_text() == "one\n2\n"
     assert not (root / "b.txt").exists()
-    assert (client.text("agent_thought_chunk"), client.text()) == ("Look first.", "Done.")
+    assert "Let me work out" in client.text("agent_thought_chunk")
+    assert client.text() == "Done."
     assert 0 < client.seen("usage_update")[-1].used < client.seen("usage_update")[-1].size
 
 

@@ -126,7 +126,6 @@ class View:
                 status=status,
                 content=list(shown),
                 locations=locations,
-                raw_output=result.text,
             )
         )
 
