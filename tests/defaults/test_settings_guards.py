@@ -170,5 +170,5 @@ async def test_files_saved_by_powershell(agent, root, home, encoding):
     put(root, {SETTINGS: saved(rules(deny=["Edit(déjà.txt)"])), ".mcp.json": saved(servers("é"))})
     put(home, {".claude.json": saved(servers("mine"))})
     chat = await agent("Yes")
-    assert '"command": "true"' in chat.asked[0].detail and started(chat) == ["mine", "é"]
+    assert "MCP server é" in chat.asked[0].detail and started(chat) == ["mine", "é"]
     assert "deny rule" in (await write(chat, "déjà.txt")).text

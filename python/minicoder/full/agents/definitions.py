@@ -27,13 +27,14 @@ READER = replace(EXPLORE, tools=(*(EXPLORE.tools or ()), "SearchCode"))
 PLAN = replace(READER, name="plan", description="designs a change", system=f"{ROLE}\n\n{PLANNING}")
 
 
-def find_agents(project: Sequence[Path], user: Path, report: Report) -> list[Spec]:
+def find_agents(project: Sequence[Path], user: Path | None, report: Report) -> list[Spec]:
     """Look in the user's `.claude` folder and the project's, which are given from the top down.
 
     The nearest of the project's agents wins. They beat the user's, which beat the built-in ones.
     """
     specs = {spec.name: spec for spec in (GENERAL, READER, PLAN)}
-    for folder in dict.fromkeys((user, *project)):
+    folders = [user, *project] if user else project
+    for folder in dict.fromkeys(folders):
         for path in sorted(folder.glob("agents/**/*.[mM][dD]")):
             try:
                 if folder != user and not path.resolve().is_relative_to(project[0].parent.resolve()):

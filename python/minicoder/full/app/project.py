@@ -9,20 +9,22 @@ from pathlib import Path
 from pydantic_core import to_jsonable_python
 
 from minicoder.full.agents.definitions import find_agents
+from minicoder.full.agents.hosted import with_hosted
 from minicoder.full.agents.subagent import Spec
 from minicoder.full.app.claude_folders import project_folders, report_strays, skill_folders
 from minicoder.full.app.hook_sources import hooks_in_force, hooks_of_agents, hooks_of_skills
 from minicoder.full.app.live_rules import LiveRules, stamp_files
 from minicoder.full.app.models import Models, open_models, restore_environment
 from minicoder.full.app.notices import Notices, Show
+from minicoder.full.app.setting_sources import personal_folder, with_sources_applied
 from minicoder.full.app.settings_in_force import is_trusted, settings_in_force
 from minicoder.full.app.skill_grants import grants_of, why_no_grants
 from minicoder.full.app.skill_model import SkillModel
 from minicoder.full.app.unenforceable import check_restrictions
 from minicoder.full.common.budget import PRICES, Budget
+from minicoder.full.common.host import Host
 from minicoder.full.common.index import Index
 from minicoder.full.common.redact import RedactedIndex, provider_keys
-from minicoder.full.common.unused import Unused
 from minicoder.full.compaction.spill import PagedSpill
 from minicoder.full.config.preferences import Endpoint, Preferences, preferences
 from minicoder.full.config.settings import Settings
@@ -38,7 +40,7 @@ from minicoder.full.search.embedders import Embedder, embedder_for
 from minicoder.full.skills.listing import Skill, find_skills
 from minicoder.full.tools.shell import find_shell
 from minicoder.full.tools.watch import Watch
-from minicoder.instructions import user_folder
+from minicoder.full.turns.shape import Shape
 from minicoder.notes import Notes
 from minicoder.options import Options
 from minicoder.question import Ask
@@ -58,7 +60,7 @@ class Project:
     show: Show
     tell: Callable[[str], None]
     warn: Callable[[str], None]  # says each thing once
-    unused: list[Unused]  # what was found in the set-up, and is not used
+    notices: Notices  # also keeps what was found in the set-up, and is not used
 
     settings: Settings
     preferences: Preferences
@@ -85,6 +87,8 @@ class Project:
     notes: CheckedNotes
     servers: Servers
     custom: Sequence[Tool]  # from a program that uses us as a library
+    host: Host | None
+    shape: Shape | None  # of every answer
 
     def preapprove(self, skill: Skill, rules: str) -> None:
         if not why_no_grants(skill, self.settings):
@@ -105,9 +109,15 @@ class Project:
 
 
 async def open_project(
-    options: Options, ask: Ask, show: Show, custom: Sequence[Tool], stack: AsyncExitStack
+    options: Options,
+    ask: Ask,
+    show: Show,
+    custom: Sequence[Tool],
+    stack: AsyncExitStack,
+    host: Host | None = None,
 ) -> Project:
     """Whatever needs closing goes on the stack. Raises ValueError, with a message for the user."""
+    options = with_sources_applied(options)
     notices = Notices(show)
     warn = notices.warn
     report = notices.report
@@ -118,8 +128,10 @@ async def open_project(
         (state_folder() / name).mkdir(mode=0o700, exist_ok=True)
 
     folders = [] if options.bare else project_folders(root)
-    skills = find_skills(folders, user_folder(), report)
-    specs = find_agents(folders, user_folder(), report)
+    skills = find_skills(folders, personal_folder(options), report)
+    specs = find_agents(folders, personal_folder(options), report)
+    if host and host.agents:
+        specs = with_hosted(specs, host.agents)
     report_strays(folders, report)
 
     trusted = await is_trusted(root, options, skills, specs, ask)
@@ -144,7 +156,7 @@ async def open_project(
     budget = budget_for(options, chosen)
     models = await open_models(options, chosen, budget, stack, ask, notices.about("model"))
     embedder = embedder_in(chosen, models)
-    servers = await connect_servers(root, options, settings, chosen, stack, ask, notices)
+    servers = await connect_servers(root, options, settings, chosen, stack, ask, notices, host)
     return Project(
         options=options,
         root=root,
@@ -153,7 +165,7 @@ async def open_project(
         show=show,
         tell=notices.tell,
         warn=warn,
-        unused=notices.unused,
+        notices=notices,
         settings=settings,
         preferences=chosen,
         rules=rules,
@@ -176,6 +188,8 @@ async def open_project(
         notes=notes_for(root, options),
         servers=servers,
         custom=custom,
+        host=host,
+        shape=None if options.json_schema is None else Shape(options.json_schema),
     )
 
 
@@ -207,13 +221,17 @@ async def connect_servers(
     stack: AsyncExitStack,
     ask: Ask,
     notices: Notices,
+    host: Host | None,
 ) -> Servers:
-    warn = notices.warn
-    personal = Path.home() / ".claude.json"
+    warn = notices.about("MCP")
+    personal = None
+    if personal_folder(options) and not options.strict_mcp_config:
+        personal = Path.home() / ".claude.json"
+    use_project = settings.trusted and not options.strict_mcp_config
     refused = chosen.disabled_mcpjson_servers
-    listed = configured(root, personal, options.mcp_config, settings.trusted, warn, refused)
-    allowed = permitted(listed, settings, notices.about("MCP"))
-    servers = await stack.enter_async_context(connected(allowed, root, ask))
+    listed = configured(root, personal, options.mcp_config, use_project, warn, refused)
+    allowed = permitted(listed, settings, warn)
+    servers = await stack.enter_async_context(connected(allowed, root, ask, host))
     for problem in servers.problems():
         warn(problem)
     return servers

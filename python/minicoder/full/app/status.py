@@ -57,8 +57,11 @@ def sources(project: Project) -> Iterator[tuple[str, str]]:
         yield kinds.get(path, "repository"), short(path, root)
     if not settings.found:
         yield "defaults", "there is no settings file"
-    server_lists = [*project.options.mcp_config, Path.home() / ".claude.json"]
-    if settings.trusted:
+    options = project.options
+    server_lists = list(options.mcp_config)
+    if "user" in options.setting_sources and not options.strict_mcp_config:
+        server_lists.append(Path.home() / ".claude.json")
+    if settings.trusted and not options.strict_mcp_config:
         server_lists.append(root / ".mcp.json")
     for path in server_lists:
         if path.exists():
@@ -69,7 +72,7 @@ def sources(project: Project) -> Iterator[tuple[str, str]]:
 
 
 def all_unused(project: Project, built_in: Collection[str]) -> list[Unused]:
-    found = [*project.unused, *unused_in_skills(project, built_in), *unused_servers(project)]
+    found = [*project.notices.unused, *unused_in_skills(project, built_in), *unused_servers(project)]
     found += unused_allow_rules(project)
     for spec in project.specs:
         if spec.path and spec.model:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -50,6 +51,7 @@ def load_settings(
     shape: type[File] = File,
     *,
     bare: bool = False,  # leave out the project's files
+    left_out: Sequence[Path] = (),
 ) -> Settings:
     """Raises ValueError for a slip that could cost a guard: running without it would be worse."""
     if extra and not extra.exists():
@@ -63,6 +65,8 @@ def load_settings(
     if state:
         settings.sources.append(state)
     for path in paths:  # the weakest first
+        if path in left_out:
+            continue
         file = read_file(path, shape, settings.unused.append)
         if not file:
             continue
