@@ -55,7 +55,9 @@ def converse(arguments: argparse.Namespace) -> int:
 def clash_in(arguments: argparse.Namespace) -> str:
     """Why these options do not go together, or nothing."""
     if arguments.acp:
-        one_conversation = arguments.resume is not None or arguments.session_id or arguments.json_schema
+        one_conversation = (
+            arguments.resume is not None or arguments.session_id or arguments.json_schema
+        )
         if arguments.prompt or arguments.team or arguments.input_format or one_conversation:
             return "with --acp, the editor sends the prompts and chooses the conversation"
     for_scripts = arguments.output_format != "text" or arguments.json_schema is not None

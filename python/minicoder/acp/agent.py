@@ -160,10 +160,8 @@ class Agent:
     ) -> Session:
         for other in self.sessions.values():
             if other.options.root != options.root:  # one's settings would set variables for both
-                raise RequestError(
-                    FAILED,
-                    f"This Minicoder is working in {other.options.root}. Start another for {options.root}.",
-                )
+                busy = f"This Minicoder is working in {other.options.root}."
+                raise RequestError(FAILED, f"{busy} Start another for {options.root}.")
         with explaining():
             session = Session(session_id, options, config_of(servers or []), self.client)
             self.sessions[session_id] = session

@@ -1,4 +1,4 @@
-"""What an editor draws inside a call. It reads text as Markdown, so others' text is fenced or escaped."""
+"""What an editor draws inside a call. It reads Markdown, so others' text is fenced or escaped."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Updates on their way to the editor, in order. It listens only while it waits for an answer from us."""
+"""Updates on their way to the editor, in order. It listens only while a prompt is running."""
 
 import asyncio
 import logging

@@ -1,4 +1,4 @@
-"""An editor's prompt comes in parts. Make of them a line, as if it were typed, and what goes with it."""
+"""Make a prompt's parts into a line, as if it were typed, and what goes with it."""
 
 import asyncio
 import base64

@@ -1,4 +1,4 @@
-"""Put any question to the user as a request for permission, which is the one kind that all editors take."""
+"""Put any question as a request for permission, the one kind that all editors take."""
 
 from pathlib import Path
 

@@ -74,16 +74,15 @@ class Session:
                     self.outbox.post(commands_of(chat))
                 self.stop_waiting()
                 await self.leaving.wait()
-        os.environ.update(
-            chat.project.preferences.env
-        )  # closing unset them, for the other sessions too
+        # Closing unset these, but the other sessions still need them.
+        os.environ.update(chat.project.preferences.env)
 
     def stop_waiting(self) -> None:
         self.opened.set()
         self.open_or_asking.set()
 
     async def ready(self) -> None:
-        """Raises if the chat cannot open. A question, such as about trust, must wait for the first prompt."""
+        """Raises if the chat cannot open. A question, as about trust, waits for a prompt."""
         await self.open_or_asking.wait()
         if self.keeper.done():
             self.keeper.result()
@@ -181,7 +180,7 @@ class Session:
         return await self.follow_up(chat, stopped)
 
     async def follow_up(self, chat: Chat, stopped: Stopped) -> Stopped:
-        """Only the editor can start a turn, so this one lasts until the background agents have reported."""
+        """Only the editor can start a turn, so this one waits for the background agents."""
         while stopped.reason == "finished":
             events = chat.follow_up()
             agents = chat.conversation.background.running_agents()

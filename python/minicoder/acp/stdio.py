@@ -24,7 +24,7 @@ def require_pipes() -> None:
 
 
 async def private_streams() -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
-    """The protocol moves to copies that no child inherits. Stray output then goes to the editor's log."""
+    """Move the protocol to copies that no child inherits. Stray output goes to standard error."""
     sys.stdin = io.TextIOWrapper(os.fdopen(os.dup(STDIN), "rb"))
     sys.stdout = io.TextIOWrapper(os.fdopen(os.dup(STDOUT), "wb"))
     with open(os.devnull, "rb") as nothing:

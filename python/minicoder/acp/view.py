@@ -130,7 +130,7 @@ class View:
         )
 
     def abandon_calls(self, parent: Call | None) -> None:
-        """Those of one agent that will never have a result, and those of the sub-agents that they started."""
+        """One agent's calls that will never have a result, and those of its sub-agents."""
         owner = parent.id if parent else ""
         for call in list(self.running.values()):
             if self.owners.get(call.id) == owner:
