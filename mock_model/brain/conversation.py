@@ -12,6 +12,7 @@ from mock_model.backend import Json, as_blocks
 REMINDER = re.compile(r"<system-reminder>(.*?)</system-reminder>", re.S)
 # Agents name their context tags with a dash, an underscore or capitals, which leaves pasted HTML alone.
 TAGGED = re.compile(r"^\s*<([a-z]+[-_][\w-]+|[A-Z]{5,})(?: [^>]*)?>(.*?)</\1>", re.S | re.M)
+GIT_STATE = re.compile(r"<git-state>.*?</git-state>", re.S)  # a commit's subject sets no rule
 SUMMARY = re.compile(r"<summary>(.*?)</summary>", re.S)
 CARRY_ON = re.compile(r"(please )?(continue|carry on|go on|keep going|resume)( please| where .*)?[.!]*", re.I)
 NOTICE = re.compile(r"\[[^\n]*\]")
@@ -74,7 +75,7 @@ def own_words(text: str) -> str:
 
 
 def understand(request: Json) -> Conversation:
-    talk = Conversation(request.get("tools") or [], text_of(request.get("system")))
+    talk = Conversation(request.get("tools") or [], GIT_STATE.sub("", text_of(request.get("system"))))
     calls: dict[str, Call] = {}
     for role, block in _blocks_in_order(request):
         if block["type"] == "tool_use":

@@ -13,6 +13,7 @@ from minicoder.full.agents.background import Background, awaiting_agents
 from minicoder.full.agents.subagent import GENERAL
 from minicoder.full.app.agent_setup import brief, context_for, hardened_model
 from minicoder.full.app.briefing import Briefing
+from minicoder.full.app.git_state import git_layer
 from minicoder.full.app.hook_runners import announcing, load_hooks
 from minicoder.full.app.pending import Pending
 from minicoder.full.app.project import Project
@@ -56,6 +57,8 @@ def open_conversation(project: Project, resume: str | None = None, *, fork: bool
     if fork and resume is not None:
         path = copy_of(path, choose(project.root, None))
     instructions, system = brief(project, project.policy, project.options.append_system_prompt)
+    if resume is None:  # any other keeps the system prompt that it began with
+        system += git_layer(project)
     transcript = Transcript(path, project.models.name, system, project.tell)
     try:
         return Conversation(project, transcript, instructions, system)

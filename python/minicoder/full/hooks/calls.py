@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from minicoder.full.common.process import clip
-from minicoder.full.hooks.dispatch import Hooks
+from minicoder.full.hooks.dispatch import NOTEBOOK_EDIT, Hooks, edits_notebook
 from minicoder.full.hooks.outcome import MAX_TEXT_BYTES, Outcome
 from minicoder.full.hooks.section import TOOL_EVENTS
 from minicoder.messages import reminder
@@ -14,7 +14,8 @@ from minicoder.tool import Access, Call, Result, Tool
 
 def may_be_hooked(tool: Tool, hooks: Hooks) -> bool:
     possible = [*hooks.configured, *hooks.expected]
-    return any(hook.event in TOOL_EVENTS and hook.covers(tool.name) for hook in possible)
+    names = [tool.name, NOTEBOOK_EDIT] if tool.name == "Edit" else [tool.name]
+    return any(hook.event in TOOL_EVENTS and any(map(hook.covers, names)) for hook in possible)
 
 
 def hooked(tool: Tool, hooks: Hooks) -> Tool:
@@ -64,6 +65,8 @@ async def fire(hooks: Hooks, event: str, tool: Tool, call: Call, **more: object)
     if "file_path" in arguments and access.kind in ("read", "write"):
         # Hooks match paths as text, so they get the absolute one, with no `..` to hide behind.
         arguments = {**arguments, "file_path": os.path.normpath(access.target)}
+        if edits_notebook(tool.name, access):
+            arguments["notebook_path"] = arguments["file_path"]
     fields = {"tool_name": tool.name, "tool_input": arguments, "tool_use_id": call.id, **more}
     return await hooks.fire(event, fields, (call, access))
 

@@ -12,8 +12,13 @@ from minicoder.tool import Access, Call
 
 SECONDS = {"command": 600, "http": 600, "prompt": 30}  # by type, for a hook that sets no timeout
 OTHER_SECONDS = 60
+NOTEBOOK_EDIT = "NotebookEdit"  # a tool of other agents; here, that is Edit on a notebook
 
 Runner = Callable[[Action, Json], Awaitable[Outcome]]
+
+
+def edits_notebook(tool: str, access: Access) -> bool:
+    return tool == "Edit" and access.target.lower().endswith(".ipynb")
 
 
 def cannot_run(event: str, why: str) -> Outcome:
@@ -42,8 +47,11 @@ class Hooks:
 
     def select(self, event: str, subject: str, use: tuple[Call, Access] | None = None) -> list[Action]:
         actions: list[Action] = []
+        subjects = [subject]
+        if use and edits_notebook(subject, use[1]):
+            subjects.append(NOTEBOOK_EDIT)
         for hook in self.configured:
-            if hook.event != event or not hook.covers(subject) or hook.action in actions:
+            if hook.event != event or not any(map(hook.covers, subjects)) or hook.action in actions:
                 continue
             if not hook.action.rule or (use and self.matches(hook.action.rule, *use)):
                 actions.append(hook.action)

@@ -20,7 +20,9 @@ GREP_FILTERS = {"--include": "-g{}", "--exclude-dir": "-g!{}/"}
 NAME = re.compile(r"[\w.*-]+")  # a pattern that means the same to grep and to ripgrep
 
 
-def printed(argv: list[str], cwd: str, good: tuple[int, ...] = (0,), stdin: str = "") -> str | None:
+def printed(
+    argv: list[str], cwd: str, good: tuple[int, ...] = (0,), stdin: str = "", seconds: float | None = None
+) -> str | None:
     """What git or rg prints, or None if it fails. A program that came with the project is never run."""
     name, *arguments = argv
     project = Path(repository(cwd) or cwd)
@@ -34,7 +36,7 @@ def printed(argv: list[str], cwd: str, good: tuple[int, ...] = (0,), stdin: str 
             env=environment(),
             input=os.fsencode(stdin),
             capture_output=True,
-            timeout=MAX_LISTING_SECONDS,
+            timeout=seconds or MAX_LISTING_SECONDS,
         )
     except (OSError, subprocess.TimeoutExpired):
         return None

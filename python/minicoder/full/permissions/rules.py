@@ -27,12 +27,17 @@ def names(rule: Rule, tool: str) -> bool:
     return tool in FAMILIES.get(pattern, (pattern,))
 
 
+def names_notebook_edit(rule: Rule, tool: str, need: Need) -> bool:
+    """Other agents have a NotebookEdit tool. Here, that is Edit on a notebook."""
+    return (rule.tool.lower(), tool) == ("notebookedit", "Edit") and need.target.lower().endswith(".ipynb")
+
+
 def unlimited(rule: Rule) -> bool:
     return rule.specifier in ("", "*")
 
 
 def covers(rule: Rule, tool: str, need: Need, root: str, *, widely: bool) -> bool:
-    named = names(rule, tool)
+    named = names(rule, tool) or names_notebook_edit(rule, tool, need)
     if named and unlimited(rule):
         return True
     if need.kind in ("read", "write"):

@@ -12,6 +12,8 @@ from pathlib import Path
 from minicoder.full.common.encoding import to_utf8
 from minicoder.full.tools.diffs import diff
 from minicoder.full.tools.files import load
+from minicoder.full.tools.notebook_file import is_notebook
+from minicoder.full.tools.notebook_text import comparable
 from minicoder.full.tools.seen import MAX_KEPT_BYTES, Seen, after_report
 
 MAX_FOLLOWED_FILES = 20  # the latest that were read or written
@@ -65,7 +67,10 @@ class Changes:
             return ""
         if path.resolve() != path or not self.showable(path):  # a new link could lead anywhere
             return changed(path)
-        lines = whole_diff(before, after)
+        if is_notebook(path):
+            lines = whole_diff(comparable(before), comparable(after))
+        else:
+            lines = whole_diff(before, after)
         if not lines or len(lines) > room:
             return changed(path)
         self.seen.sights[path] = after_report(after)

@@ -13,8 +13,12 @@ from minicoder.full.common.atomic import save
 from minicoder.full.common.encoding import from_utf8, to_utf8
 from minicoder.full.tools.diffs import diff
 from minicoder.full.tools.lookalikes import lookalike, missing
+from minicoder.full.tools.notebook_edit import edit_notebook, remarks
+from minicoder.full.tools.notebook_file import Notebook, is_notebook, parse
+from minicoder.full.tools.notebook_text import read_notebook, sources
 from minicoder.full.tools.paging import MAX_READ_CHARS, numbered
-from minicoder.full.tools.seen import SHOWN, Seen, Sight, after_edit, first_sight
+from minicoder.full.tools.pdfs import is_pdf, read_pdf
+from minicoder.full.tools.seen import SHOWN, UNSEEN, Seen, Sight, after_edit, first_sight
 from minicoder.full.tools.splice import restyle, splice
 from minicoder.tool import Access, Result, Tool, define
 from minicoder.tools import files as book
@@ -48,6 +52,7 @@ class Plan:
     after: bytes
     diff: str
     sight: Sight  # what the model will know of the file afterwards
+    remarks: str = ""  # for the model
 
 
 @dataclass(frozen=True)
@@ -77,18 +82,24 @@ class HardenedFiles:
 
     async def read(self, args: Read) -> Result:
         path = self.locate(args)
+        first = max(args.offset, 1)
+        if is_pdf(path):
+            return await read_pdf(path, first, args.limit, self.page_chars)
 
-        def look() -> tuple[str, list[int], Sight]:
+        def look() -> tuple[Result, list[int], Sight]:
             data = to_utf8(load(path))
-            page, whole_lines = numbered(data, max(args.offset, 1), args.limit, self.page_chars)
-            return page, whole_lines, first_sight(data)
+            if is_notebook(path):
+                result, whole_lines = read_notebook(data, first, args.limit, self.page_chars)
+                return result, whole_lines, first_sight(data)
+            page, whole_lines = numbered(data, first, args.limit, self.page_chars)
+            return Result(page), whole_lines, first_sight(data)
 
         if path.is_file() and path.stat().st_size > MAX_QUICK_BYTES:
-            page, whole_lines, sight = await asyncio.to_thread(look)
+            result, whole_lines, sight = await asyncio.to_thread(look)
         else:
-            page, whole_lines, sight = look()
+            result, whole_lines, sight = look()
         self.seen.record_read(path, sight, whole_lines)
-        return Result(page)
+        return result
 
     async def change(self, args: Write | Edit) -> Result:
         # The thread only plans. An interrupt cannot stop it, so it must not be the one to save.
@@ -99,11 +110,15 @@ class HardenedFiles:
             raise ValueError(f"{path} has changed since you read it. Read it again.")
         save(path, plan.after)
         self.seen.record(path, plan.sight)
-        return Result(f"Saved {args.file_path}.", diff=plan.diff)
+        return Result(f"Saved {args.file_path}.{plan.remarks}", diff=plan.diff)
 
     def plan(self, args: Write | Edit) -> Plan:
         """The preview and the change both come from here, so they agree."""
         path = self.locate(args)
+        if is_pdf(path):
+            raise ValueError(f"{path} is a PDF, which Write and Edit cannot change.")
+        if isinstance(args, Write) and is_notebook(path) and args.content.startswith(("<notebook", "<cell")):
+            raise ValueError("Write takes a notebook's JSON. The tags that Read shows are only for Edit.")
         if isinstance(args, Write) and not path.exists():
             if lookalike(path):
                 raise ValueError(f"{missing(path)} Nobody could tell a new one from it.")
@@ -114,6 +129,11 @@ class HardenedFiles:
         sight = self.seen.require_unchanged(path, before)
         if from_utf8(before, like=stored) != stored:
             raise ValueError(f"{path} is damaged UTF-16 or UTF-32. Saving it would lose the damaged part.")
+        notebook = parse(before) if is_notebook(path) else None
+        if notebook and isinstance(args, Edit):
+            return plan_cells(args, notebook, stored, sight)
+        if notebook and UNSEEN in sight.lines:
+            raise ValueError(f"Write would lose the metadata and outputs of {path}. Use Edit on its cells.")
         if isinstance(args, Write):
             self.seen.require_whole(path, sight)
             after = restyle(args.content, like=before)
@@ -122,6 +142,16 @@ class HardenedFiles:
             after = splice(before, args.old_string, args.new_string, everywhere=args.replace_all)
             sight = after_edit(sight, before, after)
         return Plan(stored, from_utf8(after, like=stored), describe(args, before, after), sight)
+
+
+def plan_cells(args: Edit, notebook: Notebook, stored: bytes, sight: Sight) -> Plan:
+    after = edit_notebook(notebook, args.old_string, args.new_string, everywhere=args.replace_all)
+    edited = parse(after)
+    if edited is None:
+        raise ValueError("That would damage the notebook, so nothing was changed.")
+    change = describe(args, sources(notebook), sources(edited))
+    sight = first_sight(after, UNSEEN if UNSEEN in sight.lines else SHOWN)
+    return Plan(stored, from_utf8(after, like=stored), change, sight, remarks(notebook, edited))
 
 
 def file_tools(root: Path, seen: Seen | None = None, page_chars: int = MAX_READ_CHARS) -> list[Tool]:

@@ -26,7 +26,7 @@ def with_images(read: Tool) -> Tool:
             return await asyncio.to_thread(look, path)
         return await read.run(call)
 
-    return replace(read, run=run, description=f"{read.description} It also shows images.")
+    return replace(read, run=run, description=f"{read.description} It also shows images, PDFs and notebooks.")
 
 
 def is_image(path: Path) -> bool:
