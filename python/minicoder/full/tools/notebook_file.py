@@ -52,7 +52,9 @@ class Notebook:
     def with_cells(self, stored: list[str]) -> bytes:
         indent, line_start = self.layout()
         head, tail = self.head, self.tail
-        if stored and not self.cells and indent is not None:  # open up the `[]`
+        if not stored:
+            head, tail = head.rstrip(), tail.lstrip()
+        elif not self.cells and indent is not None:  # open up the `[]`
             head = head.rstrip() + line_start
             tail = line_start.removesuffix(indent) + tail
         text = head + f",{line_start}".join(stored) + tail
