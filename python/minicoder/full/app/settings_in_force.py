@@ -8,6 +8,7 @@ from minicoder.full.app.claude_folders import is_personal
 from minicoder.full.app.hook_sources import require_guards
 from minicoder.full.app.inherited import inherit
 from minicoder.full.app.notices import Notices
+from minicoder.full.app.setting_sources import settings_left_out
 from minicoder.full.common.unused import Unused
 from minicoder.full.config.preferences import Preferences, check_mode
 from minicoder.full.config.rule_text import about_malformed, parse_allowed, parse_rules
@@ -51,9 +52,12 @@ def settings_in_force(root: Path, options: Options, notices: Notices, *, trusted
 
 
 def read_files(root: Path, options: Options, *, trusted: bool) -> Settings:
-    settings = load_settings(root, trusted, state_folder(), options.settings, Preferences, bare=options.bare)
+    left_out = settings_left_out(root, options)
+    settings = load_settings(
+        root, trusted, state_folder(), options.settings, Preferences, bare=options.bare, left_out=left_out
+    )
     if not options.bare:
-        inherit(settings, root)
+        inherit(settings, root, left_out)
     return settings
 
 
