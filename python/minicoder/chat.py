@@ -220,6 +220,8 @@ async def open_chat(
     show: Callable[[Event, Call | None], None] = lambda event, parent: None,
     tools: Sequence[Tool] = (),
     host: Host | None = None,
+    *,
+    recapping: bool = True,  # whether to show how a resumed conversation ended
 ) -> AsyncIterator[Chat]:
     """Raises ValueError, with a message for the user, if the agent cannot start as asked."""
     async with AsyncExitStack() as stack:
@@ -231,6 +233,6 @@ async def open_chat(
         stack.push_async_callback(lambda: chat.conversation.close())
         announce_unused(project, BUILT_IN)
         await chat.conversation.start("startup" if options.resume is None else "resume")
-        if options.resume is not None and ask is not nobody:
+        if recapping and options.resume is not None and ask is not nobody:
             project.tell(recap(chat.conversation))
         yield chat

@@ -54,6 +54,12 @@ def converse(arguments: argparse.Namespace) -> int:
 
 def clash_in(arguments: argparse.Namespace) -> str:
     """Why these options do not go together, or nothing."""
+    if arguments.acp:
+        one_conversation = (
+            arguments.resume is not None or arguments.session_id or arguments.json_schema
+        )
+        if arguments.prompt or arguments.team or arguments.input_format or one_conversation:
+            return "with --acp, the editor sends the prompts and chooses the conversation"
     for_scripts = arguments.output_format != "text" or arguments.json_schema is not None
     if not arguments.print and (for_scripts or arguments.verbose):
         return "--output-format, --json-schema and --verbose need -p"
@@ -87,6 +93,10 @@ def main() -> int:
         sys.exit("minicoder: the current folder has been deleted.")
     gc.disable()  # until `started`: importing an SDK makes many objects and no garbage
     try:
+        if arguments.acp:
+            from minicoder.acp.stdio import serve_editor
+
+            return serve_editor(options_from(arguments), started)
         if not arguments.print:
             return converse(arguments)
         from minicoder.headless import answer

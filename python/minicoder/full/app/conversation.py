@@ -14,6 +14,7 @@ from minicoder.full.agents.subagent import GENERAL
 from minicoder.full.app.agent_setup import brief, context_for, hardened_model, with_role
 from minicoder.full.app.briefing import Briefing
 from minicoder.full.app.claude_folders import project_dir
+from minicoder.full.app.git_state import git_layer
 from minicoder.full.app.hook_runners import announcing, load_hooks
 from minicoder.full.app.pending import Pending
 from minicoder.full.app.project import Project
@@ -68,6 +69,8 @@ def open_conversation(
     instructions, system = brief(project, project.policy, options.append_system_prompt)
     if options.system_prompt is not None:
         system = with_role(system, redact(options.system_prompt, project.keys))
+    if resume is None:  # any other keeps the system prompt that it began with
+        system += git_layer(project)
     transcript = Transcript(path, project.models.name, system, project.tell)
     for wanted in (options.system_prompt or "", options.append_system_prompt):
         if redact(wanted.strip(), project.keys) not in transcript.system:
