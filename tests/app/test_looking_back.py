@@ -45,8 +45,11 @@ async def test_diff_in_a_repository(agent, root):
 async def test_diff_before_the_first_commit_and_in_a_subfolder(agent, root):
     subprocess.run(["git", "init", "-q"], cwd=root.parent, check=True)
     put(root.parent, {"outside.txt": "o\n", f"{root.name}/a.txt": "a\n"})
-    shown = await said(await agent(), "/diff")
-    assert shown.startswith("a.txt (new, +1 -0)") and "1 file has" in shown
+    chat = await agent()
+    shown = await said(chat, "/diff")
+    assert shown.startswith("a.txt (new, +1 -0)") and "outside.txt (new, +1 -0)" in shown
+    assert "1 file has changed at ." in await said(chat, "/diff .")
+    assert "+o\n1 file has" in await said(chat, "/diff ../outside.txt")
 
 
 @pytest.mark.parametrize("why", ["in no git repository", "git ignores this folder", "not trusted"])

@@ -59,9 +59,9 @@ class Git:
         code, _, _ = await self.run("check-ignore", "--quiet", str(folder))
         return code == 0
 
-    async def changes(self, folder: Path) -> list[Changed]:
+    async def changes(self) -> list[Changed]:
         flags = ["--porcelain", "-z", "--no-renames", "--untracked-files=all"]
-        code, listing, errors = await self.run("--literal-pathspecs", "status", *flags, "--", str(folder))
+        code, listing, errors = await self.run("status", *flags)
         if code != 0:
             raise ValueError(f"git could not list the changes. {errors or 'It took too long.'}")
         # Each entry is two letters, a space and a name. `git rm --cached` has a file listed twice.
@@ -107,7 +107,8 @@ async def show_changes(conversation: Conversation, under: str) -> Events:
     project = conversation.project
     git = await find_git(project.root, trusted=project.settings.trusted)
     if isinstance(git, Git):
-        changed = await git.changes(project.root)
+        changed = await git.changes()
+        changed.sort(key=lambda each: not each.path.is_relative_to(project.root))  # the project's first
         since = "since the last commit."
     else:
         changed = await asyncio.to_thread(changes_saved, conversation.checkpoints)
