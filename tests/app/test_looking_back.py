@@ -49,7 +49,7 @@ async def test_diff_before_the_first_commit_and_in_a_subfolder(agent, root):
     shown = await said(chat, "/diff")
     assert shown.startswith("a.txt (new, +1 -0)") and "outside.txt (new, +1 -0)" in shown
     assert "1 file has changed at ." in await said(chat, "/diff .")
-    assert "+o\n1 file has" in await said(chat, "/diff ../outside.txt")
+    assert "1 file has changed at ../outside.txt" in await said(chat, "/diff ../outside.txt")
 
 
 @pytest.mark.parametrize("why", ["in no git repository", "git ignores this folder", "not trusted"])
