@@ -115,10 +115,10 @@ class Harness:
     def turn(self, history: History, policy: Policy, more: list[Tool], role: str = "") -> Turn:
         instructions = Instructions(ROOT)
         system = system_prompt(ROOT, instructions.at_start(), skill_list(ROOT))
-        tools = [with_folder_rules(tool, instructions) for tool in Files(ROOT).tools()]
+        window = self.options.context_window
+        tools = [with_folder_rules(tool, instructions) for tool in Files(ROOT, window).tools()]
         tools += program_tools(ROOT, policy.visible) + more + self.foreign
         guard = Guard(policy, self.model, self.typed)
-        window = self.options.context_window
         spill = Spill(project_folder(ROOT) / "spill", window)
         hooks = partial(hooked, hooks=self.hooks)
         tools = [wrapped(tool, spill=spill.wrap, guard=guard.wrap, hooks=hooks) for tool in tools]

@@ -269,3 +269,11 @@ def test_a_misspelt_deny_key_stops_the_start(launch, mock_model, root, which):
     put(root, {".claude/settings.json": '{"permissions": {"denny": ["Read(a.txt)"]}}'})
     agent = launch(which, *once(which))
     assert agent.wait() != 0 and "denny" in agent.screen and not mock_model.exchanges
+
+
+@pytest.mark.parametrize("which", [9, 10, 11])
+def test_a_file_too_big_for_the_window_is_not_read(launch, mock_model, root, which):
+    put(root, {"big.txt": "a line of text\n" * 1000})
+    mock_model.script(call("Read", file_path="big.txt"), "done")
+    assert launch(which, "go", "--context-window=8000").wait() == 0
+    assert b"8000 B or less" in mock_model.exchanges[-1].raw
