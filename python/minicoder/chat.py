@@ -205,6 +205,9 @@ class Chat:
         tasks = len(self.conversation.background.running)
         return Status(model, project.policy.mode, context.size(), context.window, usd, tasks)
 
+    def send_to_background(self) -> bool:
+        return self.conversation.shell.send_to_background()
+
     def printing(self) -> str:
         return self.project.watch.tail()
 

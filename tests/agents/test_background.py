@@ -1,15 +1,14 @@
 import asyncio
 import socket
 import sys
-from functools import partial
 
 import pytest
 
 from minicoder.events import Reply, Stopped, Usage
 from minicoder.full.agents import background as module
-from minicoder.full.agents.background import Background, command_work
+from minicoder.full.agents.background import Background
 from minicoder.full.agents.subagent import Children
-from minicoder.full.tools.shell import bash_tool, execute, find_shell
+from minicoder.full.tools.shell import Shell, bash_tool, find_shell
 from minicoder.full.turns.session import Session
 from minicoder.messages import text
 from tests.support import call, use
@@ -31,7 +30,11 @@ def tools(background, root):
         yield Stopped("finished")
 
     [agent] = Children(lambda spec, depth: Session(turn), lambda event, parent: None).tools()
-    bash = background.wrap(bash_tool(root), command_work(partial(execute, find_shell(), root)))
+
+    async def work(call, output):
+        return await Shell(root, find_shell()).start(call, output).finish(call.input.get("timeout"))
+
+    bash = background.wrap(bash_tool(root), work)
     return [bash, background.wrap(agent), *background.tools()]
 
 

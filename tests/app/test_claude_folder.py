@@ -85,8 +85,8 @@ async def test_settings_can_rule_out_bypassing(agent, home):
     assert chat.project.policy.mode == "default"
 
 
-async def test_settings_that_want_a_sandbox_get_one_or_no_start(agent, home, monkeypatch):
-    put(home, {".claude/settings.json": {"sandbox": {"enabled": True}}})
+async def test_settings_that_insist_on_a_sandbox_get_one_or_no_start(agent, home, monkeypatch):
+    put(home, {".claude/settings.json": {"sandbox": {"enabled": True, "failIfUnavailable": True}}})
     monkeypatch.setenv("PATH", "")
     with pytest.raises(ValueError, match="needs bubblewrap"):
         await agent()

@@ -40,6 +40,9 @@ class SmallChat:
 
     printing = draft
 
+    def send_to_background(self):
+        return False
+
     def follow_up(self):
         return None
 

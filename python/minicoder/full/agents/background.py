@@ -13,6 +13,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from minicoder.events import Again, Events, Stopped
 from minicoder.full.common import process
+from minicoder.full.common.rendering import Rendered
 from minicoder.loop import Turn
 from minicoder.messages import Block
 from minicoder.tasks import Task
@@ -50,7 +51,7 @@ class TaskStop(Arguments):
 class Job(Task):
     id: str = ""
     call: Call = field(kw_only=True)
-    output: process.Output = field(default_factory=lambda: process.Output(MAX_OUTPUT_BYTES))
+    output: process.Output = field(default_factory=lambda: Rendered(MAX_OUTPUT_BYTES))
     result: Result = field(default_factory=lambda: Result(""))
 
     def __str__(self) -> str:
@@ -82,6 +83,13 @@ class Background:
         self.jobs[job.id] = job
         self.running[job.id] = asyncio.create_task(job.run(lambda: work(call, job.output)))
         self.running[job.id].add_done_callback(finish)
+        return job
+
+    async def adopt(self, title: str, work: Work, call: Call, output: process.Output) -> Job:
+        """Take over work that is under way."""
+        job = self.start(title, work, call)
+        job.output = output
+        await asyncio.sleep(0)  # let the task begin: only then does stopping it reach the work
         return job
 
     def find(self, task_id: str) -> Job:
@@ -182,17 +190,5 @@ def awaiting_agents(turn: Turn, background: Background, unheard: Callable[[], bo
                 await asyncio.wait(agents)
             yield Again("tool_results")
             prompt = []  # the news of their ending is enough
-
-    return run
-
-
-def command_work(execute: Callable[[str, int | None, process.Output], Awaitable[Result]]) -> Work:
-    """Bash with output that can be read while it runs, and no time limit unless the call sets one."""
-
-    async def run(call: Call, output: process.Output) -> Result:
-        timeout = None
-        if "timeout" in call.input:
-            timeout = int(float(call.input["timeout"]))
-        return await execute(call.input["command"], timeout, output)
 
     return run

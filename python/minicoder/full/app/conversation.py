@@ -19,9 +19,11 @@ from minicoder.full.app.hook_runners import announcing, load_hooks
 from minicoder.full.app.pending import Pending
 from minicoder.full.app.project import Project
 from minicoder.full.app.resuming import SUFFIX, Restrictions
+from minicoder.full.app.shells import MainShell, located
 from minicoder.full.app.skill_guards import SkillGuards
 from minicoder.full.app.subagents import SubAgents
 from minicoder.full.app.toolbox import Toolbox
+from minicoder.full.common.placed import AsideCall
 from minicoder.full.common.redact import redact, redacting_prompts
 from minicoder.full.common.tool_lookup import find, unknown
 from minicoder.full.common.transcript import Transcript, choose, new_path
@@ -37,6 +39,7 @@ from minicoder.full.search.hybrid import NOTES, hybrid
 from minicoder.full.skills.invoke import Skills
 from minicoder.full.tools.changes import Changes
 from minicoder.full.tools.todo import Todos
+from minicoder.full.tools.working_folder import WorkingFolder
 from minicoder.full.turns.hardened import hardened_turn
 from minicoder.full.turns.inbox import informed
 from minicoder.full.turns.session import Session
@@ -106,7 +109,8 @@ class Conversation:
         )
 
         # What speaks up while the agent works.
-        self.hooks = load_hooks(project, self.path, self.investigate)
+        self.folder = WorkingFolder(project.root)
+        self.hooks = located(load_hooks(project, self.path, self.investigate), self.folder)
         light = project.models.named("light")
         self.goal = Goal(self.hooks, self.history, light, lambda: project.models.window_of("light"))
         self.changes = Changes()
@@ -115,15 +119,16 @@ class Conversation:
         self.background = Background(self.pending.task_ended)
 
         # The tools, and the agent that has them.
+        self.shell = MainShell(project, self.folder, self.background, self.pending)
         ask = announcing(project.ask, self.hooks)
         toolbox = Toolbox(
-            project, self.history, self.user_words, self.checkpoints, self.background, self.pending, ask
+            project, self.history, self.user_words, self.checkpoints, self.background, ask
         )
         self.subagents = SubAgents(toolbox, self.hooks, self.restrictions)
         self.skills = Skills(
             project.skills,
             partial(project_dir, project.root),
-            lambda line: self.use("Bash", command=line),
+            self.run_for_skill,
             project.preapprove,
             self.subagents.fork,
             SkillGuards(project, self.hooks, self.path).using,
@@ -135,14 +140,15 @@ class Conversation:
 
     def gather_tools(self, toolbox: Toolbox) -> list[Tool]:
         policy = self.project.policy
-        common = toolbox.common(policy, self.instructions, self.changes)
+        common = toolbox.common(policy, self.instructions, self.changes, self.shell)
         own = [*self.subagents.children.tools(), self.todos.tool(), *self.skills.tools()]
         tools = self.restrictions.offered(toolbox.for_main_agent(common + own))
-        return toolbox.offer(tools, GENERAL, policy, self.hooks, self.changes)
+        return toolbox.offer(tools, GENERAL, policy, self.hooks, self.changes, self.shell)
 
     def main_context(self) -> CountedContext:
         def still_true() -> list[str]:
-            return [self.todos.text, self.project.policy.describe(), self.briefing.beyond_system_prompt()]
+            facts = [self.todos.text, self.project.policy.describe(), self.folder.describe()]
+            return [*facts, self.briefing.beyond_system_prompt()]
 
         return replace(
             context_for(self.project, None, self.history, self.hooks, keep=still_true),
@@ -267,12 +273,21 @@ class Conversation:
             return unknown([], name)
         return await tool.attempt(Call(f"user_{uuid4().hex}", name, arguments))
 
+    async def run_for_skill(self, line: str) -> Result:
+        """In the project folder, wherever the model has gone: a skill's author cannot know that."""
+        tool = find(self.tools, "Bash")
+        if not tool:
+            return unknown([], "Bash")
+        call = AsideCall(f"user_{uuid4().hex}", "Bash", {"command": line}, folder=self.project.root)
+        return await tool.attempt(call)
+
     def rewound(self, left: Sequence[str]) -> None:
         """Say again whatever may have gone with the messages that were taken back."""
         self.todos.restore(self.history.messages)
         self.changes.seen.clear()
+        back = self.folder.reset()
         if left or self.history.messages:
-            self.pending.add("\n".join([REWOUND, *left]))
+            self.pending.add("\n".join([REWOUND, back, *left]))
         if not any(self.goal.condition in point.prompt for point in self.checkpoints.points()):
             self.goal.set("")
         self.pending.mode_told = ""
@@ -286,7 +301,7 @@ class Conversation:
         self.opening = await self.hooks.tell("SessionStart", source=source)
         self.pending.add(self.opening)
         if self.history.messages:
-            self.pending.add(RESUMED)
+            self.pending.add(f"{RESUMED} {self.folder.reset()}")
 
     async def close(self, reason: str = "other") -> None:
         try:

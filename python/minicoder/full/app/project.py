@@ -26,7 +26,7 @@ from minicoder.full.common.host import Host
 from minicoder.full.common.index import Index
 from minicoder.full.common.redact import RedactedIndex, provider_keys
 from minicoder.full.compaction.spill import PagedSpill
-from minicoder.full.config.preferences import Endpoint, Preferences, preferences
+from minicoder.full.config.preferences import Endpoint, Preferences, preference_files, preferences
 from minicoder.full.config.settings import Settings
 from minicoder.full.hooks.section import Hook
 from minicoder.full.mcp.permitted import permitted
@@ -35,7 +35,7 @@ from minicoder.full.mcp.sources import configured
 from minicoder.full.memory.notes import CheckedNotes
 from minicoder.full.permissions.audit import Audit
 from minicoder.full.permissions.policy import Policy
-from minicoder.full.permissions.sandbox import sandbox
+from minicoder.full.permissions.sandbox import NoBubblewrapError, sandbox
 from minicoder.full.search.embedders import Embedder, embedder_for
 from minicoder.full.skills.listing import Skill, find_skills
 from minicoder.full.tools.shell import find_shell
@@ -148,10 +148,8 @@ async def open_project(
     os.environ.update(chosen.env)
     keys = provider_keys()
     readable = [*skill_folders(folders), state / "spill"]
-    policy = Policy(root, settings, readable, shell[0], keys=keys)
-    launcher = []
-    if options.sandbox or chosen.sandbox.get("enabled"):
-        launcher = await sandbox(root, settings.directories, [state_folder()])
+    launcher = await launcher_for(root, options, settings, chosen, warn)
+    policy = Policy(root, settings, readable, shell[0], keys=keys, unconfined=launcher is None)
 
     budget = budget_for(options, chosen)
     models = await open_models(options, chosen, budget, stack, ask, notices.about("model"))
@@ -176,7 +174,7 @@ async def open_project(
         skill_hooks=skill_hooks,
         agent_hooks=agent_hooks,
         shell=shell,
-        launcher=launcher,
+        launcher=launcher or [],
         watch=Watch(root),
         budget=budget,
         models=models,
@@ -191,6 +189,22 @@ async def open_project(
         host=host,
         shape=None if options.json_schema is None else Shape(options.json_schema),
     )
+
+
+async def launcher_for(
+    root: Path, options: Options, settings: Settings, chosen: Preferences, warn: Callable[[str], None]
+) -> list[str] | None:
+    """None if the settings want a sandbox, and bubblewrap is missing."""
+    if not options.sandbox and not chosen.sandbox.get("enabled"):
+        return []
+    try:
+        return await sandbox(root, settings.directories, [state_folder()])
+    except NoBubblewrapError as error:
+        required = any(file.sandbox.get("failIfUnavailable") for file in preference_files(settings.files))
+        if options.sandbox or required:
+            raise
+        warn(f"{error} So every command needs your approval, and runs unconfined.")
+        return None
 
 
 def budget_for(options: Options, chosen: Preferences) -> Budget:

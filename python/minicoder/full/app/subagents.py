@@ -7,11 +7,13 @@ from uuid import uuid4
 from minicoder.full.agents.subagent import EXPLORE, Children, Spec, run_child
 from minicoder.full.app.agent_setup import brief, context_for, hardened_model
 from minicoder.full.app.resuming import Restrictions
+from minicoder.full.app.shells import AgentShell, located
 from minicoder.full.app.toolbox import Toolbox
 from minicoder.full.common.redact import redacting_prompts
 from minicoder.full.hooks.dispatch import Hooks
 from minicoder.full.hooks.turn_ends import with_stop_hooks
 from minicoder.full.tools.changes import Changes
+from minicoder.full.tools.working_folder import WorkingFolder
 from minicoder.full.turns.hardened import hardened_turn
 from minicoder.full.turns.session import Session
 from minicoder.history import History
@@ -29,7 +31,8 @@ class SubAgents:
 
     def spawn(self, spec: Spec, depth: int, hooks: Hooks | None = None) -> Session:
         project = self.project
-        hooks = hooks or self.hooks
+        shell = AgentShell(project, WorkingFolder(project.root))
+        hooks = located(hooks or self.hooks, shell.folder)
         if spec.path:
             hooks = replace(hooks, of_agents=(*hooks.of_agents, *project.agent_hooks[spec.name]))
         history = History()
@@ -38,11 +41,13 @@ class SubAgents:
         changes = Changes()
         # Its own children keep its hooks, or it could get round them by handing the work on.
         delegating = self.children.tools(depth, partial(self.spawn, hooks=hooks))
-        tools = [*self.toolbox.common(policy, instructions, changes), *delegating]
+        tools = [*self.toolbox.common(policy, instructions, changes, shell), *delegating]
         tools = self.restrictions.offered(tools)
-        context = context_for(project, spec.model, history, hooks, keep=lambda: [instructions.added])
+        context = context_for(
+            project, spec.model, history, hooks, keep=lambda: [instructions.added, shell.folder.describe()]
+        )
         model = hardened_model(project.models.named(spec.model), context, changes.seen)
-        agent = Agent(model, system, self.toolbox.offer(tools, spec, policy, hooks, changes))
+        agent = Agent(model, system, self.toolbox.offer(tools, spec, policy, hooks, changes, shell))
         turn = redacting_prompts(hardened_turn(agent, history), project.keys)
         return Session(with_stop_hooks(turn, hooks, spec.name), project.budget, spec.max_turns)
 

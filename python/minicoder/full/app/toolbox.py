@@ -6,12 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from minicoder.events import ToolFinished
-from minicoder.full.agents.background import Background, command_work
+from minicoder.full.agents.background import Background
 from minicoder.full.agents.subagent import Spec
-from minicoder.full.app.pending import Pending
 from minicoder.full.app.project import Project
-from minicoder.full.common.process import clip
+from minicoder.full.app.shells import AgentShell
 from minicoder.full.common.redact import redact, redacting
 from minicoder.full.common.tool_lookup import find
 from minicoder.full.hooks.calls import annotated, deputy, hooked, may_be_hooked
@@ -31,7 +29,6 @@ from minicoder.full.tools.files import file_tools
 from minicoder.full.tools.images import with_images
 from minicoder.full.tools.paging import MAX_READ_CHARS
 from minicoder.full.tools.search import search_tools
-from minicoder.full.tools.shell import Bash, bash_tool, execute
 from minicoder.full.web.engines import search_tool
 from minicoder.full.web.fetch import fetch_tool
 from minicoder.history import History
@@ -41,9 +38,6 @@ from minicoder.permissions.policy import Verdict
 from minicoder.question import Ask
 from minicoder.tool import Access, Call, Result, Tool
 from minicoder.wrappers import wrapped
-
-MAX_CAPTURED_BYTES = 4_000_000  # of a command's output; what does not fit the window is spilled to disk
-MAX_PARTIAL_BYTES = 8_000  # of an interrupted command's output
 
 
 def writes(policy: Policy, access: Access) -> Writes:
@@ -67,10 +61,11 @@ class Toolbox:
     user_words: Callable[[], list[str]]
     checkpoints: Checkpoints
     background: Background
-    pending: Pending
     ask: Ask
 
-    def common(self, policy: Policy, instructions: Instructions, changes: Changes) -> list[Tool]:
+    def common(
+        self, policy: Policy, instructions: Instructions, changes: Changes, shell: AgentShell
+    ) -> list[Tool]:
         """What any agent may have. The file tools are new each time: each agent must read for itself."""
         project = self.project
         root = project.root
@@ -79,7 +74,7 @@ class Toolbox:
         by_meaning = hybrid(project.embedder, CODE, project.warn)
         return [
             *(with_folder_rules(tool, instructions) for tool in (with_images(read), write, edit)),
-            bash_tool(root, MAX_CAPTURED_BYTES, project.launcher),
+            shell.tool(),
             *search_tools(root, policy.visible),
             search_code_tool(root, project.index("code"), by_meaning, partial(policy.visible, searched=root)),
             fetch_tool(self.user_named, project.models.named("light")),
@@ -92,28 +87,13 @@ class Toolbox:
     def for_main_agent(self, tools: Sequence[Tool]) -> list[Tool]:
         """Only the main agent talks to the user, and only it is still there when a background task ends."""
         project = self.project
-        run = partial(execute, [*project.launcher, *project.shell], project.root)
         adapted = []
         for tool in tools:
-            if tool.name == "Bash":
-                tool = self.background.wrap(replace(tool, run=self.watched_command), command_work(run))
-            elif tool.name == "Agent":
+            if tool.name == "Agent":
                 tool = self.background.wrap(tool)
             adapted.append(tool)
         own = [ask_tool(self.ask), exit_plan_tool(project.policy, self.ask)]
         return [*adapted, *self.background.tools(), *own]
-
-    async def watched_command(self, call: Call) -> Result:
-        project = self.project
-        args = Bash.model_validate(call.input)
-
-        def cut_short(output: str) -> None:
-            output = clip(redact(output, project.keys), MAX_PARTIAL_BYTES).rstrip()
-            project.show(ToolFinished(call, Result.error(f"Did not finish.\n{output}")), None)
-            self.pending.add(f"Before it was interrupted, `{args.command[:200]}` printed:\n{output}")
-
-        shell = [*project.launcher, *project.shell]
-        return await project.watch.run(shell, args.command, args.timeout, MAX_CAPTURED_BYTES, cut_short)
 
     def wrap(self, tool: Tool, policy: Policy, hooks: Hooks, changes: Changes) -> Tool:
         """The book's order, with redaction and checkpoints inside it, and settling outside."""
@@ -146,12 +126,18 @@ class Toolbox:
         return replace(tool, run=run)
 
     def offer(
-        self, tools: Sequence[Tool], spec: Spec, policy: Policy, hooks: Hooks, changes: Changes
+        self,
+        tools: Sequence[Tool],
+        spec: Spec,
+        policy: Policy,
+        hooks: Hooks,
+        changes: Changes,
+        shell: AgentShell,
     ) -> list[Tool]:
         kept = [tool for tool in tools if spec.allows(tool.name) and not policy.hides(tool.name)]
         if find(kept, "Read"):  # an agent that may not read is not shown changes either
             changes.showable = partial(free_to_read, policy, hooks)
-        return deferred([self.wrap(tool, policy, hooks, changes) for tool in kept])
+        return deferred([shell.pinning(self.wrap(tool, policy, hooks, changes)) for tool in kept])
 
     @cached_property
     def classifier(self) -> Classifier:

@@ -73,6 +73,17 @@ def end_session(leader: int) -> None:
                 os.killpg(os.getpgid(pid), signal.SIGKILL)
 
 
+def has_members(leader: int) -> bool:
+    """Whether anything that a command started is still in its session."""
+    if sys.platform == "win32":
+        return False
+    for pid in all_pids():
+        with suppress(OSError):
+            if os.getsid(pid) == leader:
+                return True
+    return False
+
+
 def all_pids() -> list[int]:
     names = []
     with suppress(OSError):

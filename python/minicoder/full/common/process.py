@@ -7,8 +7,8 @@ import asyncio
 import os
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path, PureWindowsPath
 
 from minicoder import process as book
@@ -40,6 +40,9 @@ class Output:
         if extra > 0:
             del self.kept[self.half : self.half + extra]
             self.dropped += extra
+
+    def tail(self, size: int) -> str:
+        return self.kept[-size:].decode(errors="replace")
 
     def __str__(self) -> str:
         gap = f"\n[{self.dropped} bytes left out]\n".encode() if self.dropped else b""
@@ -148,6 +151,26 @@ async def run(
     env: Mapping[str, str] | None = None,
 ) -> int | None:
     """The exit code, or None if time ran out."""
+    async with started(argv, cwd, stdout, stderr, stdin, env) as (transport, child):
+        try:
+            async with asyncio.timeout(timeout):
+                await child.exited.wait()
+        except TimeoutError:
+            return None
+        return transport.get_returncode()
+
+
+@asynccontextmanager
+async def started(
+    argv: Sequence[str],
+    cwd: Path,
+    stdout: Output,
+    stderr: Output | None = None,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    fds: Sequence[int] = (),  # open files for it to inherit
+) -> AsyncIterator[tuple[asyncio.SubprocessTransport, Child]]:
+    """The program runs until the block ends, at the latest."""
     if sys.platform == "win32":
         argv, carried = for_git_bash(argv)
         env = {**(env or {}), **carried}
@@ -160,6 +183,7 @@ async def run(
         stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
         stderr=subprocess.PIPE if stderr else subprocess.STDOUT,
         start_new_session=True,  # a process group of its own, so that we can end all of it
+        pass_fds=tuple(fds),
     )
     starting = asyncio.ensure_future(spawn)
     try:
@@ -169,11 +193,7 @@ async def run(
         if isinstance(pipe, asyncio.WriteTransport):
             pipe.write(stdin)
             pipe.write_eof()
-        async with asyncio.timeout(timeout):
-            await child.exited.wait()
-        return transport.get_returncode()
-    except TimeoutError:
-        return None
+        yield transport, child
     finally:
         transport, _ = await starting
         await clean_up(transport, child)

@@ -89,6 +89,8 @@ class Preferences(File):
             kept.disable_skill_shell_execution = True
         if self.sandbox.get("enabled"):
             kept.sandbox["enabled"] = True
+        if self.sandbox.get("failIfUnavailable"):
+            kept.sandbox["failIfUnavailable"] = True
         if self.fences_paths():
             kept.sandbox["filesystem"] = self.sandbox["filesystem"]
         return kept

@@ -4,6 +4,7 @@ import os
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from minicoder.full.common.placed import PlacedCall
 from minicoder.full.common.process import clip
 from minicoder.full.hooks.dispatch import NOTEBOOK_EDIT, Hooks, edits_notebook
 from minicoder.full.hooks.outcome import MAX_TEXT_BYTES, Outcome
@@ -68,6 +69,8 @@ async def fire(hooks: Hooks, event: str, tool: Tool, call: Call, **more: object)
         if edits_notebook(tool.name, access):
             arguments["notebook_path"] = arguments["file_path"]
     fields = {"tool_name": tool.name, "tool_input": arguments, "tool_use_id": call.id, **more}
+    if isinstance(call, PlacedCall):
+        fields["cwd"] = str(call.folder)
     return await hooks.fire(event, fields, (call, access))
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from minicoder.full.common.oneshot import consult
+from minicoder.full.common.placed import folder_of
 from minicoder.messages import Json, Message
 from minicoder.model import Model
 from minicoder.permissions.policy import Decision, Verdict
@@ -52,6 +53,8 @@ class Classifier:
             **evidence(self.messages()),
             "call": {"tool": call.name, "input": call.input},
         }
+        if folder_of(call, self.root) != self.root:
+            case["call_runs_in"] = str(folder_of(call, self.root))
         answer = await consult(self.model, SYSTEM, case, MAX_SECONDS)
         match answer:
             case {"allow": True}:

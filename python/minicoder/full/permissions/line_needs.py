@@ -6,6 +6,7 @@ from functools import partial
 
 from minicoder.full.permissions.command_needs import command_needs, plain_cd, unwrapped
 from minicoder.full.permissions.expansion import paths
+from minicoder.full.permissions.heredocs import without_heredoc
 from minicoder.full.permissions.launchers import LAUNCHERS, scripts_in
 from minicoder.full.permissions.needs import Hidden, Need, Reach, file_need, files_under, real, unknown
 from minicoder.full.permissions.shell_parser import Command, Redirect, Script, parse
@@ -62,6 +63,16 @@ def inner_needs(command: Command, cwd: str, depth: int) -> list[Need]:
         else:
             needs.append(unknown(Hidden.COMMAND))
     return needs
+
+
+def moves(line: str) -> bool:
+    """Whether the shell might end in another folder."""
+    steps = parse(without_heredoc(line)).steps
+    return any(isinstance(step, Command) and changes_folder(step) for step in steps)
+
+
+def detaches(line: str) -> bool:
+    return parse(without_heredoc(line)).detaches
 
 
 def changes_folder(command: Command) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from minicoder.full.common.atomic import save
+from minicoder.full.common.placed import folder_of, from_root
 from minicoder.full.config.rule_text import parse_rule
 from minicoder.full.config.settings import Settings
 from minicoder.full.config.settings_file import read_file
@@ -14,6 +15,7 @@ from minicoder.full.permissions.heredocs import without_heredoc
 from minicoder.full.permissions.line_needs import line_needs
 from minicoder.full.permissions.needs import Hidden, Need, file_need, real, unknown
 from minicoder.full.permissions.places import inside, protected, secret
+from minicoder.full.permissions.reach import across_project
 from minicoder.full.permissions.risks import hidden_reach, unapproved_loss
 from minicoder.full.permissions.rules import ANY_EDIT, evadable, forbidding, grants, names, unlimited
 from minicoder.full.permissions.undo import why_lost
@@ -63,6 +65,8 @@ class Policy(book.Policy):
         readable: Iterable[Path] = (),
         shell: str = "bash",
         keys: Sequence[str] = (),  # no checkpoint copies a file that holds one
+        *,
+        unconfined: bool = False,  # the settings want a sandbox, and there is none
     ) -> None:
         super().__init__(root.resolve(), settings)
         self.folder = real(root)  # the root, spelled as the targets of needs are
@@ -71,15 +75,20 @@ class Policy(book.Policy):
         self.sources = [real(path) for path in settings.sources]
         self.knows_shell = Path(shell).stem in ("bash", "sh")
         self.keys = keys
+        self.unconfined = unconfined
         self.for_turn: list[Rule] = []
         self.prompting = asyncio.Lock()
 
     def needs(self, access: Access) -> list[AnyNeed]:
         needs = self.direct_needs(access)
         if access.kind == "run":
-            line = access.target.strip()
+            line = self.whole_line(access)
             needs = [replace(need, line=line) for need in needs]
         return [*needs, WholeCall(access.kind, access.target, access=access, needs=needs)]
+
+    def whole_line(self, access: Access) -> str:
+        """What a rule for exactly this command must say."""
+        return from_root(access.target.strip(), folder_of(access, self.root), self.root)
 
     def direct_needs(self, access: Access) -> list[Need]:
         if access.kind in ("read", "write"):
@@ -89,7 +98,11 @@ class Policy(book.Policy):
         if not self.knows_shell:
             return [Need("run", access.target), unknown(Hidden.COMMAND)]
         trusted = self.folder if self.settings.trusted else None
-        return line_needs(without_heredoc(access.target), self.folder, trusted)
+        start = real(folder_of(access, self.root))
+        needs = line_needs(without_heredoc(access.target), start, trusted)
+        if start == self.folder:
+            return needs
+        return [across_project(need, self.folder) for need in needs]
 
     def judge(self, call: Call, need: AnyNeed, mode: Mode) -> Decision:
         if isinstance(need, WholeCall):
@@ -162,6 +175,8 @@ class Policy(book.Policy):
 
     def judge_risks(self, call: Call, whole: WholeCall, mode: Mode) -> Ruling:
         """Reasons to ask even if every need, taken alone, is allowed."""
+        if self.unconfined and whole.access.kind == "run":
+            return Ruling(Verdict.ASK, "there is no bubblewrap, so it would run outside the sandbox")
         careful = call.verdict != "allow" and mode != "bypassPermissions"
         for need in whole.needs:
             reason = hidden_reach(need, self.settings, self.folder, secrets=careful)

@@ -2,13 +2,14 @@
 
 import os
 import re
+from dataclasses import replace
 from functools import partial
 
 from minicoder.full.permissions import git
 from minicoder.full.permissions.expansion import located
 from minicoder.full.permissions.launchers import LAUNCHERS
 from minicoder.full.permissions.listings import history_files, source_files, tracked_files
-from minicoder.full.permissions.needs import MAX_FILES, Reach, real
+from minicoder.full.permissions.needs import MAX_FILES, Need, Reach, real
 from minicoder.full.permissions.option_table import parse_options
 from minicoder.full.permissions.routine import ROUTINE, rewrites
 
@@ -55,6 +56,13 @@ def roams(program: str, arguments: list[str]) -> bool:
 def anywhere(cwd: str, named: list[str]) -> list[Reach]:
     files = partial(everything_in, [git.repository(cwd) or cwd, *named])
     return [Reach("read", files, unbounded=True), Reach("write", files, unbounded=True)]
+
+
+def across_project(need: Need, root: str) -> Need:
+    """A command that might go anywhere can reach all of the project, wherever in it the shell is."""
+    if not any(reach.unbounded for reach in need.reaches):
+        return need
+    return replace(need, reaches=(*need.reaches, *anywhere(root, [])))
 
 
 def git_reaches(arguments: list[str], cwd: str, trusted: str | None) -> list[Reach]:

@@ -6,18 +6,26 @@ from pathlib import Path
 
 from minicoder.full.common import process
 
-ISOLATE = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--ro-bind", "/", "/"]
+# No --die-with-parent, which would end a `server &` along with its shell. Everything inside ends when
+# we, or the lifeline, kill the command's process group, for the sandbox's first process is in it.
+ISOLATE = ["--unshare-all", "--cap-drop", "ALL", "--ro-bind", "/", "/"]
 FRESH = ["--dev", "/dev", "--proc", "/proc"]
 EMPTIED = ("/tmp", "/var/tmp", "/run", "~/.ssh", "~/.aws", "~/.gnupg", "~/.kube", "~/.docker", "~/.config/gh")
 BLANKED = ("~/.netrc", "~/.git-credentials", "~/.npmrc", "~/.pypirc", "~/.claude/.credentials.json")
 FROZEN = (".git/config", ".git/hooks", ".claude", ".mcp.json", ".vscode", ".envrc")
 
 
+class NoBubblewrapError(ValueError):
+    """It is not installed."""
+
+
 async def sandbox(root: Path, writable: Sequence[Path] = (), frozen: Sequence[Path] = ()) -> list[str]:
     """The launcher to put before a shell. Raises ValueError rather than run anything unconfined."""
     bwrap = process.find_program("bwrap", root)
     if not bwrap:
-        raise ValueError("The sandbox needs bubblewrap (bwrap), which runs on Linux only. It was not found.")
+        raise NoBubblewrapError(
+            "The sandbox needs bubblewrap (bwrap), which runs on Linux only. It was not found."
+        )
     folders = [folder.resolve() for folder in (root, *writable)]
     if any(Path.home().resolve().is_relative_to(folder) for folder in folders):
         raise ValueError("The sandbox cannot confine commands that may write to your whole home folder.")
@@ -37,9 +45,8 @@ async def sandbox(root: Path, writable: Sequence[Path] = (), frozen: Sequence[Pa
         read_only += [path / name for name in FROZEN]
     for path in (*read_only, *frozen):
         argv += ["--ro-bind-try", str(path.resolve()), str(path.resolve())]
-    argv += ["--chdir", str(folders[0]), "--"]
     output = process.Output(2000)
-    if await process.run([*argv, "true"], root, 10, output) != 0:
+    if await process.run([*argv, "--", "true"], root, 10, output) != 0:
         raise ValueError(f"The sandbox cannot start here, so nothing was run. {str(output).strip()}")
     return argv
 

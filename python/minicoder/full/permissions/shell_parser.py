@@ -61,6 +61,7 @@ class Script:
     steps: list[Command | Redirect] = field(default_factory=list)
     parsed: bool = True  # False: the shell might see commands that are not among the steps
     plain: bool = True  # False: it has variables, loops, functions or the like
+    detaches: bool = False  # it has an &, so some of it may go on after the shell has ended
 
 
 @cache
@@ -89,6 +90,8 @@ def parse(line: str) -> Script:
             add_redirect(script, node)
         elif statement and node.type not in PLAIN:
             script.plain = False
+        if any(child.type == "&" for child in node.children):
+            script.detaches = True
         if misread(node, source):
             script.parsed = False
         for child in reversed(node.named_children):

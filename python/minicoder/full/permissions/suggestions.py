@@ -22,6 +22,8 @@ def suggest(policy: Policy, tool: str, access: Access) -> list[Rule]:
     doubts = [need for need in needs if policy.judge_alone(call, need, policy.mode).verdict != Verdict.ALLOW]
     if not doubts and access.kind == "write":  # asked since it cannot be undone, which no Always changes
         return []
+    if access.kind == "run":
+        access = Access("run", policy.whole_line(access))
     return routine_rules(tool, doubts, policy.folder) or exact_rules(tool, access, needs[0], policy.folder)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from minicoder.full.common.undoable import MAX_COMMAND_BYTES, MAX_SAVED_BYTES, obstacle
+from minicoder.full.permissions.line_needs import detaches
 from minicoder.full.permissions.needs import Hidden, Need
 from minicoder.full.permissions.places import inside
 from minicoder.tool import Access, Call
@@ -55,7 +56,7 @@ def why_lost(access: Access, call: Call, needs: list[Need], root: str, keys: Seq
     """Why the changes of this call could not be taken back, or nothing if they could."""
     if access.kind != "run":
         return obstacle([Path(need.target) for need in needs], MAX_SAVED_BYTES, keys)
-    if call.input.get("run_in_background"):
+    if call.input.get("run_in_background") or detaches(access.target):
         return "it runs in the background"
     for need in needs:
         if need.kind == "write" and need.by and is_link(need):

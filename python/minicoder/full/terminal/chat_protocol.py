@@ -44,6 +44,9 @@ class Chat(Protocol):
 
     def next_mode(self) -> None: ...
 
+    def send_to_background(self) -> bool:
+        """Let the running command go on as a background task. False if there is none."""
+
     def status(self) -> Status:
         """Called for every frame, so it must be cheap."""
 

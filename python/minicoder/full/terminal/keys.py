@@ -18,6 +18,7 @@ Esc           Interrupt. Typing while it works steers it.
 Shift+Tab     Change the permission mode.
 Ctrl+J        Start a new line. Ctrl+G opens your editor.
 Ctrl+O        Unfold the latest result. Ctrl+T shows reasoning.
+Ctrl+B        Let the running command go on in the background.
 Ctrl+R        Search earlier prompts.
 @PATH         Attach a file or a folder. !COMMAND runs in the shell."""
 
@@ -74,6 +75,11 @@ def for_control(area: LiveArea, suspend: Callable[[], None]) -> KeyBindings:
         if controls.chat and not area.menu:  # a question hides the mode, so a change would go unseen
             area.hint = ""
             controls.chat.next_mode()
+
+    @keys.add("c-b", filter=~is_searching)
+    def background_or_left(event: KeyPressEvent) -> None:
+        if not (controls.chat and controls.chat.send_to_background()):
+            event.current_buffer.cursor_left()
 
     @keys.add("c-t")
     def reasoning(event: KeyPressEvent) -> None:

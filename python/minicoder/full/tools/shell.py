@@ -1,24 +1,27 @@
 """Bash: one command line in, its output and exit code back."""
 
-import re
 import sys
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import Field
 
 from minicoder.full.common import process
+from minicoder.full.common.placed import PlacedAccess, folder_of, from_root
+from minicoder.full.common.rendering import Rendered
+from minicoder.full.tools.command import Command
+from minicoder.full.tools.working_folder import intact
 from minicoder.process import MAX_SECONDS
-from minicoder.tool import Access, Result, Tool, define
+from minicoder.tool import Access, Call, Result, Tool
 from minicoder.tools import programs as book
 
 MAX_OUTPUT_BYTES = 30_000
+LASTING_FOLDER = sys.platform != "win32"  # there, the shell has no way to report where it ended
 
 
 class Bash(book.Bash):
-    """Run a command. Each call starts afresh in the project folder, with no input,
-    and whatever it started ends with it. For files, prefer Read, Edit, Grep and Glob."""
+    """Run a command, with no input. For files, prefer Read, Edit, Grep and Glob."""
 
     description: str = Field("", description="What it does, in a few words")
     timeout: int = Field(MAX_SECONDS * 1000, ge=1, le=600_000, description="Milliseconds")
@@ -37,25 +40,63 @@ def find_shell(root: Path | None = None) -> list[str]:
     return [process.windows_program("WindowsPowerShell/v1.0/powershell.exe"), "-NoProfile", "-Command"]
 
 
-async def execute(
-    shell: Sequence[str], root: Path, command: str, timeout_ms: int | None, output: process.Output
-) -> Result:
-    if sys.platform == "win32" and re.search(r">\s*nul\b", command, re.IGNORECASE):
-        return Result.error("This shell is not cmd: `> nul` would make a file that cannot be deleted.")
-    seconds = timeout_ms / 1000 if timeout_ms else None
-    code = await process.run([*shell, command], root, seconds, output)
-    if code == 0:
-        return Result(str(output))
-    ending = f"Timed out after {timeout_ms} ms." if code is None else f"Exit code {code}"
-    printed = str(output).rstrip()
-    return Result.error(f"{printed}\n{ending}".lstrip("\n"))
+@dataclass(frozen=True)
+class Shell:
+    root: Path
+    program: Sequence[str]
+    launcher: Sequence[str] = ()  # bubblewrap and its options, if commands are confined
+
+    def start(self, call: Call, output: process.Output, *, track: bool = False) -> Command:
+        folder = folder_of(call, self.root)
+        if folder != self.root and not intact(folder):  # it changed while the user was being asked
+            raise ValueError(f"Not run. The folder {folder} is gone.")
+        argv = list(self.program)
+        if self.launcher:
+            argv = [*self.launcher, "--chdir", str(folder), "--", *argv]
+        return Command(argv, folder, call.input["command"], output, track=track)
+
+    def tool(self, run: Callable[[Call], Awaitable[Result]]) -> Tool:
+        def access(call: Call) -> Access:
+            line = Bash.model_validate(call.input).command
+            return PlacedAccess("run", line, folder=folder_of(call, self.root))
+
+        def preview(call: Call) -> str:
+            return from_root(access(call).target, folder_of(call, self.root), self.root)
+
+        where = "A `cd` inside the project lasts to later calls; variables do not."
+        if not LASTING_FOLDER:
+            where = "Each call starts afresh in the project folder."
+        return Tool(
+            name="Bash",
+            description=f"{Bash.__doc__} {where} The shell is {Path(self.program[0]).stem}.",
+            schema=Bash.model_json_schema(),
+            run=run,
+            access=access,
+            validate=Bash.model_validate,
+            preview=preview,
+        )
+
+
+def noted(result: Result, note: str) -> Result:
+    if not note:
+        return result
+    return replace(result, text=f"{result.text.rstrip()}\n[{note}]".lstrip("\n"))
+
+
+async def end_leftovers(command: Command, result: Result) -> Result:
+    """For a command that cannot become a background task."""
+    if command.task.done():
+        return result
+    await command.stop()
+    return noted(result, "What it left running was ended. Here, start and use a server in one command.")
 
 
 def bash_tool(root: Path, limit: int = MAX_OUTPUT_BYTES, launcher: Sequence[str] = ()) -> Tool:
-    shell = find_shell(root)
+    """The tool by itself, with no agent around it to keep its folder or its background tasks."""
+    shell = Shell(root, find_shell(root), launcher)
 
-    async def run(args: Bash) -> Result:
-        return await execute([*launcher, *shell], root, args.command, args.timeout, process.Output(limit))
+    async def run(call: Call) -> Result:
+        command = shell.start(call, Rendered(limit))
+        return await end_leftovers(command, await command.wait(Bash.model_validate(call.input).timeout))
 
-    tool = define(Bash, run, lambda args: Access("run", args.command), lambda args: args.command)
-    return replace(tool, description=f"{tool.description} The shell is {Path(shell[0]).stem}.")
+    return shell.tool(run)
