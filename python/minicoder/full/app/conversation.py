@@ -121,9 +121,7 @@ class Conversation:
         # The tools, and the agent that has them.
         self.shell = MainShell(project, self.folder, self.background, self.pending)
         ask = announcing(project.ask, self.hooks)
-        toolbox = Toolbox(
-            project, self.history, self.user_words, self.checkpoints, self.background, ask
-        )
+        toolbox = Toolbox(project, self.history, self.user_words, self.checkpoints, self.background, ask)
         self.subagents = SubAgents(toolbox, self.hooks, self.restrictions)
         self.skills = Skills(
             project.skills,

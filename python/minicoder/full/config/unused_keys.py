@@ -37,7 +37,7 @@ def unknown_keys(data: Json, checked: BaseModel, prefix: str = "") -> Iterator[s
             yield f"{prefix}{key}: {REASONS.get(key, NO_SUCH_SETTING)}"
         elif key == "sandbox":
             for inner in value:
-                if inner != "enabled":
+                if inner not in ("enabled", "failIfUnavailable"):
                     yield f"sandbox.{inner}: the sandbox can only be on or off"
         elif isinstance(getattr(checked, names[key]), BaseModel):
             yield from unknown_keys(value, getattr(checked, names[key]), f"{prefix}{key}.")
