@@ -64,7 +64,7 @@ def one_line(words: str) -> str:
 
 
 def prompts_of(path: Path) -> list[str]:
-    """As they were typed. A chapter's agent keeps no checkpoints, so there the transcript must tell."""
+    """As they were typed. Where no checkpoints were kept, the transcript must tell."""
     prompts = []
     with suppress(ValueError):  # from a newer Minicoder: resuming it will say so
         for point in read_points(path.with_suffix(".rewind")):
