@@ -15,6 +15,7 @@ from minicoder.full.app.recap import recap
 from minicoder.full.app.status import announce_unused
 from minicoder.full.common.host import Host
 from minicoder.full.common.redact import redact
+from minicoder.full.permissions.line_needs import moves
 from minicoder.full.permissions.plan import switch
 from minicoder.full.rewind.restore import Rewound
 from minicoder.full.terminal.chat_protocol import Status
@@ -134,7 +135,11 @@ class Chat:
             project.shell, command, SHELL_MILLISECONDS, MAX_OUTPUT_BYTES, project.tell
         )
         output = result.text.rstrip() or "(no output)"
-        self.conversation.pending.add(f"The user ran `{command}`, which printed:\n{output}")
+        elsewhere = self.conversation.folder.path != project.root
+        where = " in the project folder" if elsewhere else ""
+        self.conversation.pending.add(f"The user ran `{command}`{where}, which printed:\n{output}")
+        if elsewhere or moves(command):
+            return f"{output}\n[Each !command starts in {project.root}.]"
         return output
 
     async def mentioned(self, line: str) -> list[Block]:

@@ -212,3 +212,24 @@ def test_output_is_what_a_terminal_would_show(printed, shown, size):
     for start in range(0, len(data), size):
         output.add(data[start : start + size])
     assert str(output) == shown
+
+
+async def test_the_user_and_the_model_are_told_which_folder_a_command_is_in(agent, run, root):
+    chat = await agent()
+    note = f"[Each !command starts in {root}.]"
+    assert await said(chat, "!cat a.txt") == "top" and "Bash:" not in await said(chat, "/status")
+    assert note in await said(chat, "!cd src")
+    await run(chat, "cd src")
+    assert f"Bash:   in {root / 'src'}" in await said(chat, "/status")
+    assert await said(chat, "!cat a.txt") == f"top\n{note}"
+    await run(chat, "pwd")
+    assert "`cat a.txt` in the project folder" in told(chat)
+
+
+async def test_the_model_is_not_sent_to_read_a_task_that_it_has_just_stopped(agent, mock_model):
+    chat = await agent(**FREE)
+    start = bash(f"sleep 60 # {'x' * 200}", run_in_background=True)
+    mock_model.script(start, call("TaskStop", task_id="t1"), "done")
+    stopped = only(ToolFinished, await collect(chat.send("go")))[-1].result.text
+    assert stopped.startswith("t1 killed") and stopped.endswith("x…")
+    assert "Read it with TaskOutput" not in told(chat)

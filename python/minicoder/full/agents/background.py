@@ -23,6 +23,7 @@ FLAG = "run_in_background"
 MAX_BACKGROUND_TASKS = 64  # unfinished at one time
 MAX_OUTPUT_BYTES = 30_000
 MAX_WAIT_SECONDS = 600
+MAX_TITLE_CHARACTERS = 200
 
 Work = Callable[[Call, process.Output], Awaitable[Result]]  # may fill the Output as it goes
 
@@ -53,9 +54,13 @@ class Job(Task):
     call: Call = field(kw_only=True)
     output: process.Output = field(default_factory=lambda: Rendered(MAX_OUTPUT_BYTES))
     result: Result = field(default_factory=lambda: Result(""))
+    stopping: bool = False  # a TaskStop is waiting, and its result will say how the task ended
 
     def __str__(self) -> str:
-        return f"{self.id} {self.state}: {' '.join(self.title.split())[:200]}"
+        title = " ".join(self.title.split())
+        if len(title) > MAX_TITLE_CHARACTERS:
+            title = f"{title[:MAX_TITLE_CHARACTERS]}…"
+        return f"{self.id} {self.state}: {title}"
 
     def read(self) -> str:
         return f"{self}\n{self.result.text or self.output}".rstrip()
@@ -165,7 +170,13 @@ class Background:
             return Result(job.read(), stop=job.result.stop)
 
         async def stop(args: TaskStop) -> Result:
-            return Result((await self.stop(args.task_id)).read())
+            job = self.find(args.task_id)
+            job.stopping = True
+            try:
+                await self.stop(job.id)
+            finally:
+                job.stopping = False
+            return Result(job.read())
 
         return [
             define(TaskOutput, read, lambda args: Access("internal", args.task_id, read_only=True)),

@@ -59,7 +59,7 @@ async def context(conversation: Conversation, _: str) -> Outcome:
 
 async def status(conversation: Conversation, _: str) -> Outcome:
     """The model, mode, folder and settings, and what was found but is not used."""
-    return describe(conversation.project, BUILT_IN)
+    return describe(conversation.project, BUILT_IN, conversation.folder.path)
 
 
 async def model(conversation: Conversation, name: str) -> Outcome:

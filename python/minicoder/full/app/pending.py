@@ -28,7 +28,8 @@ class Pending:
             self.waiting.append(reminder(redact(words, self.project.keys)))
 
     def task_ended(self, job: Job) -> None:
-        self.add(f"Task {job}. Read it with TaskOutput.")
+        if not job.stopping:
+            self.add(f"Task {job}. Read it with TaskOutput.")
         if job.state != "killed":
             self.urgent = True
             self.project.tell(f"Task {job}")

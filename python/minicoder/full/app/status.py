@@ -18,16 +18,17 @@ from minicoder.full.skills.unused_fields import unused_fields
 VARIABLES = ("MINICODER_", "ANTHROPIC_", "OPENAI_", "CLAUDE_CONFIG_DIR")  # by how their names start
 
 
-def describe(project: Project, built_in: Collection[str]) -> str:
+def describe(project: Project, built_in: Collection[str], bash_folder: Path) -> str:
     models = project.models
     lines = [
         f"Model:  {models.name}, with a window of {models.window:,} tokens",
         f"Mode:   {project.policy.mode}",
         f"Folder: {project.root} ({trust_in(project)})",
         *(f"        {folder}" for folder in project.settings.directories),
-        "",
-        "Settings come from:",
     ]
+    if bash_folder != project.root:
+        lines.append(f"Bash:   in {bash_folder}")
+    lines += ["", "Settings come from:"]
     for kind, source in sources(project):
         lines.append(f"  {kind:<13}{source}")
     lines += ["", *by_source(all_unused(project, built_in), project.root)]
