@@ -91,7 +91,7 @@ def main() -> int:
         os.getcwd()
     except FileNotFoundError:
         sys.exit("minicoder: the current folder has been deleted.")
-    gc.disable()  # until `started`: importing an SDK makes many objects and no garbage
+    gc.disable()  # until `started`: importing makes many objects and no garbage
     try:
         if arguments.acp:
             from minicoder.acp.stdio import serve_editor

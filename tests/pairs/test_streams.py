@@ -7,7 +7,7 @@ import pytest
 from minicoder import retry, session, streaming
 from minicoder.events import Counted, Reply
 from minicoder.full.common import budget
-from minicoder.full.providers import anthropic
+from minicoder.full.providers import anthropic, messages_api
 from minicoder.full.providers.choose import DEFAULT_MODEL
 from minicoder.full.tools.todo import Todos
 from minicoder.full.turns import recovery
@@ -68,7 +68,7 @@ def accumulated(accumulator):
 
 def test_both_accumulators_give_the_same_events():
     taught = accumulated(streaming.Accumulator())
-    assert taught == accumulated(anthropic.Accumulator("m"))
+    assert taught == accumulated(messages_api.Accumulator("m"))
     assert taught[-1].content[-1]["input"] == {"n": 1}
 
 

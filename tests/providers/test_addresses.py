@@ -17,7 +17,7 @@ from minicoder.output import Output
 from tests.support import collect, put
 
 HELLO = Request("", (), [{"role": "user", "content": [text("Hello")]}])
-PROTOCOLS = ["messages", "chat"]  # one for each SDK
+PROTOCOLS = ["messages", "chat"]  # one for each kind of client
 FAR = "https://models.invalid"
 AZURE = "https://mine.openai.azure.com"
 FOUNDRY = "https://mine.services.ai.azure.com"

@@ -63,7 +63,7 @@ class Connector:
             await self.find_price(endpoint, endpoint.model)
         self.budget.require_price(endpoint.model)
         endpoint = replace(endpoint, effort=self.options.effort)
-        connection = await asyncio.to_thread(connect, endpoint)  # importing an SDK takes a second
+        connection = await asyncio.to_thread(connect, endpoint)  # it may import an SDK
         self.stack.push_async_callback(connection.aclose)
         return connection
 

@@ -1,194 +1,42 @@
-"""The Messages API, from any server that speaks it, and at the same speed however long the talk."""
+"""Posting to the Messages API through the SDK, which can load and renew a profile's credentials."""
 
-import re
-from collections.abc import AsyncIterable, Iterator
-from contextlib import aclosing
-from dataclasses import replace
+from collections.abc import AsyncGenerator
+from functools import partial
 from typing import Any
 
 import anthropic
-from pydantic_core import to_json
 
-from minicoder import streaming
-from minicoder.events import CallReady, Counted, Event, Events, Reply, TextDelta, ThinkingDelta
-from minicoder.full.common.call_arguments import parse_arguments
-from minicoder.full.common.model_errors import explain
-from minicoder.full.providers.choose import bare_name, is_claude
-from minicoder.full.providers.concessions import Concession, conceding, dropping
-from minicoder.history import is_whole
-from minicoder.messages import Block, Json, Message, text
-from minicoder.model import Model, ModelError, Request, request_body
-from minicoder.tool import Call
-
-NO_ADAPTIVE_THINKING = re.compile(r"claude-(3|[a-z]+-4[-.][0-5])")
-MID_STREAM_STATUS = {"invalid_request_error": 400, "authentication_error": 401, "billing_error": 402}
-WHOLE_FILE_PARAMETERS = {"content", "new_string", "new_source"}
-EAGER = "eager_input_streaming"
-UNSIGNED = "unsigned"  # stands in for the signature that a server did not give, or the history would drop it
+from minicoder.full.providers.messages_api import broken, messages_model, refused
+from minicoder.messages import Json
+from minicoder.model import Model, ModelError
 
 
 def anthropic_model(
     name: str, client: anthropic.AsyncAnthropic | None = None, effort: str | None = None
 ) -> Model:
     api = client or anthropic.AsyncAnthropic(max_retries=0)  # the SDK cannot retry a broken stream
-
-    async def send(fields: Json) -> Events:
-        if not (api.api_key or api.auth_token or api.credentials):
-            raise ModelError("There is no API key. Set ANTHROPIC_API_KEY.", 401)
-        # `messages.create` would check the whole history again on every turn, and `messages.stream`
-        # would repair cut-off arguments. `post` sends our bytes and hands back plain events.
-        try:
-            raw = await api.post(
-                "/v1/messages",
-                content=to_json(fields),
-                cast_to=object,
-                stream=True,
-                stream_cls=anthropic.AsyncStream[Any],
-            )
-            async with raw, aclosing(accumulate(raw, name)) as events:
-                async for event in events:
-                    yield event
-        except anthropic.AnthropicError as error:
-            raise failure(error) from error
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise ModelError(f"The server's reply makes no sense: {error!r}", 400) from error
-
-    concessions = [
-        Concession(EAGER, without_eagerness),
-        Concession(r"(?<![\w.])cache_control\W+(extra|unknown)", dropping("cache_control")),
-        Concession(r"thinking\.(type|adaptive|display)|adaptive thinking|`adaptive`", dropping("thinking")),
-    ]
-    post = conceding(send, concessions)
-    return lambda request: post(body(name, request, effort))
+    return messages_model(name, partial(post, api), effort)
 
 
-def failure(error: anthropic.AnthropicError) -> ModelError:
-    if isinstance(error, anthropic.APIStatusError):
-        status = error.status_code
-        if status == 200:  # the stream had already begun
-            status = MID_STREAM_STATUS.get(str(error.type), 0)
-        return ModelError(explain(error.body) or error.message, status, error.response.headers)
-    if isinstance(error, anthropic.APIError):
-        return ModelError(f"{error.message} ({type(error.__cause__).__name__})")  # its text may quote a key
-    # The rest come from loading or renewing credentials.
-    return ModelError(str(error), getattr(error, "status_code", None) or 401)
-
-
-def body(name: str, request: Request, effort: str | None = None) -> Json:
-    """The book's request, less whatever is empty or too new for this model."""
-    fields = request_body(name, request)
-    fields["stream"] = True
-    if effort:
-        fields["output_config"] = {"effort": effort}
-    if not request.tools:
-        del fields["tools"]
-    if not request.system:
-        del fields["system"]
-    if NO_ADAPTIVE_THINKING.match(bare_name(name)):
-        del fields["thinking"]
-    if is_claude(name):
-        for spec in fields.get("tools", ()):
-            # Or the API holds each argument back until it is whole, and a long one outlasts the timeout.
-            if WHOLE_FILE_PARAMETERS.intersection(spec["input_schema"].get("properties", ())):
-                spec[EAGER] = True
-    else:
-        fields["messages"] = [as_it_came(message) for message in request.messages]
-    return fields
-
-
-def without_eagerness(fields: Json) -> Json:
-    if "tools" not in fields:
-        return fields
-    return {**fields, "tools": [dropping(EAGER)(spec) for spec in fields["tools"]]}
-
-
-def as_it_came(message: Message) -> Message:
-    content = []
-    for block in message["content"]:
-        if block.get("signature") == UNSIGNED:
-            block = {**block, "signature": ""}
-        content.append(block)
-    return {**message, "content": content}
-
-
-async def accumulate(raw: AsyncIterable[Json], name: str) -> Events:
-    accumulator = Accumulator(name)
-    async for piece in raw:
-        for event in accumulator.add(piece):
-            yield event
-    yield accumulator.reply()
-
-
-class Accumulator(streaming.Accumulator):
-    """The book adds each piece to the last block. Some servers keep several blocks open, so this goes
-    by the index, and joins a block's pieces only once, which keeps a long reply quick."""
-
-    def __init__(self, model: str) -> None:
-        super().__init__()
-        self.model = model
-        self.places: dict[int, int] = {}  # where in `blocks` each of the server's indexes is
-        self.pieces: dict[int, list[str]] = {}  # of the blocks that are still open
-        self.announced_reason = "end_turn"  # it becomes the stop reason once the stream is complete
-
-    def add(self, event: Json) -> Iterator[Event]:
-        match event:
-            case {"type": "message_start", "message": {"usage": dict(counts)}}:
-                self.counts.update(counts)
-                yield self.counted()
-            case {"type": "content_block_start", "index": index, "content_block": block}:
-                self.places[index] = len(self.blocks)
-                self.blocks.append(block)
-                self.pieces[index] = []
-            case {"index": index, "delta": {"type": "text_delta", "text": piece}}:
-                self.pieces[index].append(piece)
-                yield TextDelta(piece)
-            case {"index": index, "delta": {"type": "thinking_delta", "thinking": piece}}:
-                self.pieces[index].append(piece)
-                yield ThinkingDelta(piece)
-            case {"index": index, "delta": {"type": "input_json_delta", "partial_json": piece}}:
-                self.pieces[index].append(piece)
-            case {"index": index, "delta": {"type": "signature_delta", "signature": signature}}:
-                self.blocks[self.places[index]]["signature"] = signature
-            case {"type": "content_block_stop", "index": index}:
-                yield from self.close(index)
-            case {"type": "message_delta", "delta": delta}:
-                self.announced_reason = delta.get("stop_reason") or self.announced_reason
-                for kind, count in (event.get("usage") or {}).items():
-                    if count:
-                        self.counts[kind] = count
-                yield self.counted()
-            case {"type": "message_stop"}:
-                for index in list(self.pieces):  # the output limit may have left a block open
-                    yield from self.close(index)
-                self.stop_reason = self.announced_reason
-
-    def counted(self) -> Counted:
-        return Counted(streaming.usage_from(self.counts), self.model)
-
-    def close(self, index: int) -> Iterator[CallReady]:
-        place = self.places[index]
-        block = finished(self.blocks[place], "".join(self.pieces.pop(index)))
-        self.blocks[place] = block
-        if block["type"] == "tool_use":
-            yield CallReady(Call(block["id"], block["name"], block["input"]))
-
-    def reply(self) -> Reply:
-        reply = super().reply()
-        if not is_claude(self.model):  # DeepSeek and Kimi sign nothing, and still want their thinking back
-            for block in reply.content[:-1]:  # the last may have been cut short
-                if block["type"] == "thinking" and not block.get("signature"):
-                    block["signature"] = UNSIGNED
-        content = [block for block in reply.content if is_whole(block)]
-        return replace(reply, content=content, model=self.model)
-
-
-def finished(block: Block, streamed: str) -> Block:
-    match block["type"]:
-        case "text":
-            return text(block.get("text", "") + streamed)
-        case "thinking":
-            return {**block, "thinking": block.get("thinking", "") + streamed}
-        case "tool_use":
-            arguments = parse_arguments(streamed) or block.get("input") or {}
-            return {"type": "tool_use", "id": block["id"], "name": block["name"], "input": arguments}
-    return block
+async def post(api: anthropic.AsyncAnthropic, content: bytes) -> AsyncGenerator[Json, None]:
+    if not (api.api_key or api.auth_token or api.credentials):
+        raise ModelError("There is no API key. Set ANTHROPIC_API_KEY.", 401)
+    # `messages.create` would check the whole history again on every turn, and `messages.stream`
+    # would repair cut-off arguments. `post` sends our bytes and hands back plain events.
+    try:
+        pieces = await api.post(
+            "/v1/messages",
+            content=content,
+            cast_to=object,
+            stream=True,
+            stream_cls=anthropic.AsyncStream[Any],
+        )
+        async with pieces:
+            async for piece in pieces:
+                yield piece
+    except anthropic.APIStatusError as error:
+        raise refused(error.response, error.body) from error
+    except anthropic.APIError as error:
+        raise broken(error.__cause__ or error) from error
+    except anthropic.AnthropicError as error:  # from loading or renewing credentials
+        raise ModelError(str(error), getattr(error, "status_code", None) or 401) from error

@@ -1,4 +1,4 @@
-"""One SDK client for one endpoint: it carries that endpoint's key and no other, and never repeats it."""
+"""One client for one endpoint: it carries that endpoint's key and no other, and never repeats it."""
 
 import os
 import re
@@ -75,13 +75,15 @@ def connection_to(
 
 
 def connect(endpoint: Endpoint) -> Connection:
-    """A Model that must be closed. Loading the SDK takes up to a second.
+    """A Model that must be closed. Loading an SDK takes up to a second.
 
     Raises NoKey, or ValueError for a proxy or certificates that cannot be used.
     """
-    if endpoint.protocol == "messages":
+    if endpoint.protocol != "messages":
+        return open_openai(endpoint)
+    if is_home(endpoint) and not endpoint.key:
         return open_anthropic(endpoint)
-    return open_openai(endpoint)
+    return open_plain(endpoint)
 
 
 def describe(error: ModelError, endpoint: Endpoint) -> str:
@@ -96,31 +98,32 @@ def describe(error: ModelError, endpoint: Endpoint) -> str:
     return message
 
 
+def open_plain(endpoint: Endpoint) -> Connection:
+    from minicoder.full.providers.messages_api import messages_model
+    from minicoder.full.providers.plain_key import PlainClient
+
+    headers = headers_in("ANTHROPIC_CUSTOM_HEADERS") if is_home(endpoint) else {}
+    key_header = endpoint.key_header if endpoint.key else "Authorization"
+    client = PlainClient(endpoint.base_url, endpoint.key or NO_KEY, key_header, headers)
+
+    def model(name: str) -> Model:
+        return messages_model(name, client.post, endpoint.effort_of(name))
+
+    return connection_to(endpoint, model, client.fetch, client.aclose)
+
+
 def open_anthropic(endpoint: Endpoint) -> Connection:
+    """With no key, the SDK looks for a profile or a workload's identity."""
     import anthropic
 
     from minicoder.full.common.network import route_to
     from minicoder.full.providers.anthropic import anthropic_model
 
-    api_key: str | None = endpoint.key or NO_KEY
-    base_url: str | None = endpoint.base_url
-    if is_home(endpoint) and not endpoint.key:
-        api_key = None  # so the SDK looks for a profile
-        if endpoint.official:
-            base_url = None  # a profile may name one
-    headers = withheld(endpoint, "ANTHROPIC_CUSTOM_HEADERS", anthropic.omit)
-    if endpoint.key and endpoint.key_header != "Authorization":
-        headers |= {endpoint.key_header: endpoint.key, "Authorization": anthropic.omit}
+    base_url = None if endpoint.official else endpoint.base_url  # a profile may name one
     # With no transport of the SDK's own, httpx2 reads the proxy variables, in more spellings than the SDK.
     http_client = anthropic.DefaultAsyncHttpxClient(transport=None, **route_to(endpoint.base_url))
     try:
-        client = anthropic.AsyncAnthropic(
-            api_key=api_key,
-            base_url=base_url,
-            default_headers=headers,
-            http_client=http_client,
-            max_retries=0,
-        )
+        client = anthropic.AsyncAnthropic(base_url=base_url, http_client=http_client, max_retries=0)
     except anthropic.AnthropicError as error:
         raise NoKey(f"Anthropic's credentials could not be loaded: {error}") from error
     if not (client.api_key or client.auth_token or client.credentials):
@@ -169,18 +172,25 @@ def is_home(endpoint: Endpoint) -> bool:
     return same_server(endpoint.base_url, endpoint.maker.home(os.environ))
 
 
+def headers_in(variable: str) -> dict[str, str]:
+    """Each line is `Name: value`."""
+    headers = {}
+    for line in os.environ.get(variable, "").split("\n"):
+        name, colon, value = line.partition(":")
+        if colon and name.strip():
+            headers[name.strip()] = value.strip()
+    return headers
+
+
 def withheld(endpoint: Endpoint, variable: str, omit: object, *others: str) -> dict[str, Any]:
     """Cancel the headers that an SDK adds from the environment, if they were meant for another server."""
     if is_home(endpoint):
         return {}
-    names = list(others)
-    for line in os.environ.get(variable, "").split("\n"):
-        names.append(line.partition(":")[0].strip())
     headers: dict[str, Any] = {}
-    for name in names:
+    for name in (*others, *headers_in(variable)):
         if name.lower() == "authorization":
             headers[name] = f"Bearer {endpoint.key or NO_KEY}"
-        elif name:
+        else:
             headers[name] = omit
     return headers
 

@@ -47,5 +47,5 @@ def with_usual_path(url: str, protocol: str) -> str:
 
 
 def wants_key_header(url: str) -> bool:
-    """Bedrock and Foundry take a key for the Messages API in x-api-key, and the SDK sends it otherwise."""
+    """Bedrock and Foundry take a key for the Messages API in x-api-key, and others as a bearer token."""
     return is_on(url, AZURE_HOSTS + BEDROCK_HOSTS)
