@@ -46,7 +46,7 @@ def start(effort: Effort) -> Iterator[Row]:
             "minicoder --help": partial(finish_ms, f"{MINICODER} --help", work, "--allowedTools"),
             "run.py": partial(finish_ms, RUN, work, chapters()[-1].title),
             "run.py 2 --diff": partial(finish_ms, f"{RUN} 2 --diff", work, "class Tool"),
-            "run.py 11 --diff": partial(finish_ms, f"{RUN} 11 --diff", work, "class Server"),
+            "run.py 11 --diff": partial(finish_ms, f"{RUN} 11 --diff", work, "class Client"),
         }.items():
             yield beside_floor(what, effort, sample)
 
