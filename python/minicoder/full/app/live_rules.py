@@ -40,7 +40,6 @@ class LiveRules:
 
     settings: Settings
     root: Path
-    options: Options
     tell: Callable[[str], None]
     stamps: dict[Path, Stamp]
     for_request: list[Rule] = field(default_factory=list)
@@ -53,7 +52,9 @@ class LiveRules:
         return replace(tool, run=run)
 
     def refresh(self) -> None:
-        before, self.stamps = self.stamps, stamp_files(self.root, self.options)
+        before = self.stamps
+        paths = [*before, *managed_files()]  # of them all, only the managed folder can gain a name
+        self.stamps = {path: stamp(path) for path in dict.fromkeys(paths)}
         for path, now in self.stamps.items():
             if now != before.get(path):
                 self.reread(path)

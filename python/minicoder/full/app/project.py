@@ -137,7 +137,7 @@ async def open_project(
     trusted = await is_trusted(root, options, skills, specs, ask)
     stamps = stamp_files(root, options)  # first, or a save during the reading would be missed
     settings = settings_in_force(root, options, notices, trusted=trusted)
-    rules = LiveRules(settings, root, options, notices.tell, stamps)
+    rules = LiveRules(settings, root, notices.tell, stamps)
     chosen = preferences(settings)
     check_restrictions(settings, chosen, options, warn)
     hooks = hooks_in_force(settings, root, report)

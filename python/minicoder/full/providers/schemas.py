@@ -9,6 +9,7 @@ from typing import Any
 
 from minicoder.events import Events
 from minicoder.model import Model, Request
+from minicoder.tool import Tool
 
 MAX_REPETITIONS = 1000
 REPETITIONS = ("minLength", "maxLength", "minItems", "maxItems")
@@ -17,9 +18,15 @@ HOLD_NAMED_SCHEMAS = ("properties", "$defs", "definitions")  # a parameter may b
 
 
 def with_portable_schemas(model: Model) -> Model:
+    given: list[Tool] = []
+    made: list[Tool] = []
+
     def stream(request: Request) -> Events:
-        tools = [replace(tool, schema=portable(tool.schema)) for tool in request.tools]
-        return model(replace(request, tools=tools))
+        nonlocal given, made
+        if list(request.tools) != given:  # they seldom change between requests
+            given = list(request.tools)
+            made = [replace(tool, schema=portable(tool.schema)) for tool in given]
+        return model(replace(request, tools=made))
 
     return stream
 

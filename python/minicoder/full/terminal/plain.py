@@ -9,7 +9,6 @@ from contextlib import suppress
 
 from minicoder.console import say
 from minicoder.events import Event, Notice, Stopped, ToolStarted
-from minicoder.full.common.encoding import codec
 from minicoder.full.terminal.controls import Controls
 from minicoder.full.terminal.driver import Front
 from minicoder.full.terminal.menu import Menu, exact
@@ -21,10 +20,7 @@ from minicoder.tool import Call
 def input_lines() -> Iterator[str]:
     """Not through sys.stdin: a thread left waiting on that would hold its lock while Python exits."""
     with suppress(OSError), open(sys.stdin.fileno(), "rb", closefd=False) as stdin:
-        name = codec(stdin.peek(4))
-        if name == "utf-8":  # no UTF-16 mark, so the terminal's own encoding holds
-            name = sys.stdin.encoding
-        yield from io.TextIOWrapper(stdin, name, errors="replace", newline="\n")
+        yield from io.TextIOWrapper(stdin, sys.stdin.encoding, errors="replace", newline="\n")
 
 
 class Plain(Front):
