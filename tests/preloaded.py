@@ -8,8 +8,6 @@ import signal
 import sys
 import tempfile
 from pathlib import Path
-from types import ModuleType
-from unittest.mock import patch
 
 AVAILABLE = "forkserver" in multiprocessing.get_all_start_methods()
 
@@ -22,8 +20,7 @@ class Preloaded:
         context.set_forkserver_preload(["anthropic", "pydantic", "tests.preloaded"])
         self.folder = tempfile.TemporaryDirectory()
         self.process = context.Process(target=become, args=(argv[2:], cwd, env, self.folder.name))
-        with patch.dict(sys.modules, __main__=ModuleType("__main__")):  # the child would import the real one
-            self.process.start()
+        self.process.start()
         self.returncode = None
 
     def communicate(self):
@@ -46,5 +43,7 @@ def become(argv, cwd, env, folder):
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
+    for name in [name for name in sys.modules if name.partition(".")[0] == "minicoder"]:
+        del sys.modules[name]  # the grader's tests share this fork server, and preload the full agent
     sys.argv = argv
     runpy.run_path(argv[0], run_name="__main__")

@@ -9,19 +9,19 @@ from hypothesis import strategies as st
 from minicoder.events import CallReady
 from minicoder.full.common.call_arguments import MALFORMED, parse_arguments
 from minicoder.full.common.model_errors import explain
-from minicoder.full.providers.anthropic import accumulate
-from minicoder.model import ModelError
+from minicoder.full.providers.messages_api import messages_model
+from minicoder.model import ModelError, Request
 from tests.support import collect, only
 
 END = [{"type": "message_delta", "delta": {"stop_reason": "max_tokens"}}, {"type": "message_stop"}]
 
 
 async def parse(events):
-    async def raw():
+    async def post(content):
         for event in events:
             yield event
 
-    return await collect(accumulate(raw(), "m"))
+    return await collect(messages_model("m", post)(Request("", [], [])))
 
 
 def block(opening, kind, key, pieces):
