@@ -22,7 +22,7 @@ from tests.book.test_viewer import CHROMIUM
 CODE_AND_DATA = {"python", "diff", "json", "toml", "yaml", "markdown"}
 ASSIGNMENT = re.compile(r"\w+=")
 STAND_IN = """#!/bin/sh\nprintf '%s\\0' "${0##*/}" "$@" >> "$HOME/arguments"\n"""
-PROGRAMS = ("python", "minicoder", "minicoder-course", "pip", "pytest", "git", "rm")
+PROGRAMS = ("python", "minicoder", "minicoder-course", "pip", "pytest", "git", "rm", "harbor")
 NO_START_UP_FILES = {"bash": ["--norc", "--noprofile"], "zsh": ["-f"]}
 
 
