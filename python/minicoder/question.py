@@ -29,6 +29,7 @@ class Answer:
 
     chosen: tuple[str, ...] = ()
     text: str = ""  # words of their own, instead of an option
+    may_store_trust: bool = True  # False if a program may have answered for them
 
 
 Ask = Callable[[Question], Awaitable[Answer]]

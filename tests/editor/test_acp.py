@@ -237,7 +237,7 @@ async def test_attachments_reach_the_model_unless_a_rule_denies_them(editor, moc
 
 
 @pytest.mark.parametrize("answer", ["Yes", "No"])
-async def test_trust_is_asked_for_at_the_first_prompt(editor, mock_model, root, answer):
+async def test_trust_is_asked_for_at_the_first_prompt(editor, mock_model, root, home, answer):
     mock_model.script("Hello.")
     put(root, {".claude/settings.json": HOOK})
     client = await editor(answer)
@@ -245,6 +245,7 @@ async def test_trust_is_asked_for_at_the_first_prompt(editor, mock_model, root, 
     assert not client.asked
     await client.say("hi")
     assert "trust" in client.asked[0][0].title
+    assert not list(home.rglob("trusted.json"))
     assert (root / "ran").exists() == (answer == "Yes")
     assert client.seen("available_commands_update")
     await client.say("/permissions")

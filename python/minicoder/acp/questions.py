@@ -44,5 +44,5 @@ def answer_in(response: schema.RequestPermissionResponse, question: Question) ->
     if isinstance(response.outcome, schema.AllowedOutcome):
         for number, words in enumerate(question.options):
             if response.outcome.option_id == str(number):
-                return Answer((words,))
+                return Answer((words,), may_store_trust=False)  # some clients approve everything
     return Answer()

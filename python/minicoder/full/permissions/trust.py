@@ -76,6 +76,7 @@ async def ask_trust(root: Path, state: Path, ask: Ask, more: Sequence[str] = ())
     answer = await ask(Question(title, f"\n{in_plain_words(new)}\n", ("Yes", "No"), options_only=True))
     if "Yes" not in answer.chosen:
         return False
-    approved += map(fingerprint, new)
-    save(record, json.dumps({"version": 1, "folder": str(top), "approved": approved}).encode())
+    if answer.may_store_trust:
+        approved += map(fingerprint, new)
+        save(record, json.dumps({"version": 1, "folder": str(top), "approved": approved}).encode())
     return True
