@@ -8,6 +8,7 @@ from pathlib import Path
 from course import mine
 from course.chapters import chapter, chapters
 from course.diff import show_diff
+from course.program import program
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
@@ -108,5 +109,5 @@ def play(options: argparse.Namespace) -> int:
     if options.mine is not None and failed:
         print("\nAdd --diff to that command to see where your files differ from the book's.")
     if options.before and failed:
-        print(f"\nThat is the gap. `python run.py {options.chapter}` closes it.")
+        print(f"\nThat is the gap. `{program()} {options.chapter}` closes it.")
     return failed

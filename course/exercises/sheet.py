@@ -11,6 +11,7 @@ from typing import Any
 from course.chapters import Chapter
 from course.exercises.source import Function, blank, extract, wrapped
 from course.exercises.task import Extension, Repair
+from course.program import program
 
 EXTENSION = "extension.py"
 HEADER = '"""Your addition to the agent, which already calls it."""\n\n'
@@ -25,7 +26,7 @@ class Sheet:
 
     def command(self, name: str) -> str:
         flag = " --stretch" if self.kind == "stretch" else ""
-        return f"python run.py {name} {self.chapter.number}{flag}"
+        return f"{program()} {name} {self.chapter.number}{flag}"
 
     def text(self) -> str:
         """Markdown that also reads well in a terminal and in a docstring."""

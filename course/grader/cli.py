@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from course import mine
 from course.bootstrap import ensure
 from course.chapters import chapter
+from course.program import program
 
 if TYPE_CHECKING:
     from course.grader.grading import Grade
@@ -99,8 +100,7 @@ def closing_words(grades: list["Grade"], command: list[str], seed: int) -> str:
     again = ["grade", str(failed[0]), "--only", "--seed", str(seed), "--trace", "run.html"]
     if command:
         again += ["--", *command]
-    program = "python run.py" if sys.argv[0].endswith("run.py") else "minicoder-course"
-    return f"Start with stage {failed[0]}. To see its requests one by one:\n  {program} {shlex.join(again)}"
+    return f"Start with stage {failed[0]}. To see its requests one by one:\n  {program()} {shlex.join(again)}"
 
 
 def stop_as_for_ctrl_c() -> None:

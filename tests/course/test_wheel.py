@@ -42,3 +42,4 @@ def test_both_commands_work_from_a_wheel(tmp_path, root):
     assert "ok    CHANGELOG.md has a new line" in run(scripts / "minicoder-course", "3")
     grade = [scripts / "minicoder-course", "grade", "1", "--", "python", ROOT / "steps/01_loop/main.py"]
     assert "Stage 1 is passed" in run(*grade)
+    assert "minicoder-course check 2" in run(scripts / "minicoder-course", "exercise", "2")
