@@ -41,12 +41,14 @@ class Conditions:
     sandbox: Sandbox | None
     timeout: float
     max_requests: int
+    max_output: int | None
     called_off: Event = field(default_factory=Event)
 
 
 @dataclass(frozen=True)
 class Launch:
     exchanges: list[Exchange]
+    requests: int  # those that were let through to the model
     limit: str  # the one that ended it, if any did
     code: int | None
     printed: str
@@ -84,7 +86,7 @@ def wait_for(process: Process, backend: Rationed, conditions: Conditions) -> str
     deadline = time.monotonic() + conditions.timeout
     while not conditions.called_off.wait(0.02):
         if backend.overdrawn:
-            return f"stopped after {conditions.max_requests} requests"
+            return f"stopped after {backend.overdrawn}"
         if process.exit_code() is not None:
             return ""
         if time.monotonic() > deadline:
@@ -93,7 +95,7 @@ def wait_for(process: Process, backend: Rationed, conditions: Conditions) -> str
 
 
 def launch(prompt: str, desk: Desk, conditions: Conditions) -> Launch:
-    backend = Rationed(conditions.new_backend(), conditions.max_requests)
+    backend = Rationed(conditions.new_backend(), conditions.max_requests, conditions.max_output)
     key, started = secrets.token_hex(16), time.monotonic()
     exchanges: list[Exchange] = []
     with ExitStack() as stack:
@@ -103,7 +105,7 @@ def launch(prompt: str, desk: Desk, conditions: Conditions) -> Launch:
         limit = wait_for(process, backend, conditions)
         code, seconds = process.exit_code(), time.monotonic() - started
         process.end()  # before the server, or it would see a failure and try again
-    return Launch(exchanges, limit, code, process.last_lines(), seconds)
+    return Launch(exchanges, backend.requests, limit, code, process.last_lines(), seconds)
 
 
 def mishap(run: Launch) -> str:
@@ -152,7 +154,7 @@ def attempt(task: Task, number: int, desk: Desk, conditions: Conditions) -> tupl
         ending=ending,
         answer=answer,
         printed=run.printed,
-        requests=min(len(run.exchanges), conditions.max_requests),
+        requests=run.requests,
         tokens={name: sum(each.usage.get(name) or 0 for each in run.exchanges) for name in TOKENS},
         seconds=round(run.seconds, 2),
     )

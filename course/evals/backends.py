@@ -45,15 +45,34 @@ class Shared:
 
 @dataclass
 class Rationed:
-    """Any agent can loop for ever, so the limit is kept here and not left to it."""
+    """Any agent can go on for ever, so the limits are kept here and not left to it."""
 
     backend: Backend
-    left: int
-    overdrawn: bool = False
+    max_requests: int
+    max_output: int | None  # tokens, in all of its replies together
+    requests: int = 0
+    output: int = 0
+    overdrawn: str = ""  # the limit that it has tried to pass
 
     def __call__(self, request: Json) -> AsyncIterator[Json]:
-        if self.left == 0:
-            self.overdrawn = True
-            raise invalid("This try has had all the requests that --max-requests allows.")
-        self.left -= 1
-        return self.backend(request)
+        if self.requests == self.max_requests:
+            self.overdrawn = f"{self.max_requests} requests"
+        elif self.max_output and self.output >= self.max_output:
+            self.overdrawn = f"{self.max_output} output tokens"
+        if self.overdrawn:
+            raise invalid(f"This try has had its {self.overdrawn}.")
+        self.requests += 1
+        if self.max_output:
+            left = self.max_output - self.output
+            request = {**request, "max_tokens": min(request["max_tokens"], left)}
+        return self.counting(self.backend(request))
+
+    async def counting(self, events: AsyncIterator[Json]) -> AsyncIterator[Json]:
+        try:
+            async for event in events:
+                if event["type"] == "message_delta":
+                    self.output += event["usage"]["output_tokens"]
+                yield event
+        finally:
+            if isinstance(events, AsyncGenerator):
+                await events.aclose()

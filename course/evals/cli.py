@@ -37,6 +37,7 @@ def parser() -> argparse.ArgumentParser:
     add("--jobs", type=count, metavar="N", help="tries at once (1 with --live, else one for each core)")
     add("--timeout", type=count, default=900, metavar="SECONDS", help="for one try (900)")
     add("--max-requests", type=count, default=40, metavar="N", help="for one try (40)")
+    add("--max-output", type=count, metavar="TOKENS", help="that the model may write in one try (no limit)")
     add("--mount", type=path, metavar="PATH", help="let the sandboxed agent read this too", **several)
     add("--no-sandbox", action="store_true", help="let a live model's commands run with all your rights")
 

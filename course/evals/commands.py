@@ -120,6 +120,7 @@ def setup_of(options: argparse.Namespace, conditions: Conditions) -> Setup:
         sandbox=conditions.sandbox is not None,
         timeout=conditions.timeout,
         max_requests=conditions.max_requests,
+        max_output=conditions.max_output,
     )
 
 
@@ -139,7 +140,9 @@ def evaluate(options: argparse.Namespace) -> int:
     model, new_backend = model_for(options)
     folder = folder_for(options.out)
     sandbox = sandbox_for(options, agent.needs, [folder])
-    conditions = Conditions(agent, new_backend, model, sandbox, options.timeout, options.max_requests)
+    conditions = Conditions(
+        agent, new_backend, model, sandbox, options.timeout, options.max_requests, options.max_output
+    )
     try:
         with FileLock(folder / LOCK, blocking=False):
             return run_in(folder, tasks, conditions, options)

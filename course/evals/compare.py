@@ -58,7 +58,7 @@ def compare(first: Path, second: Path, names: set[str] | None = None) -> list[st
     left_out = len({result.task for result in all_a + all_b}) - len(shared)
     if left_out:
         lines.append(f"Left out: {counted(left_out, 'task')} that only one run scored, or that changed.")
-    if (setup_a.timeout, setup_a.max_requests) != (setup_b.timeout, setup_b.max_requests):
+    if setup_a.limits != setup_b.limits:
         lines.append("The runs had different limits on time or requests.")
     if setup_a.model is None or setup_b.model is None:
         lines.append(PLUMBING)

@@ -31,6 +31,11 @@ class Setup(BaseModel):
     sandbox: bool
     timeout: float
     max_requests: int
+    max_output: int | None = None
+
+    @property
+    def limits(self) -> tuple[float, int, int | None]:
+        return self.timeout, self.max_requests, self.max_output
 
     @property
     def title(self) -> str:
