@@ -32,7 +32,7 @@ def go_live(model: str | None, base_url: str | None, protocol: str | None) -> Li
         raise NoKey(f"{error} Keys can also go in {ROOT / '.env'}, one NAME=value a line.") from error
     print(f"Requests go to {endpoint.base_url}, over the {endpoint.protocol} protocol.")
     window = connection.window(endpoint.model)
-    return Live(gateway(connection, endpoint.model, known_keys(), window.ask), endpoint.model)
+    return Live(gateway(connection, endpoint.model, known_keys(), window.listing), endpoint.model)
 
 
 def env_files() -> list[Path]:

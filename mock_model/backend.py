@@ -4,11 +4,12 @@ A request has the shape of the Messages API whichever protocol carried it. One t
 also has the key "origin" ("chat" or "responses"), which must not be sent on to a real API.
 """
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 Json = dict[str, Any]
 Backend = Callable[[Json], AsyncIterator[Json]]
+Listing = Callable[[], Awaitable[Json]]  # fields for the model's entry in /v1/models
 Think = Callable[[Json], list[Json]]
 
 
@@ -32,6 +33,14 @@ class Dropped(Exception):
 
 def invalid(message: str, code: str | None = None) -> ApiError:
     return ApiError(400, "invalid_request_error", message, code=code)
+
+
+async def listing_of(backend: Backend) -> Json:
+    """A backend that stands for a real model can pass on what its provider says of it."""
+    listing: Listing | None = getattr(backend, "listing", None)
+    if listing is None:
+        return {}
+    return await listing()
 
 
 def as_blocks(content: str | list[Json] | None) -> list[Json]:

@@ -1,6 +1,7 @@
 """A real model as a Backend, so that a client of one protocol can reach a provider of another.
 
-It passes on the system prompt, tools, messages and output limit, and ignores every other option.
+It passes on the system prompt, tools, messages, output limit and the Messages API's output format, and
+ignores every other option.
 
 Signatures arrive only with the finished reply, long after the thinking was streamed on. So thinking is
 sent with a placeholder, and one last block carries the reply as the provider signed it. The client
@@ -10,19 +11,20 @@ returns that block like any other, and the gateway needs to remember nothing.
 import json
 import secrets
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import astuple, dataclass, field
 from typing import Any, NoReturn
 
 from minicoder.events import CallReady, Counted, Notice, Reply, TextDelta, ThinkingDelta, Usage
 from minicoder.full.common.blanking import hide_keys, in_every_string
+from minicoder.full.common.constrained import Constrained
 from minicoder.full.common.model_errors import is_overflow
 from minicoder.full.turns.recovery import wait_asked_for
 from minicoder.messages import Message, text, text_of
 from minicoder.model import Model, ModelError, Request
 from minicoder.tool import Tool
-from mock_model.backend import ApiError, Json, as_blocks, invalid
+from mock_model.backend import ApiError, Json, Listing, as_blocks, invalid
 from mock_model.streaming import DELTAS
 
 PLACEHOLDER = "shown"
@@ -44,11 +46,8 @@ ERROR_TYPES = {
 }
 
 
-AskWindow = Callable[[], Awaitable[int | None]]
-
-
-async def unknown_window() -> None:
-    return None
+async def nothing_known() -> Json:
+    return {}
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ class Gateway:
     model: Model
     name: str
     keys: Sequence[str] = field(repr=False)
-    ask_window: AskWindow
+    listing: Listing
 
     async def __call__(self, request: Json) -> AsyncIterator[Json]:
         request = in_every_string(request, lambda words: hide_keys(words, self.keys))
@@ -79,10 +78,10 @@ class Gateway:
 
 
 def gateway(
-    model: Model, name: str, keys: Sequence[str] = (), ask_window: AskWindow = unknown_window
+    model: Model, name: str, keys: Sequence[str] = (), listing: Listing = nothing_known
 ) -> Gateway:
     """Whichever model a request names, `model` answers, as `name`. It is never shown one of `keys`."""
-    return Gateway(model, name, keys, ask_window)
+    return Gateway(model, name, keys, listing)
 
 
 def translate(request: Json) -> Request:
@@ -94,9 +93,11 @@ def translate(request: Json) -> Request:
             messages.append({"role": "user", "content": content})
         elif content := restored(content):
             messages.append({"role": "assistant", "content": content})
-    return Request(
-        system, [described(tool) for tool in request.get("tools") or ()], messages, request["max_tokens"]
-    )
+    tools = [described(tool) for tool in request.get("tools") or ()]
+    match request.get("output_config"):
+        case {"format": {"schema": dict(schema)}}:
+            return Constrained(system, tools, messages, request["max_tokens"], schema=schema)
+    return Request(system, tools, messages, request["max_tokens"])
 
 
 def described(spec: Json) -> Tool:

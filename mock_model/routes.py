@@ -7,7 +7,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from mock_model.answer import Endpoint, check_key, read_body, refusal
-from mock_model.backend import ApiError, Backend, Json
+from mock_model.backend import ApiError, Backend, Json, listing_of
 from mock_model.dialects import listings
 from mock_model.exchange import Exchange
 from mock_model.mock import Mock, check_fault
@@ -62,10 +62,8 @@ async def show_model(request: Request) -> Response:
     backend = request.app.state.backend
     if own_listings(backend):
         raise HTTPException(404)
-    window = getattr(backend, "window", None)
-    if hasattr(backend, "ask_window"):  # the gateway's is its provider's
-        window = await backend.ask_window()
-    return JSONResponse(describe(request.path_params["name"], window))
+    entry = describe(request.path_params["name"], getattr(backend, "window", None))
+    return JSONResponse(entry | await listing_of(backend))
 
 
 def own_listings(backend: Backend) -> dict[str, Json]:

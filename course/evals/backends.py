@@ -5,7 +5,7 @@ import threading
 from collections.abc import AsyncGenerator, AsyncIterator
 from dataclasses import dataclass
 
-from mock_model.backend import Backend, Json, invalid
+from mock_model.backend import Backend, Json, invalid, listing_of
 
 
 class Shared:
@@ -15,6 +15,10 @@ class Shared:
         self.backend = backend
         self.loop = asyncio.new_event_loop()
         threading.Thread(target=self.loop.run_forever, name="gateway", daemon=True).start()
+
+    async def listing(self) -> Json:
+        asking = asyncio.run_coroutine_threadsafe(listing_of(self.backend), self.loop)
+        return await asyncio.wrap_future(asking)
 
     async def __call__(self, request: Json) -> AsyncIterator[Json]:
         here = asyncio.get_running_loop()
@@ -53,6 +57,9 @@ class Rationed:
     requests: int = 0
     output: int = 0
     overdrawn: str = ""  # the limit that it has tried to pass
+
+    async def listing(self) -> Json:
+        return await listing_of(self.backend)
 
     def __call__(self, request: Json) -> AsyncIterator[Json]:
         if self.requests == self.max_requests:

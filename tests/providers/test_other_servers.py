@@ -21,7 +21,7 @@ from minicoder.full.providers.choose import resolve
 from minicoder.full.providers.connect import connect
 from minicoder.full.providers.schemas import portable
 from minicoder.full.providers.think_tags import Splitter, parted
-from minicoder.full.providers.windows import Measure, is_flat, size_in
+from minicoder.full.providers.windows import Measure, entry_in, is_flat
 from minicoder.full.tools.files import file_tools
 from minicoder.history import History
 from minicoder.messages import text, text_of
@@ -57,7 +57,7 @@ def run(agent, mock_model, root):
 def front(mock_model, monkeypatch):
     """A chapter's own model, with the gateway between it and the mock."""
     connection = connect(resolve("mock", None, "chat"))
-    backend = gateway(connection, "mock", ask_window=connection.window("mock").ask)
+    backend = gateway(connection, "mock", listing=connection.window("mock").listing)
     with serve(backend) as server:
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
         model = streaming.anthropic_model("mock")
@@ -146,7 +146,7 @@ async def test_a_window_that_is_known_is_not_asked_for(run, mock_model, options)
 
 
 def test_another_models_window_is_not_taken():
-    assert size_in({"data": [{"id": "other", "context_length": 9}]}, "mine") is None
+    assert entry_in({"data": [{"id": "other", "context_length": 9}]}, "mine") == {}
 
 
 async def test_the_gateway_gives_its_providers_window(front, mock_model, reach):

@@ -7,6 +7,7 @@ from itertools import groupby
 import openai
 
 from minicoder.events import Counted, Event, Events, Reply, TextDelta, ThinkingDelta, Usage
+from minicoder.full.common.constrained import Constrained
 from minicoder.full.providers import openai_common as common
 from minicoder.full.providers.chat_calls import Calls
 from minicoder.full.providers.choose import OPENAI_NAME, is_claude
@@ -91,6 +92,9 @@ def body(name: str, request: Request, effort: str | None = None) -> Json:
     fields[cap_field(name)] = request.max_tokens
     if effort:
         fields["reasoning_effort"] = effort
+    if isinstance(request, Constrained):
+        shape = {"name": "reply", "schema": request.schema}
+        fields["response_format"] = {"type": "json_schema", "json_schema": shape}
     if request.tools:
         fields["tools"] = [{"type": "function", "function": common.function(tool)} for tool in request.tools]
         if TOOLS_NEED_NO_REASONING.match(name):

@@ -9,6 +9,7 @@ from pydantic_core import to_json
 
 from minicoder.events import CallReady, Counted, Event, Events, Reply, TextDelta, ThinkingDelta, Usage
 from minicoder.full.common.call_arguments import parse_arguments
+from minicoder.full.common.constrained import Constrained
 from minicoder.full.common.model_errors import explain
 from minicoder.full.providers.choose import bare_name, is_claude
 from minicoder.full.providers.concessions import Concession, conceding, dropping
@@ -76,6 +77,9 @@ def body(name: str, request: Request, effort: str | None = None) -> Json:
     fields["stream"] = True
     if effort:
         fields["output_config"] = {"effort": effort}
+    if isinstance(request, Constrained):
+        output = fields.setdefault("output_config", {})
+        output["format"] = {"type": "json_schema", "schema": request.schema}
     if not request.tools:
         del fields["tools"]
     if not request.system:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import openai
 
 from minicoder.events import CallReady, Counted, Events, Reply, TextDelta, ThinkingDelta, Usage
+from minicoder.full.common.constrained import Constrained
 from minicoder.full.providers import openai_common as common
 from minicoder.full.providers.concessions import Concession, conceding, dropping
 from minicoder.messages import Block, Json, text
@@ -55,6 +56,8 @@ def body(name: str, request: Request, effort: str | None = None) -> Json:
         fields["instructions"] = request.system
     if request.tools:  # strict mode, the default, would turn optional parameters into required ones
         fields["tools"] = [{"type": "function", **common.function(t), "strict": False} for t in request.tools]
+    if isinstance(request, Constrained):
+        fields["text"] = {"format": {"type": "json_schema", "name": "reply", "schema": request.schema}}
     if common.REASONING_MODEL.match(name):
         fields["reasoning"] = {"effort": effort or "medium", "summary": "auto"}
     elif effort:

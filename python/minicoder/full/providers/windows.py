@@ -11,8 +11,9 @@ from pydantic_core import to_json
 
 from minicoder.events import Events, Notice, Reply
 from minicoder.full.providers.choose import Endpoint, is_familiar
+from minicoder.full.providers.model_size import parameters_in_name, parameters_of_entry
 from minicoder.full.providers.price_list import look_up
-from minicoder.messages import Block, text_of
+from minicoder.messages import Block, Json, text_of
 from minicoder.model import Model, ModelError, Request
 
 MAX_SECONDS = 3  # for the server's answer; the user's prompt is waiting
@@ -45,6 +46,7 @@ class Window:
         self.fetch = fetch
         self.asks = 0
         self.reported: int | None = None
+        self.parameters = parameters_in_name(model)  # the same listings may give the true count
         self.cut: Measure | None = None  # the request that showed that the server cuts prompts
         self.latest: dict[int, Measure] = {}  # for each conversation
 
@@ -54,15 +56,24 @@ class Window:
 
     async def ask(self) -> int | None:
         if self.tokens is None and self.asks < MAX_ASKS and not is_familiar(self.model):
-            answers = await asyncio.gather(*(self.ask_at(url) for url in self.addresses()))
+            entries = await asyncio.gather(*(self.entry_at(url) for url in self.addresses()))
             self.asks += 1
-            sizes = [size for size in answers if size]
+            sizes = []
+            for entry in entries:
+                self.parameters = parameters_of_entry(entry) or self.parameters
+                size = size_of_entry(entry)
+                if size:
+                    sizes.append(size)
             if sizes:
                 self.reported = min(sizes)
             else:  # DeepSeek, for one, does not say
                 listing = await asyncio.to_thread(look_up, self.endpoint.base_url, self.model)
                 self.reported = listing.window
         return self.tokens
+
+    async def listing(self) -> Json:
+        """What a gateway should say of the model, in words that `ask` understands."""
+        return {"max_input_tokens": await self.ask(), "meta": {"n_params": self.parameters}}
 
     def addresses(self) -> list[str]:
         base = self.endpoint.base_url
@@ -73,14 +84,14 @@ class Window:
             urls.append(f"{base}/models/{quote(self.model, safe='')}")
         if urlsplit(base).path == "/v1":  # Ollama and LM Studio answer beside it
             root = base.removesuffix("/v1")
-            urls += [f"{root}/api/ps", f"{root}/api/v1/models"]
+            urls += [f"{root}/api/ps", f"{root}/api/tags", f"{root}/api/v1/models"]
         return urls
 
-    async def ask_at(self, url: str) -> int | None:
+    async def entry_at(self, url: str) -> Json:
         with suppress(Exception):  # most servers have only one of these addresses, and a guess will do
             async with asyncio.timeout(MAX_SECONDS):
-                return size_in(await self.fetch(url), self.model)
-        return None
+                return entry_in(await self.fetch(url), self.model)
+        return {}
 
     def watching(self, model: Model) -> Model:
         """The same model, but a server that cuts prompts silently is found out, and then spared them."""
@@ -145,17 +156,17 @@ def block_size(block: Block) -> int:
     return 0
 
 
-def size_in(answer: Any, model: str) -> int | None:
+def entry_in(answer: Any, model: str) -> Json:
     """From a list of models, or from one model's own entry."""
-    entries = answer.get("data") or answer.get("models") or [answer]
+    entries: list[Json] = answer.get("data") or answer.get("models") or [answer]
     for entry in entries:
         names = [entry.get(field) for field in NAME_FIELDS]
         if model in names or f"{model}:latest" in names:
-            return size_of_entry(entry)
+            return entry
     match entries:
-        case [{"meta": {"n_ctx": int(size)}}]:  # llama.cpp runs one model, under any name
-            return size
-    return None
+        case [{"meta": {"n_ctx": int()}} as only]:  # llama.cpp runs one model, under any name
+            return only
+    return {}
 
 
 def size_of_entry(entry: Any) -> int | None:

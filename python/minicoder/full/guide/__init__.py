@@ -1,0 +1,1 @@
+"""Lead a small model through a job, one allowed move at a time."""
