@@ -22,4 +22,4 @@ def guide_for(project: Project, policy: Policy, model_name: Callable[[], str | N
         names = [name.removeprefix("./") for name in output.split("\0")[:-1]]
         return sorted(redact(name, project.keys) for name in names if policy.visible(project.root / name))
 
-    return Guide(is_needed, list_files)
+    return Guide(str(project.root), is_needed, list_files)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from minicoder.events import CallReady, Events, Reply, TextDelta
 from minicoder.full.common.constrained import Constrained
+from minicoder.full.guide.job import latest_job
 from minicoder.full.guide.moves import ANSWER, BASIC, described, reply_schema
 from minicoder.full.guide.retelling import retold
 from minicoder.messages import text, text_of
@@ -23,8 +24,10 @@ Read a file before you change it or answer from it. Do only what was asked."""
 
 @dataclass
 class Guide:
+    root: str
     is_needed: Callable[[], bool]
     list_files: Callable[[], Awaitable[list[str]]]
+    shown: str = ""
 
     def wrap(self, model: Model) -> Model:
         def stream(request: Request) -> Events:
@@ -38,7 +41,14 @@ class Guide:
         tools = [tool for tool in request.tools if tool.name in BASIC]
         rest = request.system.removeprefix(f"# Role\n{ROLE}\n\n# Tone\n{TONE}\n\n")
         system = f"{HOW.format(tools=described(tools))}\n\n{rest}"
-        asked = Constrained(system, [], retold(request.messages), request.max_tokens, schema=reply_schema(tools))
+        system = system.replace(f"{self.root}/", "").replace(f"Project folder: {self.root}\n", "")
+        files = await self.list_files()
+        if not self.shown:
+            self.shown = json.dumps(files, ensure_ascii=False)
+        system += f"\nFiles: {self.shown}"
+        job = latest_job(request.messages)
+        messages = retold(request.messages, f"{self.root}/")
+        asked = Constrained(system, [], messages, request.max_tokens, schema=reply_schema(tools, job, files))
         async with aclosing(model(asked)) as events:
             async for event in events:
                 if isinstance(event, Reply) and event.stop_reason == "end_turn":
@@ -47,6 +57,8 @@ class Guide:
                         yield TextDelta(move["arguments"]["text"])
                         yield replace(event, content=[text(move["arguments"]["text"])])
                     else:
+                        if move["name"] == "Grep":
+                            move["arguments"]["output_mode"] = "content"
                         call = Call(f"call_{secrets.token_hex(12)}", move["name"], move["arguments"])
                         yield CallReady(call)
                         block = {"type": "tool_use", "id": call.id, "name": call.name, "input": call.input}

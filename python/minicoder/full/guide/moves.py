@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from minicoder.full.guide.job import Job
 from minicoder.messages import Json
 from minicoder.tool import Tool
 
@@ -34,10 +35,41 @@ def move(name: str, arguments: Json) -> Json:
     return object_of({"name": {"const": name}, "arguments": arguments})
 
 
-def reply_schema(tools: Sequence[Tool]) -> Json:
+ORDER = True
+WHOLE = True
+
+
+def one_of(paths: Sequence[str]) -> Json:
+    return {"type": "string", "enum": list(paths)}
+
+
+def moves_of(name: str, job: Job, files: list[str]) -> list[Json]:
+    _, parameters = BASIC[name]
+    arguments: Json = dict.fromkeys(parameters, STRING)
+    paths = None
+    if name == "Read":
+        paths = [path for path in files if not ORDER or path not in job.in_view()]
+    if name == "Edit":
+        paths = files
+        if ORDER:
+            paths = [path for path, short in job.opened().items() if not (short and WHOLE)]
+    if paths == []:
+        return []
+    if paths:
+        arguments["file_path"] = one_of(paths)
+    return [move(name, object_of(arguments))]
+
+
+def reply_schema(tools: Sequence[Tool], job: Job, files: list[str]) -> Json:
+    names = [tool.name for tool in tools]
+    looking = ORDER and not job.steps and bool(files)
+    if looking:
+        names = [name for name in names if name in ("Read", "Grep")]
+    if ORDER:
+        names = [name for name in names if name not in job.repeating()]
     moves = []
-    for tool in tools:
-        _, arguments = BASIC[tool.name]
-        moves.append(move(tool.name, object_of(dict.fromkeys(arguments, STRING))))
-    moves.append(move(ANSWER, object_of({"text": STRING})))
+    for name in names:
+        moves += moves_of(name, job, files)
+    if not looking:
+        moves.append(move(ANSWER, object_of({"text": STRING})))
     return {"anyOf": moves}
