@@ -5,7 +5,7 @@ from collections.abc import Callable
 from minicoder.full.app.project import Project
 from minicoder.full.common.redact import redact
 from minicoder.full.common.ripgrep import ripgrep
-from minicoder.full.guide.model import Guide
+from minicoder.full.guide.guide import Guide
 from minicoder.full.permissions.policy import Policy
 
 SMALL_MODEL_PARAMETERS = 5_000_000_000

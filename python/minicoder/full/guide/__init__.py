@@ -1,1 +1,1 @@
-"""Lead a small model through a job, one allowed move at a time."""
+"""Lead a small model through a job, one narrow question at a time."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from minicoder.messages import Block, Json, Message, is_reminder, text_of
 
-MORE = re.compile(r"^\[There is more: read on with offset=(\d+)\.\]$", re.MULTILINE)
-SHORT_FILE_CHARS = 1500
+NUMBERED_LINE = re.compile(r"^\d+\t(.*\n?)", re.MULTILINE)
+MORE = "[There is more: read on with offset="
 
 
 @dataclass(frozen=True)
@@ -23,54 +23,70 @@ class Step:
         return str(self.arguments.get("file_path", ""))
 
     @property
-    def next_offset(self) -> int | None:
-        """Where a Read that was cut should go on."""
-        found = MORE.search(self.result)
-        if self.name == "Read" and found:
-            return int(found[1])
-        return None
+    def saved_a_file(self) -> bool:
+        return self.name in ("Write", "Edit") and not self.failed
 
-    def is_same_call(self, other: "Step") -> bool:
-        return (self.name, self.arguments) == (other.name, other.arguments)
+
+@dataclass(frozen=True)
+class Page:
+    """A file as the model last saw it, or a part of one."""
+
+    text: str
+    first_line: int = 1
+    goes_on: bool = False
+
+    @property
+    def is_whole(self) -> bool:
+        return self.first_line == 1 and not self.goes_on
+
+    @property
+    def lines(self) -> list[str]:
+        return re.findall(r".*\n|.+", self.text)  # splitlines would also split where Read does not
 
 
 @dataclass
 class Job:
-    prompt: str
-    steps: list[Step] = field(default_factory=list)
+    request: str
+    from_user: bool  # or else from a hook, or from a task that has ended
+    rounds: list[list[Step]] = field(default_factory=list)  # the steps of each reply
 
-    def in_view(self) -> set[str]:
-        """The files that the model knows as they are now. To read one again would tell it nothing."""
-        paths: set[str] = set()
-        for step in self.steps:
-            if step.name == "Bash":  # it may have changed any of them
-                paths.clear()
-            elif step.name in ("Read", "Write") and not step.failed:
-                paths.add(step.path)
-            else:
-                paths.discard(step.path)
-        return paths
+    @property
+    def steps(self) -> list[Step]:
+        return [step for steps in self.rounds for step in steps]
 
-    def opened(self) -> dict[str, bool]:
-        """Each file that it has read or written, and whether that is short enough to write out whole."""
-        is_short = {}
+    def pages(self) -> dict[str, Page]:
+        pages = {}
         for step in self.steps:
             if step.name == "Read" and not step.failed:
-                is_whole = "offset" not in step.arguments and not step.next_offset
-                is_short[step.path] = is_whole and len(step.result) <= SHORT_FILE_CHARS
+                pages[step.path] = page_in(step)
             elif step.name == "Write" and not step.failed:
-                is_short[step.path] = len(step.arguments["content"]) <= SHORT_FILE_CHARS
-        return is_short
+                pages[step.path] = Page(step.arguments["content"])
+            elif step.name in ("Write", "Edit"):  # it must be read again
+                pages.pop(step.path, None)
+        return pages
 
-    def repeating(self) -> set[str]:
-        """The tools with which it has made the very same call twice, since it last tried something new."""
-        names = set()
-        for index in reversed(range(len(self.steps))):
-            step = self.steps[index]
-            if not any(step.is_same_call(earlier) for earlier in self.steps[:index]):
-                break
-            names.add(step.name)
-        return names
+
+def page_in(read: Step) -> Page:
+    text = "".join(NUMBERED_LINE.findall(read.result))
+    return Page(text, read.arguments.get("offset") or 1, goes_on=MORE in beside_the_lines(read))
+
+
+def beside_the_lines(read: Step) -> str:
+    """Such as the rules of the file's folder."""
+    return NUMBERED_LINE.sub("", read.result).strip()
+
+
+def steps_in(message: Message, before: Message | None) -> list[Step]:
+    """The results in a user message, joined to the calls in the message before it."""
+    if before is None:
+        return []
+    calls = {block["id"]: block for block in before["content"] if block["type"] == "tool_use"}
+    steps = []
+    for block in message["content"]:
+        if block["type"] == "tool_result":
+            call = calls[block["tool_use_id"]]
+            steps.append(Step(call["name"], call["input"], text_of(block["content"]), block["is_error"]))
+    return steps
 
 
 def is_prompt(block: Block) -> bool:
@@ -78,16 +94,16 @@ def is_prompt(block: Block) -> bool:
 
 
 def latest_job(messages: list[Message]) -> Job:
-    job = Job("")
-    calls: dict[str, Block] = {}
-    for message in messages:
+    job = Job("", from_user=False)
+    for before, message in zip([None, *messages], messages, strict=False):
+        if message["role"] == "assistant":
+            continue
         prompts = [block for block in message["content"] if is_prompt(block)]
-        for block in message["content"]:
-            if block["type"] == "tool_use":
-                calls[block["id"]] = block
-            elif block["type"] == "tool_result":
-                call = calls[block["tool_use_id"]]
-                job.steps.append(Step(call["name"], call["input"], text_of(block["content"]), block["is_error"]))
-        if message["role"] == "user" and prompts:
-            job = Job(text_of(prompts))
+        steps = steps_in(message, before)
+        if prompts:
+            job = Job(text_of(prompts), from_user=True)
+        elif steps:
+            job.rounds.append(steps)
+        else:
+            job = Job(text_of(message["content"]), from_user=False)
     return job
