@@ -50,6 +50,7 @@ def browser(effort: Effort) -> Iterable[Row]:
 
 GROUPS: dict[str, tuple[Callable[[Effort], Iterable[Row]], str]] = {
     "race": (race.measure, "the harness alone, beside the floor and any other agents"),
+    "routes": (race.routes, "the start and a turn, over each protocol"),
     "start": (commands.start, "the prompt, --help, the listing and --diff"),
     "demos": (commands.demos, "every chapter's demo, unpaced"),
     "checks": (commands.checks, "every exercise's check, on the book's answer"),
@@ -86,17 +87,21 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add("--peers", type=Path, metavar="DIR", help="race the four published agents that are installed here")
     options = parser.parse_intermixed_args(arguments)
     options.groups = options.groups or [name for name in GROUPS if name not in ONLINE]
-    if unknown := [name for name in options.groups if name not in GROUPS]:
-        parser.error(f"there is no group {unknown[0]}; choose from {', '.join(GROUPS)}")
-    if not all(all(each.partition("=")) for each in options.agent):
-        parser.error("--agent takes NAME=COMMAND")
+    for name in options.groups:
+        if name not in GROUPS:
+            parser.error(f"there is no group {name}; choose from {', '.join(GROUPS)}")
+    for agent in options.agent:
+        name, _, command = agent.partition("=")
+        if not name or not command:
+            parser.error("--agent takes NAME=COMMAND")
     if (options.agent or options.peers) and "race" not in options.groups:
         parser.error("--agent and --peers are for the race")
     return options
 
 
 def main(arguments: list[str]) -> int:
-    options, failed = parse(arguments), False
+    options = parse(arguments)
+    failed = False
     if sys.platform == "win32":
         raise ValueError("The benchmarks need a POSIX shell and terminal. On Windows, run them in WSL.")
     others = peers.published(options.peers) if options.peers else {}

@@ -29,7 +29,8 @@ def published(folder: Path) -> dict[str, str]:
     """Native programs are started directly, so that no peer pays for its npm launcher."""
 
     def program(pattern: str) -> str:
-        if not (found := sorted(path for path in folder.resolve().glob(pattern) if path.is_file())):
+        found = sorted(path for path in folder.resolve().glob(pattern) if path.is_file())
+        if not found:
             raise ValueError(f"{folder} has no {pattern}. `python run.py bench --help` says what to install.")
         return shlex.quote(str(found[0]))
 
@@ -53,7 +54,9 @@ def published(folder: Path) -> dict[str, str]:
 def measure(effort: Effort, agents: Mapping[str, str]) -> list[Row]:
     if not (shutil.which("unshare") and shutil.which("ip")):
         raise ValueError("Other agents run only without a network, which takes Linux's `unshare` and `ip`.")
-    unshare = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
+    unshare = ["unshare", "--net"]
+    if os.geteuid() != 0:
+        unshare.append("--map-root-user")
     done = subprocess.run(
         [*unshare, "sh", "-c", 'ip link set lo up && exec "$0" -m benchmarks.race', sys.executable],
         input=json.dumps([effort.runs, effort.scale, dict(agents)]),

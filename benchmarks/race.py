@@ -13,7 +13,7 @@ overlap_ms    the wait after a 2-second reply that opens with three `sleep 1` ca
 import json
 import sys
 from bisect import bisect
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
@@ -26,14 +26,21 @@ from mock_model.script import call
 
 TURNS, SAMPLE = 200, 20
 OURS = {"minicoder": HEADLESS, "floor": FLOOR}
+ROUTES = {
+    "Messages, with a plain key": HEADLESS,
+    "Responses": f'{HEADLESS} --base-url "$URL" --model gpt-6.2-sol',
+    "Chat Completions": f'{HEADLESS} --base-url "$URL" --model local --context-window 1000000',
+}
 READERS = {"read", "read_file"}, ("file_path", "path")
 SHELLS = {"bash", "shell", "run_shell", "shell_command", "exec_command"}, ("command", "cmd")
 Figures = dict[str, float]
+Heat = Callable[[str, Path, Effort], Figures]  # an agent's command line, and a folder to run it in
 
 
 def offered(request: Json, names: set[str], parameters: Sequence[str]) -> tuple[str, str, Json] | None:
     """Agents name their tools differently. Gives this one's name, its parameter and that one's schema."""
-    for tool in request["tools"]:
+    for listed in request["tools"]:
+        tool = listed.get("function", listed)
         schemas = (tool.get("input_schema") or tool.get("parameters") or {}).get("properties", {})
         for parameter in parameters:
             if tool.get("name", "").lower() in names and parameter in schemas:
@@ -42,15 +49,21 @@ def offered(request: Json, names: set[str], parameters: Sequence[str]) -> tuple[
 
 
 def running(request: Json, command: str) -> Json:
-    if not (found := offered(request, *SHELLS)):
+    found = offered(request, *SHELLS)
+    if not found:
         return say("There is no shell tool that I know.")  # which ends the run early, and so fails it
     name, parameter, schema = found
-    return call(name, **{parameter: ["bash", "-c", command] if schema.get("type") == "array" else command})
+    if schema.get("type") == "array":
+        return call(name, **{parameter: ["bash", "-c", command]})
+    return call(name, **{parameter: command})
 
 
 def reading(request: Json, path: Path) -> Json:
     found = offered(request, *READERS)
-    return call(found[0], **{found[1]: str(path)}) if found else running(request, f"cat '{path}'")
+    if not found:
+        return running(request, f"cat '{path}'")
+    name, parameter, _ = found
+    return call(name, **{parameter: str(path)})
 
 
 def write_notes(work: Path, count: int) -> list[Path]:
@@ -77,27 +90,38 @@ def reused_pct(texts: Sequence[str]) -> float:
 
 
 def start(line: str, work: Path, effort: Effort) -> Figures:
-    played = play(line, work, model := Scripted(lambda request, turn: None), "Read through the notes.")
+    model = Scripted(lambda request, turn: None)
+    played = play(line, work, model, "Read through the notes.")
     return {"start_ms": played.start_ms, "first_kb": len(model.visits[0].raw) / 1000}
 
 
 def turns(line: str, work: Path, effort: Effort) -> Figures:
-    notes = write_notes(work, count := effort.size(TURNS))
-    model = Scripted(lambda request, n: [reading(request, notes[n]), say("Reading.")] if n < count else None)
+    count = effort.size(TURNS)
+    notes = write_notes(work, count)
+
+    def script(request: Json, turn: int) -> list[Json] | None:
+        if turn == count:
+            return None
+        return [reading(request, notes[turn]), say("Reading.")]
+
+    model = Scripted(script)
     played = play(line, work, model, f"proof-{count - 1}-read")
-    return {
+    figures = {
         "turn_ms": median(model.gaps_ms()[:SAMPLE]),
         "late_turn_ms": median(model.gaps_ms()[-SAMPLE:]),
         "reused_pct": reused_pct([as_cached(visit.raw) for visit in model.visits]),
-        **({"rss_mb": played.peak_mb} if played.peak_mb else {}),
     }
+    if played.peak_mb:
+        figures["rss_mb"] = played.peak_mb
+    return figures
 
 
 def shell(line: str, work: Path, effort: Effort) -> Figures:
     def script(request: Json, turn: int) -> list[Json] | None:  # only a shell closes up these spaces
         return [running(request, f"echo ran   {turn}   times"), say("Running.")] if turn < SAMPLE else None
 
-    play(line, work, model := Scripted(script), f"ran {SAMPLE - 1} times")
+    model = Scripted(script)
+    play(line, work, model, f"ran {SAMPLE - 1} times")
     return {"shell_ms": median(model.gaps_ms())}
 
 
@@ -106,17 +130,29 @@ def sleep_thrice(line: str, work: Path, seconds: float, before: float, after: fl
         calls = [running(request, f"sleep {seconds:g} && echo woke   {number}") for number in range(3)]
         return None if turn else [*calls, say("Waiting.")]
 
-    play(line, work, model := Scripted(script, before=before, after=after), "woke 0", "woke 1", "woke 2")
+    model = Scripted(script, before=before, after=after)
+    play(line, work, model, "woke 0", "woke 1", "woke 2")
     return model
 
 
 def overlap(line: str, work: Path, effort: Effort) -> Figures:
-    return {"overlap_ms": sleep_thrice(line, work, effort.scale, 0, 2 * effort.scale).gaps_ms()[0]}
+    model = sleep_thrice(line, work, effort.scale, before=0, after=2 * effort.scale)
+    return {"overlap_ms": model.gaps_ms()[0]}
 
 
 def measure(effort: Effort, agents: Mapping[str, str] = OURS) -> list[Row]:
+    found = medians(effort, agents, [start, turns, shell, overlap])
+    return [{"agent": name, **figures} for name, figures in found.items()]
+
+
+def routes(effort: Effort) -> list[Row]:
+    found = medians(effort, ROUTES, [start, turns])
+    return [{"protocol": name, **figures} for name, figures in found.items()]
+
+
+def medians(effort: Effort, agents: Mapping[str, str], heats: Sequence[Heat]) -> dict[str, Figures]:
     samples: dict[str, dict[str, list[float]]] = {name: {} for name in agents}
-    for heat in (start, turns, shell, overlap):
+    for heat in heats:
         for name, line in [*agents.items()] * effort.runs:  # in rotation, so that noise falls on all alike
             with scratch() as work:
                 try:
@@ -125,7 +161,10 @@ def measure(effort: Effort, agents: Mapping[str, str] = OURS) -> list[Row]:
                     raise Unproven(f"{name} failed at {heat.__name__}. {error}") from None
             for figure, value in figures.items():
                 samples[name].setdefault(figure, []).append(value)
-    return [{"agent": name, **{k: median(v) for k, v in got.items()}} for name, got in samples.items()]
+    found = {}
+    for name, taken in samples.items():
+        found[name] = {figure: median(values) for figure, values in taken.items()}
+    return found
 
 
 if __name__ == "__main__":  # peers.py starts this where there is no network

@@ -1,6 +1,6 @@
 """A model that costs next to nothing, so that the time between its requests is all the agent's own.
 
-Unlike the mock it checks nothing and counts no tokens. It speaks Messages, and enough of Responses.
+Unlike the mock it checks nothing and counts no tokens. It speaks Messages, and enough of OpenAI's two protocols.
 """
 
 import json
@@ -43,6 +43,15 @@ class Scripted:
         return [1000 * (second.arrived - first.answered) for first, second in pairwise(self.visits)]
 
 
+def with_ids(blocks: list[Json]) -> list[Json]:
+    named = []
+    for index, block in enumerate(blocks):
+        if "input" in block:
+            block = {**block, "id": f"toolu_{time.time_ns()}_{index}"}
+        named.append(block)
+    return named
+
+
 def message(blocks: list[Json], tokens: int) -> Json:
     why = "tool_use" if any(block["type"] == "tool_use" for block in blocks) else "end_turn"
     whose = {"id": f"msg_{time.time_ns()}", "type": "message", "role": "assistant", "model": "scripted"}
@@ -81,8 +90,32 @@ def as_responses(whole: Json) -> tuple[list[Json], list[Json]]:
     return events, [{"type": "response.completed", "response": {"id": whole["id"], "usage": usage}}]
 
 
+def as_chat(whole: Json) -> tuple[list[Json], list[Json]]:
+    deltas: list[Json] = []
+    for index, block in enumerate(whole["content"]):
+        if block["type"] == "text":
+            deltas.append({"content": block["text"]})
+        else:
+            function = {"name": block["name"], "arguments": json.dumps(block["input"])}
+            deltas.append({"tool_calls": [{"index": index, "id": block["id"], "function": function}]})
+    counts = whole["usage"]
+    usage = {"prompt_tokens": counts["input_tokens"], "completion_tokens": counts["output_tokens"]}
+    why = "tool_calls" if whole["stop_reason"] == "tool_use" else "stop"
+    chunks = [{"choices": [{"delta": delta}]} for delta in deltas]
+    return chunks, [{"choices": [{"delta": {}, "finish_reason": why}], "usage": usage}]
+
+
+def in_protocol(path: str, whole: Json) -> tuple[list[Json], list[Json]]:
+    if "responses" in path:
+        return as_responses(whole)
+    if "completions" in path:
+        return as_chat(whole)
+    return as_messages(whole)
+
+
 def frame(event: Json) -> bytes:
-    return f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode()
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n".encode()
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -106,20 +139,17 @@ class Handler(BaseHTTPRequestHandler):
             self.answer(request, message([say(model.aside(request) or "Noted.")], 100))
         elif not model.over.is_set():
             model.visits.append(visit)
-            if (blocks := model.script(request, len(model.visits) - 1)) is None:
+            blocks = model.script(request, len(model.visits) - 1)
+            if blocks is None:
                 model.over.set()
                 return
-            named = [
-                {**block, "id": f"toolu_{time.time_ns()}_{index}"} if "input" in block else block
-                for index, block in enumerate(blocks)
-            ]
             time.sleep(model.before)
-            visit.answered = self.answer(request, message(named, model.input_tokens), model.after)
+            visit.answered = self.answer(request, message(with_ids(blocks), model.input_tokens), model.after)
 
     def answer(self, request: Json, whole: Json, pause: float = 0.0) -> float:
         if not request.get("stream"):
             return self.send("application/json", [json.dumps(whole).encode()], pause)
-        blocks, ending = as_responses(whole) if "responses" in self.path else as_messages(whole)
+        blocks, ending = in_protocol(self.path, whole)
         return self.send("text/event-stream", [*map(frame, blocks), b"".join(map(frame, ending))], pause)
 
     def send(self, kind: str, parts: list[bytes], pause: float = 0.0) -> float:

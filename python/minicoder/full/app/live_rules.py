@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from minicoder.full.app.inherited import anchored
-from minicoder.full.config.locations import managed_files, project_files, user_file
+from minicoder.full.config.locations import managed_files, managed_parts_folder, project_files, user_file
 from minicoder.full.config.rule_text import parse_rule
 from minicoder.full.config.settings import Settings
 from minicoder.full.config.settings_file import read_file
@@ -43,6 +43,7 @@ class LiveRules:
     tell: Callable[[str], None]
     stamps: dict[Path, Stamp]
     for_request: list[Rule] = field(default_factory=list)
+    managed_parts: Path = field(default_factory=managed_parts_folder)
 
     def watching(self, tool: Tool) -> Tool:
         async def run(call: Call) -> Result:
@@ -53,8 +54,10 @@ class LiveRules:
 
     def refresh(self) -> None:
         before = self.stamps
-        paths = [*before, *managed_files()]  # of them all, only the managed folder can gain a name
-        self.stamps = {path: stamp(path) for path in dict.fromkeys(paths)}
+        paths = list(before)
+        if self.managed_parts.is_dir():  # only there can a file appear under a new name
+            paths += managed_files()
+        self.stamps = {path: stamp(path) for path in paths}
         for path, now in self.stamps.items():
             if now != before.get(path):
                 self.reread(path)

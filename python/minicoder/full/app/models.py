@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import Callable
 from contextlib import AsyncExitStack, aclosing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from minicoder.events import Events
 from minicoder.full.common.budget import Budget, metered
@@ -42,6 +42,7 @@ class Connector:
     settings: Preferences
     budget: Budget
     stack: AsyncExitStack
+    looked_up: set[tuple[str, str]] = field(default_factory=set)  # servers and models, in the price list
 
     async def to(self, name: str | None) -> MainModel:
         if self.options.mock:
@@ -59,18 +60,37 @@ class Connector:
         return MainModel(connection, self.chosen_window or mock.window, mocked=True)
 
     async def open(self, endpoint: Endpoint) -> Connection:
-        if self.budget.max_usd is not None:  # otherwise no price is needed until the first request
-            await self.find_price(endpoint, endpoint.model)
-        self.budget.require_price(endpoint.model)
         endpoint = replace(endpoint, effort=self.options.effort)
         connection = await asyncio.to_thread(connect, endpoint)  # it may import an SDK
         self.stack.push_async_callback(connection.aclose)
+        if self.budget.max_usd is not None:  # otherwise no price is needed until the first reply
+            await self.find_price(connection.endpoint, endpoint.model)
+        self.budget.require_price(endpoint.model)
         return connection
 
+    def lacks_price(self, endpoint: Endpoint, model: str) -> bool:
+        return model not in self.budget.prices and (endpoint.base_url, model) not in self.looked_up
+
     async def find_price(self, endpoint: Endpoint, model: str) -> None:
-        if model not in self.budget.prices:
+        if self.lacks_price(endpoint, model):
             listing = await asyncio.to_thread(look_up, endpoint.base_url, model)
             self.budget.add_price(model, listing.tiers)
+            self.looked_up.add((endpoint.base_url, model))
+
+    def pricing(self, model: Model, endpoint: Endpoint, name: str) -> Model:
+        """The price list is slow to load, so that happens while the server works on the request."""
+
+        async def stream(request: Request) -> Events:
+            search = asyncio.create_task(self.find_price(endpoint, name))
+            try:
+                async with aclosing(model(request)) as events:
+                    async for event in events:
+                        await search  # before any token is charged
+                        yield event
+            finally:
+                search.cancel()
+
+        return stream
 
     @property
     def chosen_window(self) -> int | None:
@@ -144,14 +164,13 @@ class Models:
     def named(self, name: str | None) -> Model:
         """Always on the server in use: a project's agent file must not send its code somewhere else."""
 
-        async def stream(request: Request) -> Events:
-            connection = self.connection
+        def stream(request: Request) -> Events:
+            endpoint = self.connection.endpoint
             meant = self.meant_by(name)
-            await self.connector.find_price(connection.endpoint, meant)
-            model = metered(retrying(connection.model(meant), backoff), self.budget)
-            async with aclosing(model(request)) as events:
-                async for event in events:
-                    yield event
+            model = retrying(self.connection.model(meant), backoff)
+            if self.connector.lacks_price(endpoint, meant):
+                model = self.connector.pricing(model, endpoint, meant)
+            return metered(model, self.budget)(request)
 
         return stream
 

@@ -14,8 +14,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from filelock import AsyncFileLock
-
 VERSION = 2  # part of every stamp, so raising it has all files read again
 FILES_PER_BATCH = 200  # between batches, the user may interrupt
 MAX_WAIT_SECONDS = 300  # for another search, which may be building the index
@@ -110,6 +108,8 @@ class Index:
 
     async def search(self, stamps: Mapping[str, int], read: Read, rank: Rank, query: str) -> list[Hit]:
         """Catch up with the files, whose `stamps` change when they do, and then rank."""
+        from filelock import AsyncFileLock  # slow to load, and with no notes a start needs no search
+
         if len(query) > MAX_QUERY_CHARS:  # the question comes before a long paste, or after it
             half = MAX_QUERY_CHARS // 2
             query = f"{query[:half]} {query[-half:]}"

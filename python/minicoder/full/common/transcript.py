@@ -6,6 +6,7 @@ Here a conversation keeps its one file, under a lock, and a header says which mo
 import uuid
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -54,11 +55,16 @@ def choose(root: Path, resume: str | None) -> Path:
     return found[0]
 
 
+@cache
+def stored_messages() -> TypeAdapter[Any]:
+    """It takes a while to build, and a new conversation has nothing to check."""
+    return TypeAdapter(list[StoredMessage])
+
+
 def replay(lines: Iterable[bytes], damaged: Callable[[int], None]) -> tuple[Json, History]:
     """The latest header, and the history that these records add up to."""
     header: Json = {}
     history = History()
-    shape = TypeAdapter[Any](list[StoredMessage])
     for number, line in enumerate(lines, 1):
         try:
             record = from_json(line)
@@ -68,10 +74,10 @@ def replay(lines: Iterable[bytes], damaged: Callable[[int], None]) -> tuple[Json
                 case {"type": "header", "model": str(), "system": str()}:
                     header = record
                 case {"type": "add"}:
-                    [message] = shape.validate_python([record])
+                    [message] = stored_messages().validate_python([record])
                     history.add(message["role"], message["content"])
                 case {"type": "rewrite", "messages": messages}:
-                    history.rewrite(shape.validate_python(messages))
+                    history.rewrite(stored_messages().validate_python(messages))
                 case _:
                     damaged(number)
         except TooNew:

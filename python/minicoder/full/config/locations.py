@@ -28,10 +28,14 @@ def managed_folder() -> Path:
     return Path(MANAGED.get(sys.platform, "/etc/claude-code"))
 
 
+def managed_parts_folder() -> Path:
+    return managed_folder() / "managed-settings.d"
+
+
 def managed_files() -> list[Path]:
     """An administrator's files, the weakest first."""
     paths = [managed_folder() / "managed-settings.json"]
-    more = managed_folder() / "managed-settings.d"
+    more = managed_parts_folder()
     if more.is_dir():
         for path in sorted(more.iterdir()):  # unlike glob, this fails aloud if the folder cannot be read
             if path.suffix == ".json" and not path.name.startswith("."):

@@ -55,20 +55,20 @@ class ServerPattern(Section):
 
 class Preferences(File):
     permissions: MorePermissions = Field(default_factory=MorePermissions)
-    sandbox: Json = Field(default_factory=dict)
-    disabled_mcpjson_servers: list[str] = Field(default_factory=list)
-    env: dict[str, str] = Field(default_factory=dict)
+    sandbox: Json = Field(default={})
+    disabled_mcpjson_servers: list[str] = Field(default=[])
+    env: dict[str, str] = Field(default={})
     model: str | None = None
     light_model: str | None = None
-    role_models: dict[Literal["planner", "worker", "reviewer"], str] = Field(default_factory=dict)
+    role_models: dict[Literal["planner", "worker", "reviewer"], str] = Field(default={})
     context_window: int | None = Field(default=None, gt=0)
-    prices: dict[str, Price] = Field(default_factory=dict)
+    prices: dict[str, Price] = Field(default={})
     embeddings: Literal["off", "local"] | Endpoint | Folder | None = None
     searxng_url: str | None = None
     disable_auto_mode: Literal["disable"] | None = None
     disable_skill_shell_execution: bool | None = None
     allowed_mcp_servers: list[ServerPattern] | None = None
-    denied_mcp_servers: list[ServerPattern] = Field(default_factory=list)
+    denied_mcp_servers: list[ServerPattern] = Field(default=[])
     allow_managed_mcp_servers_only: bool | None = None
     allowed_http_hook_urls: list[str] | None = None
     http_hook_allowed_env_vars: list[str] | None = None
@@ -120,7 +120,7 @@ def preferences(settings: Settings) -> Preferences:
                 merged[name] = merged.get(name, {}) | value
             else:
                 merged[name] = value
-    return Preferences().model_copy(update=merged)
+    return Preferences.model_construct(**merged)  # each file has been checked already
 
 
 def check_mode(settings: Settings, mode: str) -> None:

@@ -18,7 +18,12 @@ from minicoder.model import Model, ModelError, Request, request_body
 from minicoder.tool import Call
 
 NO_ADAPTIVE_THINKING = re.compile(r"claude-(3|[a-z]+-4[-.][0-5])")
-MID_STREAM_STATUS = {"invalid_request_error": 400, "authentication_error": 401, "billing_error": 402}
+MID_STREAM_STATUS = {
+    "invalid_request_error": 400,
+    "validationException": 400,  # Bedrock's word for it
+    "authentication_error": 401,
+    "billing_error": 402,
+}
 NETWORK_ERRORS = (httpx2.NetworkError, httpx2.ProxyError, httpx2.RemoteProtocolError)
 WHOLE_FILE_PARAMETERS = {"content", "new_string", "new_source"}
 TOKEN_KINDS = ("input", "output", "cache_read_input", "cache_creation_input")  # in Usage's order
@@ -108,9 +113,8 @@ def as_it_came(message: Message) -> Message:
 
 
 class Accumulator:
-    """The book adds each piece to the last block. Some servers keep several blocks open, so this goes
-    by the index, and joins a block's pieces only once, which keeps a long reply quick.
-    It is no subclass, since importing the book's would load the SDK."""
+    """It replaces the book's, which adds each piece to the last block. Some servers keep several blocks
+    open, so this goes by the index, and joins a block's pieces only once, which keeps a long reply quick."""
 
     def __init__(self, model: str) -> None:
         self.model = model

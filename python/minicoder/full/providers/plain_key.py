@@ -44,9 +44,10 @@ class PlainClient:
             follow_redirects=is_bearer,  # httpx2 keeps only Authorization from another server
             **route_to(base_url),
         )
+        self.url = self.http.base_url.join("v1/messages")  # once, since parsing an address is slow
 
     async def post(self, content: bytes) -> AsyncGenerator[Json, None]:
-        request = self.http.build_request("POST", "/v1/messages", content=content)
+        request = self.http.build_request("POST", self.url, content=content)
         try:
             response = await self.http.send(request, stream=True)
         except Exception as error:  # a SOCKS proxy, for one, fails with errors of its own
