@@ -100,5 +100,5 @@ async def test_an_old_conversation_is_found_and_its_calls_are_shown_again(agent,
     results = [event.result for event in chat.shown if isinstance(event, ToolFinished)]
     assert prompts == ['> Replace "1" with "2" in a.py', "> Read missing.txt"]
     assert titles[:3] == ["Read(a.py)", "Edit(a.py)", "Read(missing.txt)"]
-    assert results[1].diff == "-1\n+2" and results[2].is_error
+    assert results[1].diff == "@@ -1 +1 @@\n-1\n+2" and results[2].is_error
     assert len(mock_model.exchanges) == requests

@@ -6,9 +6,7 @@ from pathlib import Path
 from typing import cast, get_args
 
 from minicoder.events import Events
-from minicoder.full.agents.team import WORKER, Team
 from minicoder.full.app import reports
-from minicoder.full.app.changed_files import show_changes
 from minicoder.full.app.conversation import Conversation
 from minicoder.full.app.earlier import pick_conversation
 from minicoder.full.app.status import describe
@@ -126,6 +124,8 @@ async def tasks(conversation: Conversation, arguments: str) -> Outcome:
 
 async def team(conversation: Conversation, goal: str) -> Outcome:
     """GOAL Plan it, share it among workers, and review each result."""
+    from minicoder.full.agents.team import WORKER, Team  # slow to load, and seldom needed
+
     project = conversation.project
     history = conversation.history
     if not goal:
@@ -185,6 +185,8 @@ async def resume(conversation: Conversation, chosen: str) -> Outcome:
 
 async def diff(conversation: Conversation, path: str) -> Outcome:
     """[PATH] What has changed since the last commit, or with no git, in this conversation."""
+    from minicoder.full.app.changed_files import show_changes  # slow to load, and seldom needed
+
     return await show_changes(conversation, path.strip())
 
 

@@ -1,5 +1,6 @@
 """The system prompt's last layer: how to commit, and how the repository stood when the conversation began."""
 
+import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,7 +13,10 @@ from minicoder.full.permissions.listings import printed
 MAX_GIT_SECONDS = 1
 MAX_CHANGED_FILES = 10
 MAX_COMMITS = 3
-MAX_LINE_CHARS = 100
+# Every request carries all this, so it is measured as JSON, in bytes.
+MAX_LINE_BYTES = 90
+MAX_FILES_BYTES = 240
+MAX_STATE_BYTES = 480
 STATUS = ["status", "--porcelain", "-z", "--branch", "--no-renames", "--ignore-submodules=dirty", "--", "."]
 LOG = ["log", f"-{MAX_COMMITS}", "--format=%h %s", "--no-show-signature", "--no-color", "-z"]
 
@@ -31,7 +35,7 @@ def git_layer(project: Project) -> str:
     trusted = str(root) if project.settings.trusted else None
     if project.options.bare or not tame(str(root), trusted):  # even `git status` runs what a config names
         return layer
-    lines = [as_data(redact(line, project.keys)) for line in state(project, root, Path(top))]
+    lines = fitting(state(project, root, Path(top)), MAX_STATE_BYTES)
     return "\n".join([layer, SNAPSHOT, "<git-state>", *lines, "</git-state>"])
 
 
@@ -40,9 +44,12 @@ def state(project: Project, root: Path, top: Path) -> list[str]:
         output = printed(["git", *arguments], str(root), seconds=MAX_GIT_SECONDS)
         return (output or "").split("\0")[:-1]
 
+    def shown(line: str) -> str:
+        return as_data(redact(line, project.keys))
+
     with ThreadPoolExecutor() as pool:
         status, log = pool.map(git, [STATUS, LOG])
-    commits = [f"Commit: {line}" for line in log]
+    commits = [shown(f"Commit: {line}") for line in log]
     if not status:
         return ["Status: unknown, as git failed or was slow", *commits]
     branch, *entries = status
@@ -50,16 +57,36 @@ def state(project: Project, root: Path, top: Path) -> list[str]:
     for entry in entries[:MAX_CHANGED_FILES]:
         code, path = entry[:2], top / entry[3:]
         if project.policy.visible(path):
-            changed.append(f"{code} {Path(os.path.relpath(path, root)).as_posix()}")
+            changed.append(shown(f"{code} {Path(os.path.relpath(path, root)).as_posix()}"))
+    changed = fitting(changed, MAX_FILES_BYTES)
     if len(changed) < len(entries):
         changed.append(f"({len(entries) - len(changed)} more)")
     summary = "Status:" if entries else "Status: clean"
-    return [f"Branch: {branch.removeprefix('## ')}", summary, *changed, *commits]
+    return [shown(f"Branch: {branch.removeprefix('## ')}"), summary, *changed, *commits]
 
 
 def as_data(line: str) -> str:
     """Others wrote these names and subjects. None may start a line of its own, or open or close a tag."""
-    if len(line) > MAX_LINE_CHARS:
-        line = f"{line[:MAX_LINE_CHARS]}..."
-    shown = [character if character.isprintable() else ascii(character)[1:-1] for character in line]
-    return "".join(shown).replace("<", "&lt;")
+    shown = ""
+    for character in line:
+        if not character.isprintable():
+            character = ascii(character)[1:-1]
+        shown += character.replace("<", "&lt;")
+        if size(shown) > MAX_LINE_BYTES:
+            return f"{shown}..."
+    return shown
+
+
+def fitting(lines: list[str], room: int) -> list[str]:
+    """As many of the first lines as fit."""
+    kept = []
+    for line in lines:
+        room -= size(line)
+        if room < 0:
+            break
+        kept.append(line)
+    return kept
+
+
+def size(line: str) -> int:
+    return len(json.dumps(line, ensure_ascii=False).encode())

@@ -1,5 +1,6 @@
 """Show a resumed conversation again: its prompts, its replies, and its calls with their results."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -14,6 +15,8 @@ from minicoder.messages import Message, text_of
 from minicoder.tool import Call, Result, Tool
 
 MAX_SHOWN_MESSAGES = 60
+REPLACED = re.compile(r"Saved .*\. Replaced at line (?P<line>\d+)(, the first of (?P<count>\d+) places)?\.")
+HUNK_START = re.compile(r"(?<=[-+])\d+")  # the 3 and the 4 of @@ -3,2 +4,5 @@
 
 
 def recap(conversation: Conversation) -> str:
@@ -60,10 +63,27 @@ def results_in(messages: Sequence[Message]) -> dict[str, Result]:
 
 
 def with_diff(call: Call, result: Result) -> Result:
-    """A transcript keeps no diffs. An Edit's arguments tell what changed, though not on which lines."""
-    match call.input:
-        case {"old_string": str(old), "new_string": str(new)} if call.name == "Edit" and not result.is_error:
-            lines = diff(old.encode(errors="replace"), new.encode(errors="replace")).split("\n")
-            without_places = ["…" if line.startswith("@@") else line for line in lines[1:]]
-            return replace(result, diff="\n".join(without_places))
-    return result
+    """A transcript keeps no diffs. An Edit's arguments tell what changed, and its result tells where."""
+    if call.name != "Edit" or result.is_error:
+        return result
+    old = str(call.input.get("old_string", "")).encode(errors="replace")
+    new = str(call.input.get("new_string", "")).encode(errors="replace")
+    change = diff(old, new)
+    place = REPLACED.match(result.text)
+    if place is None:  # as for a notebook's cell
+        lines = ["…" if line.startswith("@@") else line for line in change.split("\n")[1:]]
+        return replace(result, diff="\n".join(lines))
+    change = moved_down(change, int(place["line"]) - 1)
+    if place["count"]:
+        change += f"\n(the first of {place['count']} places)"
+    return replace(result, diff=change)
+
+
+def moved_down(change: str, lines: int) -> str:
+    def moved(number: re.Match[str]) -> str:
+        return str(int(number[0]) + lines)
+
+    rows = []
+    for row in change.split("\n"):
+        rows.append(HUNK_START.sub(moved, row) if row.startswith("@@") else row)
+    return "\n".join(rows)

@@ -13,13 +13,15 @@ from minicoder.full.common.rendering import Rendered
 from minicoder.full.hooks.dispatch import Hooks
 from minicoder.full.permissions.line_needs import detaches, moves
 from minicoder.full.tools.command import Command
-from minicoder.full.tools.shell import LASTING_FOLDER, Bash, Shell, end_leftovers, noted
+from minicoder.full.tools.relative_paths import unambiguous
+from minicoder.full.tools.shell import SEES_LEFTOVERS, Bash, Shell, end_leftovers, noted
 from minicoder.full.tools.working_folder import WorkingFolder
 from minicoder.tool import Call, Result, Tool
 
 MAX_CAPTURED_BYTES = 4_000_000  # of a command's output; what does not fit the window is spilled to disk
 MAX_PARTIAL_BYTES = 8_000  # of an interrupted command's output
 IN_BACKGROUND = "For a server or a long job, set run_in_background: you get a task id at once."
+UNTRACKED = "On Windows, `&` makes no task. What it started may still be running: only `kill` can end it."
 
 
 def located(hooks: Hooks, folder: WorkingFolder) -> Hooks:
@@ -40,14 +42,16 @@ class AgentShell:
     def pinning(self, tool: Tool) -> Tool:
         """A line that moves, or starts a task, neither starts early nor runs beside another."""
         if tool.name != "Bash":
-            return tool
+            return unambiguous(tool, self.folder)
         return self.folder.pinning(tool, runs_alone=lambda line: moves(line) or detaches(line))
 
     async def run(self, call: Call) -> Result:
         args = Bash.model_validate(call.input)
-        track = LASTING_FOLDER and moves(args.command) and not isinstance(call, AsideCall)
+        track = self.shell.is_posix() and moves(args.command) and not isinstance(call, AsideCall)
         command = self.shell.start(call, Rendered(MAX_CAPTURED_BYTES), track=track)
         result = await self.attend(command, call, args)
+        if not SEES_LEFTOVERS and self.shell.is_posix() and detaches(args.command):
+            result = noted(result, UNTRACKED)
         if command.ended_in and track:
             return noted(result, self.folder.move(command.ended_in))
         if track:  # it timed out, went to the background, or replaced the shell or its trap

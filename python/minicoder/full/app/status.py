@@ -7,6 +7,7 @@ from pathlib import Path
 from minicoder.full.app.claude_folders import project_folders
 from minicoder.full.app.project import Project
 from minicoder.full.app.skill_grants import why_no_grants
+from minicoder.full.app.unknown_tools import unknown_tools
 from minicoder.full.common.unused import Unused
 from minicoder.full.config.locations import project_files, user_file
 from minicoder.full.config.rule_text import parse_rule
@@ -36,7 +37,11 @@ def describe(project: Project, built_in: Collection[str], bash_folder: Path) -> 
 
 
 def announce_unused(project: Project, built_in: Collection[str]) -> None:
-    if all_unused(project, built_in):
+    found = all_unused(project, built_in)
+    for unused in found:
+        if unused.urgent:
+            project.warn(str(unused))
+    if found:
         project.tell("Some of your set-up is not used. /status lists what, and why.")
 
 
@@ -75,6 +80,7 @@ def sources(project: Project) -> Iterator[tuple[str, str]]:
 def all_unused(project: Project, built_in: Collection[str]) -> list[Unused]:
     found = [*project.notices.unused, *unused_in_skills(project, built_in), *unused_servers(project)]
     found += unused_allow_rules(project)
+    found += unknown_tools(project)
     for spec in project.specs:
         if spec.path and spec.model:
             found += unused_model(project, spec.model, spec.path)

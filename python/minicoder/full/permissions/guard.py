@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from minicoder.full.permissions.audit import Audit
 from minicoder.full.permissions.classifier import Classifier
 from minicoder.full.permissions.policy import DOUBTS, Policy
+from minicoder.full.permissions.previews import preview
 from minicoder.full.permissions.rules import ANY_EDIT, literal
 from minicoder.full.permissions.suggestions import suggest
 from minicoder.permissions.policy import Decision, Verdict
@@ -88,7 +89,7 @@ class Guard:
             doubt = await self.decide(tool, call)
             if doubt.verdict not in DOUBTS:  # the question before ours may have settled it
                 return doubt
-            shown = await asyncio.to_thread(tool.preview, call)  # a big diff takes a while
+            shown = await asyncio.to_thread(preview, tool, call)  # a big diff takes a while
             rules = []
             if doubt.verdict == Verdict.REVIEW and not self.policy.settings.managed_rules_only:
                 rules = suggest(self.policy, tool.name, tool.access(call))

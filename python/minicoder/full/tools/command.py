@@ -3,10 +3,13 @@
 import asyncio
 import os
 import re
+import shlex
 import sys
+import tempfile
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
+from uuid import uuid4
 
 from minicoder.full.common import process
 from minicoder.full.common.lifeline import end_session, has_members
@@ -20,7 +23,7 @@ MAX_REPORT_BYTES = 65_536
 class Trail:
     """A pipe that all of a command's programs inherit, so it stays open until the last has gone.
 
-    The shell also writes to it the folder that it ends in. Windows cannot pass on such a pipe.
+    The shell also writes to it the folder that it ends in.
     """
 
     def __init__(self) -> None:
@@ -29,8 +32,7 @@ class Trail:
         self.readers: list[int] = []
         self.writers: list[int] = []
         if sys.platform == "win32":
-            self.ended.set()
-            return
+            raise OSError("Windows cannot pass on a pipe.")
         import fcntl
 
         reader, writer = os.pipe()
@@ -47,14 +49,10 @@ class Trail:
             self.ended.set()
 
     def reporting(self, line: str) -> str:
-        if not self.writers:
-            return line
         return f"trap '{{ command pwd -P >/dev/fd/{self.writers[0]} || :; }} 2>/dev/null' EXIT; {line}"
 
     def folder(self) -> Path | None:
-        if not self.report or b"\0" in self.report:
-            return None
-        return Path(os.fsdecode(self.report.removesuffix(b"\n")))
+        return reported_folder(self.report)
 
     def close_our_end(self) -> None:
         while self.writers:
@@ -65,6 +63,45 @@ class Trail:
         for reader in self.readers:
             asyncio.get_running_loop().remove_reader(reader)
             os.close(reader)
+
+
+class FileTrail:
+    """Windows cannot pass on a pipe. A file can tell the folder, though not what is still running."""
+
+    def __init__(self) -> None:
+        self.writers: list[int] = []
+        self.ended = asyncio.Event()
+        self.ended.set()
+        self.file = Path(tempfile.gettempdir(), f"minicoder-{uuid4().hex}")
+
+    def reporting(self, line: str) -> str:
+        file = shlex.quote(self.file.as_posix())
+        # -W is Git Bash's way to say C:/work, and not /c/work.
+        report = f"{{ {{ command pwd -W || command pwd -P; }} >{file} || :; }} 2>/dev/null"
+        return f"trap {shlex.quote(report)} EXIT; {line}"
+
+    def folder(self) -> Path | None:
+        try:
+            return reported_folder(self.file.read_bytes())
+        except (OSError, ValueError):
+            return None
+
+    def close_our_end(self) -> None:
+        """Nothing is open."""
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self.file.unlink()
+
+
+def new_trail() -> Trail | FileTrail:
+    return FileTrail() if sys.platform == "win32" else Trail()
+
+
+def reported_folder(report: bytes) -> Path | None:
+    if not report or b"\0" in report:
+        return None
+    return Path(os.fsdecode(report.removesuffix(b"\n")))
 
 
 class Command:
@@ -84,7 +121,7 @@ class Command:
         self.task.add_done_callback(lambda _: self.released.set())
 
     async def run(self, shell: Sequence[str], folder: Path, line: str, *, track: bool) -> None:
-        with closing(Trail()) as trail:
+        with closing(new_trail()) as trail:
             argv = [*shell, trail.reporting(line) if track else line]
             async with process.started(argv, folder, self.output, fds=trail.writers) as (transport, child):
                 trail.close_our_end()

@@ -19,7 +19,7 @@ from minicoder.full.tools.notebook_text import read_notebook, sources
 from minicoder.full.tools.paging import MAX_READ_CHARS, numbered
 from minicoder.full.tools.pdfs import is_pdf, read_pdf
 from minicoder.full.tools.seen import SHOWN, UNSEEN, Seen, Sight, after_edit, first_sight
-from minicoder.full.tools.splice import restyle, splice
+from minicoder.full.tools.splice import NEWLINE, restyle, splice
 from minicoder.tool import Access, Result, Tool, define
 from minicoder.tools import files as book
 from minicoder.tools.files import Write
@@ -78,7 +78,9 @@ class HardenedFiles:
         ]
 
     def locate(self, args: Read | Write | Edit) -> Path:
-        return self.root / Path(args.file_path).expanduser()
+        if args.file_path.startswith("~"):
+            return self.root / Path(args.file_path).expanduser()
+        return self.root / args.file_path
 
     async def read(self, args: Read) -> Result:
         path = self.locate(args)
@@ -138,10 +140,23 @@ class HardenedFiles:
             self.seen.require_whole(path, sight)
             after = restyle(args.content, like=before)
             sight = first_sight(after, SHOWN)
+            where = ""
         else:
             after = splice(before, args.old_string, args.new_string, everywhere=args.replace_all)
             sight = after_edit(sight, before, after)
-        return Plan(stored, from_utf8(after, like=stored), describe(args, before, after), sight)
+            where = where_replaced(before, args.old_string)
+        return Plan(stored, from_utf8(after, like=stored), describe(args, before, after), sight, where)
+
+
+def where_replaced(before: bytes, old_string: str) -> str:
+    """A resumed conversation also numbers the lines of its edits by this."""
+    data = NEWLINE.sub(b"\n", before) if b"\r" in before else before
+    old = NEWLINE.sub(b"\n", old_string.encode())
+    line = data.count(b"\n", 0, data.find(old)) + 1
+    count = data.count(old)
+    if count > 1:
+        return f" Replaced at line {line}, the first of {count} places."
+    return f" Replaced at line {line}."
 
 
 def plan_cells(args: Edit, notebook: Notebook, stored: bytes, sight: Sight) -> Plan:

@@ -17,7 +17,7 @@ from minicoder.tool import Access, Call, Result, Tool
 from minicoder.tools import programs as book
 
 MAX_OUTPUT_BYTES = 30_000
-LASTING_FOLDER = sys.platform != "win32"  # there, the shell has no way to report where it ended
+SEES_LEFTOVERS = sys.platform != "win32"  # there, nothing tells what a command has left running
 
 
 class Bash(book.Bash):
@@ -46,6 +46,10 @@ class Shell:
     program: Sequence[str]
     launcher: Sequence[str] = ()  # bubblewrap and its options, if commands are confined
 
+    def is_posix(self) -> bool:
+        """PowerShell is not, and cannot be asked where it ended."""
+        return Path(self.program[0]).stem in ("bash", "sh")
+
     def start(self, call: Call, output: process.Output, *, track: bool = False) -> Command:
         folder = folder_of(call, self.root)
         if folder != self.root and not intact(folder):  # it changed while the user was being asked
@@ -64,8 +68,10 @@ class Shell:
             return from_root(access(call).target, folder_of(call, self.root), self.root)
 
         where = "A `cd` inside the project lasts to later calls; variables do not."
-        if not LASTING_FOLDER:
+        if not self.is_posix():
             where = "Each call starts afresh in the project folder."
+        elif not SEES_LEFTOVERS:
+            where += " Leave nothing running with `&`: it could not be read or stopped."
         return Tool(
             name="Bash",
             description=f"{Bash.__doc__} {where} The shell is {Path(self.program[0]).stem}.",

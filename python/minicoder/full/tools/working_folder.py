@@ -22,7 +22,7 @@ class WorkingFolder:
     def describe(self) -> str:
         if self.path == self.root:
             return ""
-        return f"Bash is now in {self.path}. Other tools' paths still start at the project folder."
+        return f"Bash is now in {self.path}. Other tools do not follow it: give them absolute paths."
 
     def reset(self) -> str:
         self.path = self.root
