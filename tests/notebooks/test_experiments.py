@@ -218,4 +218,4 @@ def test_notebook_9_says_what_happened_in_any_window(kernel):
     assert printed.count("nothing was answered") == 4
     kernel.run("MAX_REPLIES = 5")
     printed = kernel.run(with_change(windows, "WINDOWS = [2500]")).printed
-    assert re.search(r"no answer after 5 calls.* limit of 5 replies.\n +0 of 3", printed), printed
+    assert re.search(r"no answer after 5 calls.* limit on replies \(5\).\n +0 of 3", printed), printed

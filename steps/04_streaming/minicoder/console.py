@@ -35,8 +35,10 @@ def prompts(given: str) -> Iterator[str]:
     if given:
         yield given
         return
-    while line := ask("\n>"):
+    line = ask("\n>")
+    while line:
         yield line
+        line = ask("\n>")
 
 
 def show_result(result: Result) -> None:

@@ -33,5 +33,5 @@ class Session:
 
     def over_limit(self, replies: int) -> Stopped | None:
         if self.max_turns is not None and replies >= self.max_turns:
-            return Stopped("turn_limit", f"Reached the limit of {self.max_turns} replies.")
+            return Stopped("turn_limit", f"Reached the limit on replies ({self.max_turns}).")
         return None

@@ -1,7 +1,4 @@
-"""The system prompt, in layers. It is built once for a conversation, and never changes.
-
-What differs between projects and days comes last: a cache can reuse only an unchanged start.
-"""
+"""The system prompt, built once. What varies goes last: a cache reuses only an unchanged start."""
 
 import platform
 from datetime import date

@@ -60,5 +60,5 @@ class Session:
         if self.budget.spent():
             return Stopped("budget", self.budget.spent())
         if self.max_turns is not None and replies >= self.max_turns:
-            return Stopped("turn_limit", f"Reached the limit of {self.max_turns} replies.")
+            return Stopped("turn_limit", f"Reached the limit on replies ({self.max_turns}).")
         return None
