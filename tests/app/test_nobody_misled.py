@@ -5,14 +5,15 @@ import subprocess
 
 import pytest
 
-from minicoder.events import ToolFinished
+from minicoder.events import ToolFinished, ToolStarted
 from minicoder.full.app import git_state, shells
 from minicoder.full.app.unknown_tools import BUILT_IN_TOOLS
 from minicoder.full.permissions.previews import preview
 from minicoder.full.terminal.diff_rows import with_numbers
+from minicoder.full.terminal.results import excerpt
 from minicoder.full.tools import command, shell
 from minicoder.options import options_from, parser
-from minicoder.tool import Access, Call, Tool
+from minicoder.tool import Access, Call, Result, Tool
 from mock_model.script import call
 from tests.mcp.peers import RATES
 from tests.support import collect, only, put, said
@@ -62,7 +63,7 @@ async def test_after_a_cd_a_path_with_one_meaning_works_and_says_where(agent, ru
         call("Read", file_path=str(root / "src/new.txt")),
     )
     for result in relative:
-        assert not result.is_error and f"paths start at {root}," in result.text
+        assert not result.is_error and "paths start at the project folder" in result.text
     assert absolute.text.strip() == "1\tx"
 
 
@@ -187,3 +188,31 @@ async def test_as_on_windows_cd_lasts_and_an_ampersand_is_explained(agent, run, 
     assert moved.text.startswith("Exit code 3\n[Bash is now in") and read.text.strip() == "inner"
     assert "makes no task" in detached.text
     assert any("Leave nothing running" in tool.description for tool in chat.conversation.tools)
+
+
+async def test_changes_that_count_on_a_cd_out_of_the_project_are_not_run(agent, run, root):
+    put(root, {"a.txt": "top"})
+    after = [call("Write", file_path="new.txt", content="x"), call("Bash", command="rm -f a.txt")]
+    moved, *skipped = await run(await agent(**FREE), [call("Bash", command="cd .."), *after])
+    assert not moved.is_error and all(result.text.startswith("Not run") for result in skipped)
+    assert [path.name for path in root.iterdir()] == ["a.txt"]
+
+
+async def test_both_sides_are_told_what_the_background_means(agent, run, root):
+    put(root, {"src/a.txt": ""})
+    chat = await agent("Yes")
+    [started] = await run(chat, call("Bash", command="cd src && sh a.txt", run_in_background=True))
+    assert chat.asked[0].title.startswith("Allow Bash in the background?")
+    assert f"Bash is still in {root}." in started.text
+
+
+async def test_a_resumed_call_keeps_its_title_when_its_tool_is_gone(agent, run):
+    await run(await agent(), call("Glob", pattern="*.py"))
+    await agent.close()
+    [started] = only(ToolStarted, (await agent(resume="", tools=["Read"])).shown)
+    assert started.title == "Glob(*.py)"
+
+
+def test_the_end_of_a_long_error_is_shown():
+    rows = excerpt(Result.error("word " * 20 + "Do this."), 40, report=False)
+    assert rows[-1].plain.endswith("Do this.") and len(rows) == 4

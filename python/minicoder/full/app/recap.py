@@ -46,10 +46,19 @@ def replayed(messages: Sequence[Message], tools: Sequence[Tool]) -> Iterator[Eve
                 yield TextDelta(f"{block['text'].strip()}\n\n")
             elif block["type"] == "tool_use":
                 call = Call(block["id"], block["name"], block["input"])
-                tool = find(tools, call.name)
                 yield CallReady(call)
-                yield ToolStarted(call, tool.title(call) if tool else call.name)
+                yield ToolStarted(call, title_of(call, tools))
                 yield ToolFinished(call, with_diff(call, results.get(call.id, INTERRUPTED)))
+
+
+def title_of(call: Call, tools: Sequence[Tool]) -> str:
+    tool = find(tools, call.name)
+    if tool:
+        return tool.title(call)
+    for value in call.input.values():  # it was called then, and is not offered now
+        if isinstance(value, str):
+            return f"{call.name}({value})"
+    return call.name
 
 
 def results_in(messages: Sequence[Message]) -> dict[str, Result]:

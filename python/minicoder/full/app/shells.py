@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from minicoder.events import ToolFinished
-from minicoder.full.agents.background import MAX_BACKGROUND_TASKS, Background
+from minicoder.full.agents.background import FLAG, MAX_BACKGROUND_TASKS, Background
 from minicoder.full.app.pending import Pending
 from minicoder.full.app.project import Project
 from minicoder.full.common.placed import AsideCall
@@ -53,7 +53,9 @@ class AgentShell:
         if not SEES_LEFTOVERS and self.shell.is_posix() and detaches(args.command):
             result = noted(result, UNTRACKED)
         if command.ended_in and track:
-            return noted(result, self.folder.move(command.ended_in))
+            result = noted(result, self.folder.move(command.ended_in))
+            # If the move was refused, the reply's later changes were meant for a folder that we are not in.
+            return replace(result, refused=not self.folder.is_at(command.ended_in))
         if track:  # it timed out, went to the background, or replaced the shell or its trap
             return noted(result, f"Bash is still in {self.folder.path}.")
         return result
@@ -75,7 +77,14 @@ class MainShell(AgentShell):
 
     def tool(self) -> Tool:
         tool = self.background.wrap(super().tool(), self.run_in_background)
-        return replace(tool, description=f"{tool.description} {IN_BACKGROUND}")
+
+        async def run(call: Call) -> Result:
+            result = await tool.run(call)
+            if call.input.get(FLAG) and moves(call.input["command"]):
+                return noted(result, f"A task's `cd` does not last. Bash is still in {self.folder.path}.")
+            return result
+
+        return replace(tool, run=run, description=f"{tool.description} {IN_BACKGROUND}")
 
     async def run_in_background(self, call: Call, output: Output) -> Result:
         """With no time limit, unless the call sets one. Its `cd` does not last."""

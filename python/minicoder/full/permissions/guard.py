@@ -93,7 +93,7 @@ class Guard:
             rules = []
             if doubt.verdict == Verdict.REVIEW and not self.policy.settings.managed_rules_only:
                 rules = suggest(self.policy, tool.name, tool.access(call))
-            question = self.question(tool, doubt, shown, rules)
+            question = self.question(call, doubt, shown, rules)
             answer = await self.ask(replace(question, diff=tool.access(call).kind == "write", call=call))
             if rules and "Always" in answer.chosen:
                 for rule in rules:
@@ -107,14 +107,18 @@ class Guard:
             return Decision(Verdict.DENY, "the user declined")
         return Decision(Verdict.DENY, f"{doubt.reason}, and nobody approved it")
 
-    def question(self, tool: Tool, doubt: Decision, shown: str, rules: list[Rule]) -> Question:
+    def question(self, call: Call, doubt: Decision, shown: str, rules: list[Rule]) -> Question:
         why = f" {doubt.reason}".replace(f" {self.policy.folder}/", " ")  # paths start at the project
         why = why.replace(f"`{shown[:200]}`", "it").strip()  # the command is shown just below
         whose = " for a sub-agent" if self.policy.parent else ""
-        title = f"Allow {tool.name}{whose}? Asking because {why}."
+        how = " in the background" if call.input.get("run_in_background") else ""
+        title = f"Allow {call.name}{how}{whose}? Asking because {why}."
         for rule in rules:
             what = "exactly this" if rule.specifier == literal(shown.strip()) else str(rule)
-            lasting = "for this session" if rule == ANY_EDIT else "from now on"
+            lasting = "from now on"
+            if rule == ANY_EDIT:
+                what = "edits in the project"
+                lasting = "for this session"
             title += f"\nAlways would allow {what} {lasting}."
         options = ("Yes", "Always", "No") if rules else ("Yes", "No")
         return Question(title, shown, options)

@@ -1,11 +1,12 @@
 """A tool's result, folded to the few rows that matter most."""
 
 import re
+import textwrap
 
 from rich.text import Text
 
 from minicoder.console import visible
-from minicoder.full.terminal.diff_rows import diff_rows
+from minicoder.full.terminal.diff_rows import MIN_ROOM, diff_rows
 from minicoder.tool import Result
 
 # How many lines stay, from the start and from the end.
@@ -14,6 +15,7 @@ FAILURE = (2, 10)
 REPORT = (12, 3)
 DIFF = (80, 0)
 MAX_DIFF_LINE_CHARS = 1_000
+MAX_ERROR_ROWS = 4
 REMINDER_TAG = re.compile(r"\n</?system-reminder>$", re.MULTILINE)
 NUMBERED = re.compile(r"^(\d+)\t", re.MULTILINE)
 MAX_DIGITS = 12  # int() refuses a number with thousands
@@ -37,6 +39,12 @@ def quoted(lines: list[str], style: str, width: int) -> list[Text]:
     return rows
 
 
+def wrapped(line: str, width: int) -> list[str]:
+    """Why a call failed is worth a few rows: the end of it often says what to do."""
+    room = max(width - len("  │ "), MIN_ROOM)
+    return textwrap.wrap(cut(line), room, max_lines=MAX_ERROR_ROWS, placeholder="…", break_on_hyphens=False)
+
+
 def folded_diff(diff: str, width: int) -> list[Text]:
     lines = shortened(diff.split("\n"), *DIFF, UNFOLD)
     return diff_rows([visible(cut(line)) for line in lines], width)
@@ -55,7 +63,7 @@ def excerpt(result: Result, width: int, *, report: bool) -> list[Text]:
         lines = ["(no output)"]
     if result.is_error:
         if not lines[-1].startswith("Exit code"):
-            lines[0] = f"Error: {lines[0]}"
+            lines[:1] = wrapped(f"Error: {lines[0]}", width)
         return quoted(shortened(lines, *FAILURE, UNFOLD), "red", width)
     if len(lines) > sum(USUAL):
         numbers = NUMBERED.findall(result.text[:100_000])

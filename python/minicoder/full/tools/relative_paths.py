@@ -11,6 +11,7 @@ from minicoder.full.tools.shell import noted
 from minicoder.full.tools.working_folder import WorkingFolder
 from minicoder.tool import Call, Result, Tool
 
+FROM_ROOT = "This tool's paths start at the project folder, not where Bash is."
 PATH_ARGUMENT = {
     "Read": "file_path",
     "Write": "file_path",
@@ -30,8 +31,7 @@ def unambiguous(tool: Tool, folder: WorkingFolder) -> Tool:
             return await tool.run(call)
         if written and may_be_for_bash(Path(written), folder, creates=tool.name == "Write"):
             return Result(two_meanings(written, folder), is_error=True, refused=True)
-        note = f"This tool's paths start at {folder.root}, though Bash is in {folder.path}."
-        return noted(await tool.run(call), note)
+        return noted(await tool.run(call), FROM_ROOT)
 
     return replace(tool, run=run)
 

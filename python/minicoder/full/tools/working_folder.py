@@ -38,6 +38,9 @@ class WorkingFolder:
         self.path = to
         return self.describe() or self.reset()
 
+    def is_at(self, folder: Path) -> bool:
+        return Path(os.path.realpath(folder)) == self.path
+
     def check(self) -> str:
         if self.path == self.root or intact(self.path):
             return ""
