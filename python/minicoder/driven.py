@@ -135,9 +135,8 @@ class Driven:
         )
 
     def interrupt(self) -> None:
-        if (
-            self.running and not self.interrupted
-        ):  # a second cancellation would cut the cleaning up short
+        """Once only: a second cancellation would cut the cleaning up short."""
+        if self.running and not self.interrupted:
             self.interrupted = True
             self.worker.cancel()
 
@@ -161,8 +160,10 @@ class Driven:
         except ValueError as error:
             run.follow(Stopped("error", str(error)))
         else:
-            typed, plain = ("", words) if message.get("client_composed") else (words, "")
-            await self.output.perform(run, typed, self.chat.send(typed, plain, images))
+            if message.get("client_composed"):  # not typed, so it can name no /command and no @file
+                await self.output.perform(run, "", self.chat.send("", words, images))
+            else:
+                await self.output.perform(run, words, self.chat.send(words, "", images))
         self.running = False
         self.worker.uncancel()
         self.output.finish(run, self.chat)

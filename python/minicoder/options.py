@@ -149,7 +149,7 @@ def parser() -> argparse.ArgumentParser:
     add = made.add_argument_group("model").add_argument
     add("--model", help="a name, or sonnet, opus or haiku")
     add("--base-url", metavar="URL", help="any compatible server")
-    add("--protocol", metavar="NAME", help="messages, responses or chat, if the guess is wrong")
+    add("--protocol", metavar="NAME", help="messages, responses, chat, bedrock or vertex")
     add("--mock", action="store_true", help="use the mock model, which needs no key")
     efforts = get_args(Effort)
     add("--effort", choices=efforts, metavar="LEVEL", help=", ".join(efforts))

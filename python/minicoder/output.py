@@ -109,11 +109,13 @@ class Run:
         subtype = SUBTYPES.get(self.stopped.reason, "error_during_execution")
         if isinstance(self.stopped, Misshapen):
             subtype = "error_max_structured_output_retries"
-        outcome: Json = (
-            {"errors": [self.why()]} if self.failed() else {"result": self.answer.words()}
-        )
-        if shape and not self.failed():
-            outcome["structured_output"] = shape.read(self.answer.words())
+        outcome: Json = {}
+        if self.failed():
+            outcome["errors"] = [self.why()]
+        else:
+            outcome["result"] = self.answer.words()
+            if shape:
+                outcome["structured_output"] = shape.read(self.answer.words())
         return {
             "subtype": subtype,
             "is_error": self.failed(),
@@ -133,9 +135,8 @@ class Output:
         self.printer = Printer(arguments.thinking)
         self.session_id = ""
         self.model = ""
-        self.lines: dict[
-            str | None, Lines
-        ] = {}  # of each agent, by the id of the call that started it
+        # Of each agent, by the id of the call that started it.
+        self.lines: dict[str | None, Lines] = {}
         self.denials_told = 0
         self.exit_code = 0  # for the latest prompt
 

@@ -31,7 +31,9 @@ class Briefing:
     def __init__(
         self, transcript: Transcript, todays_system: str, instructions: HardenedInstructions, keys: list[str]
     ) -> None:
-        self.transcript, self.instructions, self.keys = transcript, instructions, keys
+        self.transcript = transcript
+        self.instructions = instructions
+        self.keys = keys
         self.at_start, _ = read_system_prompt(todays_system)
         self.checked_on: date | None = None
         known, _ = self.known()
@@ -41,7 +43,8 @@ class Briefing:
 
     def load_again(self, path: Path) -> None:
         """Rules that had come with some file still hold when the conversation is reopened."""
-        instructions, rules = self.instructions, ""
+        instructions = self.instructions
+        rules = ""
         if path in instructions.waiting:
             rules = instructions.fit(instructions.stop_waiting(path))
         elif path.name in FOLDER_FILES and ".." not in path.parts and str(path) not in self.at_start:

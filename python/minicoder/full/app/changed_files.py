@@ -132,9 +132,18 @@ async def diffs_of(changed: list[Changed], project: Project, since: str, *, whol
         if len(lines) > MAX_LINES and not whole:
             lines = [*lines[:MAX_LINES], f"… {len(lines) - MAX_LINES} more lines (/diff {name})"]
         yield FileDiff(redact("\n".join([f"{name} ({summary})", *lines]), project.keys))
-    count = {0: "No file has", 1: "1 file has"}.get(len(changed), f"{len(changed):,} files have")
-    rest = f"\nOnly the first {MAX_FILES} are shown: try /diff PATH." if len(changed) > MAX_FILES else ""
-    yield Notice(f"{count} changed {since}{rest}")
+    yield Notice(tally(len(changed), since))
+
+
+def tally(count: int, since: str) -> str:
+    if count == 0:
+        return f"No file has changed {since}"
+    if count == 1:
+        return f"1 file has changed {since}"
+    words = f"{count:,} files have changed {since}"
+    if count > MAX_FILES:
+        words += f"\nOnly the first {MAX_FILES} are shown: try /diff PATH."
+    return words
 
 
 def name_of(path: Path, root: Path) -> str:
@@ -167,8 +176,10 @@ def compare(path: Path, before: bytes | None) -> tuple[str, list[str]]:
     if b"\0" in old or b"\0" in new:
         return f"{fate}; binary", []
     shown = diff(old, new)
+    if not shown and fate == "changed":
+        return "the same lines", []
     if not shown:
-        return ("the same lines" if fate == "changed" else f"{fate}; empty"), []
+        return f"{fate}; empty", []
     lines = shown.split("\n")
     signs = [line[0] for line in lines]
     return f"{fate}, +{signs.count('+')} -{signs.count('-')}", lines

@@ -50,7 +50,8 @@ def load_hooks(
 
 def webhook_runner(preferences: Preferences) -> Runner:
     """Settings can limit where a hook posts to, and which variables it sends."""
-    urls, variables = preferences.allowed_http_hook_urls, preferences.http_hook_allowed_env_vars
+    urls = preferences.allowed_http_hook_urls
+    variables = preferences.http_hook_allowed_env_vars
 
     async def run(action: Action, payload: Json) -> Outcome:
         if urls is not None and not any(fnmatchcase(action.url, url) for url in urls):

@@ -23,14 +23,21 @@ def mentions(prompt: str, root: Path) -> Iterator[tuple[str, str, Json]]:
     names += [quoted or re.sub(r"\\(.)", r"\1", bare) for _, quoted, bare in DRAGGED.findall(prompt)]
     for written in dict.fromkeys(names):
         name = written if os.path.isfile(root / written) else written.rstrip(".,;:!?)]")
-        name = str(lookalike(root / os.path.expanduser(name)) or name)
+        name = str(lookalike(located(name, root)) or name)
+        path = located(name, root)
         found = LINES.fullmatch(name)
-        if os.path.isfile(root / os.path.expanduser(name)):
-            yield name, "Read", {"file_path": name}
-        elif name and os.path.isdir(root / os.path.expanduser(name)):
-            yield name, "Glob", {"pattern": "*", "path": name}
-        elif found and os.path.isfile(root / os.path.expanduser(found[1])):
-            yield name, "Read", {"file_path": found[1], **page(int(found[2]), int(found[3] or 0))}
+        if os.path.isfile(path):
+            yield name, "Read", {"file_path": str(path)}
+        elif name and os.path.isdir(path):
+            yield name, "Glob", {"pattern": "*", "path": str(path)}
+        elif found and os.path.isfile(located(found[1], root)):
+            lines = page(int(found[2]), int(found[3] or 0))
+            yield name, "Read", {"file_path": str(located(found[1], root)), **lines}
+
+
+def located(name: str, root: Path) -> Path:
+    """The user means the project's folder, wherever the model's shell has gone."""
+    return root / os.path.expanduser(name)
 
 
 def page(first: int, last: int) -> Json:

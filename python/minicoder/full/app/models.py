@@ -9,7 +9,16 @@ from dataclasses import dataclass, field, replace
 from minicoder.events import Events
 from minicoder.full.common.budget import Budget, metered
 from minicoder.full.config.preferences import Preferences
-from minicoder.full.providers.choose import ANTHROPIC, OPENAI, Endpoint, NoKey, limits, plain, resolve
+from minicoder.full.providers.choose import (
+    ANTHROPIC,
+    OPENAI,
+    Endpoint,
+    NoKey,
+    cloud_switched_on,
+    limits,
+    plain,
+    resolve,
+)
 from minicoder.full.providers.connect import Connection, connect
 from minicoder.full.providers.price_list import look_up
 from minicoder.full.turns.recovery import backoff
@@ -101,7 +110,8 @@ def preferred_model(options: Options, settings: Preferences, warn: Callable[[str
     """The settings may be shared with Claude Code by someone whose only key is another maker's."""
     name = plain(settings.model)
     elsewhere = options.base_url or os.environ.get("MINICODER_BASE_URL")
-    only_openai = OPENAI.is_set(os.environ) and not ANTHROPIC.is_set(os.environ) and not elsewhere
+    reaches_claude = ANTHROPIC.is_set(os.environ) or cloud_switched_on(os.environ)
+    only_openai = OPENAI.is_set(os.environ) and not reaches_claude and not elsewhere
     if os.environ.get("ANTHROPIC_MODEL") and not only_openai and not elsewhere:
         return None  # the variable outranks the settings, and `resolve` reads it
     if name and name.startswith("claude-") and only_openai:

@@ -63,7 +63,8 @@ class Restrictions:
 
     def restore_deny_rules(self) -> None:
         """A new `--disallowedTools` adds to the old. Only allowing the very same rule lifts one."""
-        project, options = self.project, self.project.options
+        project = self.project
+        options = project.options
         allowed, _ = parse_allowed(" ".join(options.allowed_tools))
         named_now = allowed + parse_rules(" ".join(options.disallowed_tools))
         rules = [rule for rule in parse_rules(" ".join(self.saved.disallowed_tools)) if rule not in named_now]
@@ -76,7 +77,8 @@ class Restrictions:
 
     def restore_mode(self) -> None:
         """The stricter of then and now, unless the mode now is the one that the command line chose."""
-        policy, mode = self.project.policy, self.saved.mode
+        policy = self.project.policy
+        mode = self.saved.mode
         if mode is None or policy.mode == self.project.options.permission_mode:
             return
         if STRICTEST_FIRST.index(mode) < STRICTEST_FIRST.index(policy.mode):

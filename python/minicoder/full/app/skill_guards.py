@@ -21,7 +21,8 @@ class SkillGuards:
     """Hooks last as long as the skill's words do: for the conversation, or for a fork's run."""
 
     def __init__(self, project: Project, hooks: Hooks, transcript: Path) -> None:
-        self.project, self.hooks = project, hooks
+        self.project = project
+        self.hooks = hooks
         self.record = transcript.with_suffix(".guards")
         self.used = read_record(self.record)
         for name in self.used:

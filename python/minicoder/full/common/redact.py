@@ -18,6 +18,7 @@ from minicoder.messages import Block, text
 from minicoder.process import OUR_KEYS
 from minicoder.tool import Call, Result, Tool
 
+AWS_KEYS = ("AWS_BEARER_TOKEN_BEDROCK", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 NOT_THE_SECRET = Result.error(
     "That would put a placeholder where a key or password belongs. Edit the text around it, "
     "let the command read the secret from its file or variable, or ask the user to do this step."
@@ -27,7 +28,8 @@ NOT_THE_SECRET = Result.error(
 def provider_keys() -> list[str]:
     keys = []
     for name in os.environ:
-        if name.startswith(OUR_KEYS) and name.endswith(("_KEY", "_TOKEN")):
+        is_ours = name.startswith(OUR_KEYS) and name.endswith(("_KEY", "_TOKEN"))
+        if is_ours or name in AWS_KEYS:
             key = os.environ[name].strip()
             if len(key) >= SHORTEST_KEY:
                 keys.append(key)

@@ -1,6 +1,6 @@
 """Posting to the Messages API through the SDK, which can load and renew a profile's credentials."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from functools import partial
 from typing import Any
 
@@ -18,20 +18,29 @@ def anthropic_model(
     return messages_model(name, partial(post, api), effort)
 
 
-async def post(api: anthropic.AsyncAnthropic, content: bytes) -> AsyncGenerator[Json, None]:
-    if not (api.api_key or api.auth_token or api.credentials):
-        raise ModelError("There is no API key. Set ANTHROPIC_API_KEY.", 401)
-    # `messages.create` would check the whole history again on every turn, and `messages.stream`
-    # would repair cut-off arguments. `post` sends our bytes and hands back plain events.
-    try:
-        pieces = await api.post(
+def post(api: anthropic.AsyncAnthropic, content: bytes) -> AsyncGenerator[Json, None]:
+    async def send() -> anthropic.AsyncStream[Any]:
+        if not (api.api_key or api.auth_token or api.credentials):
+            raise ModelError("There is no API key. Set ANTHROPIC_API_KEY.", 401)
+        # `messages.create` would check the whole history again on every turn, and `messages.stream`
+        # would repair cut-off arguments. `post` sends our bytes and hands back plain events.
+        return await api.post(
             "/v1/messages",
             content=content,
             cast_to=object,
             stream=True,
             stream_cls=anthropic.AsyncStream[Any],
         )
-        async with pieces:
+
+    return events_from(send)
+
+
+async def events_from(
+    send: Callable[[], Awaitable[anthropic.AsyncStream[Any]]],
+) -> AsyncGenerator[Json, None]:
+    """With the SDK's errors turned into ours."""
+    try:
+        async with await send() as pieces:
             async for piece in pieces:
                 yield piece
     except anthropic.APIStatusError as error:

@@ -2,7 +2,7 @@
 
 A key goes only to the server that it was set for. OPENAI_API_KEY belongs to OPENAI_BASE_URL, or to
 OpenAI if that is unset, and Anthropic's pair works the same way. Any other server gets
-MINICODER_API_KEY or nothing.
+MINICODER_API_KEY or nothing. Bedrock and Vertex get only their cloud's credentials.
 """
 
 import os
@@ -10,12 +10,12 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 from urllib.parse import urlsplit
 
 from minicoder.full.providers import hosts
 
-Protocol = Literal["messages", "responses", "chat"]
+Protocol = Literal["messages", "responses", "chat", "bedrock", "vertex"]
 DEFAULT_MODEL = "claude-sonnet-5-6"
 ALIASES = {"sonnet": DEFAULT_MODEL, "opus": "claude-opus-5-6", "haiku": "claude-haiku-5-5"}
 # Claude Code's further words for a model. None stands for whichever would be used anyway.
@@ -24,6 +24,7 @@ DEFAULT_MODELS: dict[Protocol, str] = {
     "messages": ALIASES["sonnet"],
     "responses": "gpt-6.2-sol",
     "chat": "gpt-6-sol",  # later ones call tools only through Responses
+    "vertex": ALIASES["sonnet"],
 }
 OPENAI_NAME = re.compile(r"gpt-\d|o\d")  # not gpt-oss, which other people serve
 LIMITS = {  # tokens in and out; the first pattern that fits the name counts
@@ -72,6 +73,19 @@ OPENAI = Maker(
 
 
 @dataclass(frozen=True)
+class Cloud:
+    switch: str  # the variable that sends Claude's requests there
+    url_variable: str
+    url: str  # it stands in until the SDK has worked out the region's own
+
+
+CLOUDS: dict[Protocol, Cloud] = {
+    "bedrock": Cloud("CLAUDE_CODE_USE_BEDROCK", "ANTHROPIC_BEDROCK_BASE_URL", "https://amazonaws.com"),
+    "vertex": Cloud("CLAUDE_CODE_USE_VERTEX", "ANTHROPIC_VERTEX_BASE_URL", "https://googleapis.com"),
+}
+
+
+@dataclass(frozen=True)
 class Endpoint:
     protocol: Protocol
     model: str
@@ -85,7 +99,7 @@ class Endpoint:
 
     @property
     def maker(self) -> Maker:
-        return ANTHROPIC if self.protocol == "messages" else OPENAI
+        return maker_of(self.protocol)
 
     @property
     def official(self) -> bool:
@@ -99,6 +113,10 @@ class Endpoint:
     def light(self) -> str:
         """A cheap model for side jobs. Only the maker's own server is sure to have one."""
         return self.maker.light if self.official else self.model
+
+
+def maker_of(protocol: Protocol) -> Maker:
+    return OPENAI if protocol in ("responses", "chat") else ANTHROPIC
 
 
 def bare_name(model: str) -> str:
@@ -142,7 +160,9 @@ def resolve(
         url = checked(url)
     asked = protocol or environ.get("MINICODER_PROTOCOL", "").strip() or guess(model, url, environ)
     chosen = protocol_named(asked)
-    maker = ANTHROPIC if chosen == "messages" else OPENAI
+    if chosen in CLOUDS:
+        return on_cloud(chosen, model, url, environ)
+    maker = maker_of(chosen)
     url = url or maker.home(environ)
     if not model and not same_server(url, maker.home(environ)):
         raise ValueError(f"Which model should {url} run? Name it with --model or MINICODER_MODEL.")
@@ -159,14 +179,39 @@ def resolve(
     return Endpoint(chosen, model or DEFAULT_MODELS[chosen], url, key, header)
 
 
+def on_cloud(protocol: Protocol, model: str, url: str, environ: Mapping[str, str]) -> Endpoint:
+    cloud = CLOUDS[protocol]
+    if url:
+        raise ValueError(f"Your cloud credentials go to no base URL but the one in {cloud.url_variable}.")
+    model = model or plain(environ.get("ANTHROPIC_MODEL")) or DEFAULT_MODELS.get(protocol, "")
+    if protocol == "bedrock" and (not model or model.startswith("claude-")):
+        # An id also says in which regions a request may run, so it is not ours to guess.
+        raise ValueError(
+            "Bedrock has its own ids for models, such as us.anthropic.claude-sonnet-4-6. "
+            "Give one with --model or ANTHROPIC_MODEL."
+        )
+    return Endpoint(protocol, model, checked(environ.get(cloud.url_variable, cloud.url)))
+
+
+def cloud_switched_on(environ: Mapping[str, str]) -> Protocol | None:
+    for protocol, cloud in CLOUDS.items():
+        if environ.get(cloud.switch, "").strip().lower() in ("1", "true", "yes", "on"):
+            return protocol
+    return None
+
+
 def protocol_named(name: str) -> Protocol:
-    for protocol in DEFAULT_MODELS:
+    protocols: tuple[Protocol, ...] = get_args(Protocol)
+    for protocol in protocols:
         if protocol == name:
             return protocol
-    raise ValueError(f"{name!r} is not a protocol. Choose from: {', '.join(DEFAULT_MODELS)}.")
+    raise ValueError(f"{name!r} is not a protocol. Choose from: {', '.join(protocols)}.")
 
 
 def guess(model: str, url: str, environ: Mapping[str, str]) -> Protocol:
+    cloud = cloud_switched_on(environ)
+    if cloud and not url and (not model or is_claude(model) or model.startswith("arn:")):
+        return cloud
     if model.startswith("claude-"):
         return "messages"
     if url:

@@ -9,8 +9,19 @@ from functools import cache, partial
 from typing import Any
 
 from minicoder.events import Events
+from minicoder.full.common.blanking import hide_keys
+from minicoder.full.common.redact import provider_keys
 from minicoder.full.providers.call_repair import repairing_calls
-from minicoder.full.providers.choose import ALIASES, Endpoint, NoKey, is_familiar, limits, same_server
+from minicoder.full.providers.choose import (
+    ALIASES,
+    CLOUDS,
+    Endpoint,
+    NoKey,
+    checked,
+    is_familiar,
+    limits,
+    same_server,
+)
 from minicoder.full.providers.schemas import with_portable_schemas
 from minicoder.full.providers.text_only import sparing_images
 from minicoder.full.providers.think_tags import parting_think_tags
@@ -20,6 +31,7 @@ from minicoder.model import Model, ModelError, Request
 NO_KEY = "no-key"  # the SDKs insist on one, even for a server that does not
 SHORTEST_SECRET = 8  # blanking out a dummy key such as "x" would only garble the message
 LOOKS_LIKE_A_KEY = re.compile(r"\bsk-[\w-]{20,}")
+SESSION_TOKEN = re.compile(r"(?<=x-amz-security-token:)\S+")  # AWS quotes a request whose signature is wrong
 
 
 @dataclass(frozen=True)
@@ -77,8 +89,10 @@ def connection_to(
 def connect(endpoint: Endpoint) -> Connection:
     """A Model that must be closed. Loading an SDK takes up to a second.
 
-    Raises NoKey, or ValueError for a proxy or certificates that cannot be used.
+    Raises NoKey, or ValueError for a proxy, certificates or a cloud's settings that cannot be used.
     """
+    if endpoint.protocol in CLOUDS:
+        return open_cloud(endpoint)
     if endpoint.protocol != "messages":
         return open_openai(endpoint)
     if is_home(endpoint) and not endpoint.key:
@@ -91,7 +105,9 @@ def describe(error: ModelError, endpoint: Endpoint) -> str:
     if len(endpoint.key) >= SHORTEST_SECRET:
         message = message.replace(endpoint.key, "[key]")
     message = LOOKS_LIKE_A_KEY.sub("[key]", message)
-    if error.status in (401, 403) and not endpoint.key and not endpoint.official:
+    if endpoint.protocol in CLOUDS:
+        message = SESSION_TOKEN.sub("[key]", hide_keys(message, provider_keys(), "[key]"))
+    elif error.status in (401, 403) and not endpoint.key and not endpoint.official:
         return f"{message} No key is set for {endpoint.base_url}: put one in MINICODER_API_KEY."
     if error.status in (0, 404):
         return f"{message} (from {endpoint.base_url})"
@@ -134,6 +150,26 @@ def open_anthropic(endpoint: Endpoint) -> Connection:
 
     def model(name: str) -> Model:
         return anthropic_model(name, client, endpoint.effort_of(name))
+
+    return connection_to(endpoint, model, fetch, client.close)
+
+
+def open_cloud(endpoint: Endpoint) -> Connection:
+    import anthropic
+
+    from minicoder.full.common.network import route_to
+    from minicoder.full.providers import clouds
+    from minicoder.full.providers.messages_api import messages_model
+
+    http_client = anthropic.DefaultAsyncHttpxClient(transport=None, **route_to(endpoint.base_url))
+    client = clouds.client_for(endpoint, http_client)
+    endpoint = replace(endpoint, base_url=checked(str(client.base_url)))
+
+    def model(name: str) -> Model:
+        return messages_model(name, partial(clouds.post, client), endpoint.effort_of(name))
+
+    async def fetch(url: str) -> object:
+        return {}  # a cloud is not asked for a model's window
 
     return connection_to(endpoint, model, fetch, client.close)
 

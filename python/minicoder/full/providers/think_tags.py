@@ -103,6 +103,8 @@ def parted_text(block: Block) -> list[Block]:
 
 def rejoined(message: Message) -> Message:
     """Some models reason worse without their earlier thinking, and the others' templates drop it."""
+    if message["role"] == "user":
+        return message
     content: list[Block] = []
     after_thinking = False
     for block in message["content"]:

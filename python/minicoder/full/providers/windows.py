@@ -130,7 +130,8 @@ def size_of(request: Request) -> int:
     """Bytes that any server must count. Thinking and images are counted in too many ways."""
     size = len(request.system) + len(to_json([tool.spec() for tool in request.tools]))
     for message in request.messages:
-        size += sum(block_size(block) for block in message["content"])
+        for block in message["content"]:
+            size += block_size(block)
     return size
 
 
