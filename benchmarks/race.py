@@ -28,8 +28,8 @@ TURNS, SAMPLE = 200, 20
 OURS = {"minicoder": HEADLESS, "floor": FLOOR}
 ROUTES = {
     "Messages, with a plain key": HEADLESS,
-    "Responses": f'{HEADLESS} --base-url "$URL" --model gpt-6.2-sol',
-    "Chat Completions": f'{HEADLESS} --base-url "$URL" --model local --context-window 1000000',
+    "Responses": f'{HEADLESS} --protocol responses --base-url "$URL" --model gpt-6.2-sol',
+    "Chat Completions": f'{HEADLESS} --protocol chat --base-url "$URL" --model local',
 }
 READERS = {"read", "read_file"}, ("file_path", "path")
 SHELLS = {"bash", "shell", "run_shell", "shell_command", "exec_command"}, ("command", "cmd")
@@ -146,8 +146,11 @@ def measure(effort: Effort, agents: Mapping[str, str] = OURS) -> list[Row]:
 
 
 def routes(effort: Effort) -> list[Row]:
-    found = medians(effort, ROUTES, [start, turns])
-    return [{"protocol": name, **figures} for name, figures in found.items()]
+    rows: list[Row] = []
+    for name, figures in medians(effort, ROUTES, [start, turns]).items():
+        del figures["first_kb"], figures["reused_pct"]  # the protocol hardly changes these
+        rows.append({"protocol": name, **figures})
+    return rows
 
 
 def medians(effort: Effort, agents: Mapping[str, str], heats: Sequence[Heat]) -> dict[str, Figures]:

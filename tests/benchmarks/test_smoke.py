@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from benchmarks import cli, gains, growth, peers, race, results, tools
+from benchmarks import aims, cli, gains, growth, peers, race, results, tools
 from benchmarks.figures import Effort, Unproven
 from benchmarks.launch import FLOOR, HEADLESS, finish_ms, scratch
 from mock_model.script import call
@@ -25,6 +25,21 @@ def test_an_agent_runs_the_race(line, work):
     figures = race.turns(line, work, TINY)
     assert figures.keys() >= {"turn_ms", "late_turn_ms", "reused_pct"}
     assert 0 < figures["reused_pct"] < 100
+
+
+def test_the_script_speaks_chat_completions(work):
+    assert race.turns(race.ROUTES["Chat Completions"], work, TINY)["turn_ms"] > 0
+
+
+def test_an_aim_is_judged_beside_the_best_peer_and_never_the_floor():
+    rows = [
+        {"agent": "minicoder", "start_ms": 300, "turn_ms": 2},
+        {"agent": "floor", "start_ms": 1, "turn_ms": 1},
+        {"agent": "one", "start_ms": 100, "turn_ms": 9},
+        {"agent": "other", "start_ms": 900, "turn_ms": 4},
+    ]
+    judged = [(row["beside"], row["ratio"], row["met"]) for row in aims.standing(rows)]
+    assert judged == [("one", 3, "no"), ("other", 0.5, "yes")]
 
 
 def test_a_reply_is_followed_to_the_screen(work):
