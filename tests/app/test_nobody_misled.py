@@ -200,10 +200,12 @@ async def test_changes_that_count_on_a_cd_out_of_the_project_are_not_run(agent, 
 
 async def test_both_sides_are_told_what_the_background_means(agent, run, root):
     put(root, {"src/a.txt": ""})
-    chat = await agent("Yes")
+    chat = await agent("Yes", "Yes")
     [started] = await run(chat, call("Bash", command="cd src && sh a.txt", run_in_background=True))
     assert chat.asked[0].title.startswith("Allow Bash in the background?")
     assert f"Bash is still in {root}." in started.text
+    [detached] = await run(chat, call("Bash", command="cd src && true &"))
+    assert f"Bash is still in {root}." in detached.text
 
 
 async def test_a_resumed_call_keeps_its_title_when_its_tool_is_gone(agent, run):

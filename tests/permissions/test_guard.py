@@ -90,7 +90,7 @@ async def test_always_for_an_edit_lasts_for_the_session_only(root, home):
     tools = session(ask)
     for name in "ab":
         assert not (await use(tools, "Write", file_path=name, content="")).is_error
-    assert "Edit(./**) for this session" in ask.questions[0].title
+    assert "edits in the project for this session" in ask.questions[0].title
     assert (await use(session(nobody), "Write", file_path="c", content="")).is_error
 
 

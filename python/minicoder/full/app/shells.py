@@ -52,13 +52,15 @@ class AgentShell:
         result = await self.attend(command, call, args)
         if not SEES_LEFTOVERS and self.shell.is_posix() and detaches(args.command):
             result = noted(result, UNTRACKED)
-        if command.ended_in and track:
-            result = noted(result, self.folder.move(command.ended_in))
-            # If the move was refused, the reply's later changes were meant for a folder that we are not in.
-            return replace(result, refused=not self.folder.is_at(command.ended_in))
-        if track:  # it timed out, went to the background, or replaced the shell or its trap
+        if not track:
+            return result
+        ended_in = command.ended_in  # None if it timed out, was sent on, or replaced the shell or its trap
+        # In `cd src && serve &`, the `cd` goes to the background too.
+        if ended_in is None or (detaches(args.command) and self.folder.is_at(ended_in)):
             return noted(result, f"Bash is still in {self.folder.path}.")
-        return result
+        result = noted(result, self.folder.move(ended_in))
+        # If the move was refused, the reply's later changes were meant for a folder that we are not in.
+        return replace(result, refused=not self.folder.is_at(ended_in))
 
     async def attend(self, command: Command, call: Call, args: Bash) -> Result:
         return await end_leftovers(command, await command.wait(args.timeout))

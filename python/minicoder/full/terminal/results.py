@@ -63,7 +63,9 @@ def excerpt(result: Result, width: int, *, report: bool) -> list[Text]:
         lines = ["(no output)"]
     if result.is_error:
         if not lines[-1].startswith("Exit code"):
-            lines[:1] = wrapped(f"Error: {lines[0]}", width)
+            lines[0] = f"Error: {lines[0]}"
+        if len(lines) == 1:
+            lines = wrapped(lines[0], width)
         return quoted(shortened(lines, *FAILURE, UNFOLD), "red", width)
     if len(lines) > sum(USUAL):
         numbers = NUMBERED.findall(result.text[:100_000])
