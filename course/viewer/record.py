@@ -22,18 +22,36 @@ class Pool:
             self.values.append(value)
         return place
 
-    def ranges(self, values: list[Any]) -> list[list[int]]:
-        """A list as runs of places, [from, to). A history that only grows stays one run."""
+    def ranges(self, values: list[Any], earlier: list[list[int]]) -> list[list[int]]:
+        """A list as runs of places, [from, to). A history that only grows stays one run.
+
+        `earlier` is the same list in the request before. To see that a value is still as it was takes a
+        fraction of the time that looking it up does.
+        """
+        old_places = [place for start, end in earlier for place in range(start, end)]
         runs: list[list[int]] = []
-        for place in map(self.add, values):
+        for index, value in enumerate(values):
+            if index < len(old_places) and self.values[old_places[index]] == value:
+                place = old_places[index]
+            else:
+                place = self.add(value)
             if runs and runs[-1][1] == place:
                 runs[-1][1] += 1
             else:
                 runs.append([place, place + 1])
         return runs
 
-    def pack(self, body: Json) -> Json:
-        return {key: self.ranges(v) if isinstance(v, list) else self.add(v) for key, v in body.items()}
+    def pack(self, body: Json, earlier: Json) -> Json:
+        """`earlier` is the request before, as it was packed."""
+        packed: Json = {}
+        for key, value in body.items():
+            if not isinstance(value, list):
+                packed[key] = self.add(value)
+            elif isinstance(earlier.get(key), list):
+                packed[key] = self.ranges(value, earlier[key])
+            else:
+                packed[key] = self.ranges(value, [])
+        return packed
 
 
 def record(outcome: Outcome) -> Json:
@@ -48,12 +66,13 @@ def record(outcome: Outcome) -> Json:
     for each, conversation, previous in zip(exchanges, held_in, predecessors(held_in), strict=True):
         before = [] if previous is None else messages_of(exchanges[previous])
         changes = asdict(compare(before, messages_of(each)))
+        earlier = {} if previous is None else requests[previous]
         requests.append(
             {
                 "lane": conversation.lane,
                 "previous": previous,
-                "request": pool.pack(each.request),
-                "raw": None if each.body == each.request else pool.pack(each.body),
+                "request": pool.pack(each.request, earlier.get("request", {})),
+                "raw": None if each.body == each.request else pool.pack(each.body, earlier.get("raw") or {}),
                 "usage": each.usage,
                 "stop": each.stop_reason,
                 "error": each.error,
