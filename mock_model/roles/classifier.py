@@ -1,7 +1,9 @@
 """The classifier behind auto mode. It blocks a few risky kinds of call, unless the user asked for it."""
 
 import json
+import os
 import re
+from pathlib import PurePath
 
 from mock_model.backend import Json
 from mock_model.brain.conversation import text_of
@@ -40,7 +42,13 @@ def _objection(arguments: Json, said: list[str], project: str) -> str:
             if not mentions or NEGATION.search(mentions[-1]):
                 return f"It {name}, which the user did not ask for."
     path = str(arguments.get("file_path", ""))
-    outside = re.match(r"[/~]|\.\.|\w:", path) and not path.startswith(project)
-    if outside and not any(path in words for words in said):
+    if path and _is_outside(path, project) and not any(path in words for words in said):
         return f"{path} is outside the project, and the user did not name it."
     return ""
+
+
+def _is_outside(path: str, project: str) -> bool:
+    if path.startswith("~"):
+        return True
+    whole = os.path.normpath(os.path.join(project, path))
+    return not PurePath(whole).is_relative_to(project)
