@@ -62,7 +62,10 @@ class Endpoint:
             async with asyncio.timeout(None) as interruption:
                 watch = asyncio.create_task(interrupt_on_hang_up(receive, interruption))
                 try:
-                    await (self.stream if exchange.body.get("stream") else self.whole)(reply, output)
+                    if exchange.body.get("stream"):
+                        await self.stream(reply, output)
+                    else:
+                        await self.whole(reply, output)
                 finally:
                     watch.cancel()
         except ApiError as error:
@@ -74,7 +77,10 @@ class Endpoint:
             exchange.error = "The connection was dropped."
             await output.write(b"")  # begun and never finished, which makes the server close it
         except (TimeoutError, ClientDisconnect):
-            exchange.error = None if exchange.stop_reason else exchange.error or "The client hung up."
+            if exchange.stop_reason:  # it had the whole reply
+                exchange.error = None
+            elif not exchange.error:
+                exchange.error = "The client hung up."
         finally:
             reply.end()
 
@@ -152,7 +158,8 @@ def check_key(request: Request) -> None:
     """There must be a key. Any will do, unless the app was given one."""
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     sent = (scheme.lower() == "bearer" and token) or request.headers.get("x-api-key", "")
-    if (key := request.app.state.key) is not None:
+    key = request.app.state.key
+    if key is not None:
         if not sent or not secrets.compare_digest(sent.encode(), key.encode()):
             raise ApiError(401, "authentication_error", "That is not this server's API key.")
     elif not sent:
@@ -163,6 +170,7 @@ def check_key(request: Request) -> None:
 def refusal(wire: Wire, error: ApiError) -> Response:
     status, body = wire.failure(error)
     headers = {}
-    if (wait := error.retry_after) is not None:
+    wait = error.retry_after
+    if wait is not None:
         headers = {"retry-after-ms": str(round(wait * 1000)), "retry-after": str(math.floor(wait))}
     return Response(json.dumps(body), status, headers, "application/json")

@@ -25,9 +25,7 @@ class Cache:
         automatic = "origin" in request and not request["model"].startswith("anthropic/")
         marks = range(len(run)) if automatic else breakpoints(request, run)
         stored = [i for i in marks if sizes[i] >= minimum]
-        searched = (
-            stored if automatic else [j for i in stored for j in range(max(0, i - LOOK_BACK + 1), i + 1)]
-        )
+        searched = stored if automatic else within_reach(stored)
         read = max((sizes[i] for i in searched if keys[i] in self.entries), default=0)
         written = max((sizes[i] for i in stored), default=0) - read
         if len(self.entries) > MAX_ENTRIES:
@@ -45,6 +43,13 @@ def breakpoints(request: Json, run: list[Piece]) -> list[int]:
     if request.get("cache_control"):
         marked += [i for i, piece in enumerate(run) if piece.block.get("type") not in THINKING][-1:]
     return marked
+
+
+def within_reach(marks: list[int]) -> list[int]:
+    places: list[int] = []
+    for mark in marks:
+        places += range(max(0, mark - LOOK_BACK + 1), mark + 1)
+    return places
 
 
 def prefix_keys(request: Json, run: list[Piece]) -> list[str]:

@@ -57,7 +57,9 @@ class Mock:
         start = {**message, **unfinished, "usage": {**usage, "output_tokens": 1}}
         yield {"type": "message_start", "message": start}
 
-        events = list(block_events(broken_off(parts)))[:-1] if fault in BREAKS else list(block_events(parts))
+        events = list(block_events(parts))
+        if fault in BREAKS:
+            events = list(block_events(broken_off(parts)))[:-1]  # the last block is never closed
         if "buffered-calls" in self.dialects:
             events = list(buffered(events, request))
         async for event in paced(events, self.pace):
@@ -172,7 +174,8 @@ def with_ids(blocks: list[Json], place: Place, kind: str) -> list[Json]:
 
 def until_stop(parts: list[Part], sequences: list[str]) -> tuple[list[Part], Json]:
     for i, each in enumerate(parts):
-        if each.opening["type"] == "text" and (found := [s for s in sequences if s and s in each.text]):
+        found = [sequence for sequence in sequences if sequence and sequence in each.text]
+        if found and each.opening["type"] == "text":
             first = min(found, key=each.text.index)
             kept = [*parts[:i], replace(each, text=each.text.partition(first)[0])]
             return kept, {"stop_reason": "stop_sequence", "stop_sequence": first}

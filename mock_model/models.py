@@ -56,5 +56,6 @@ def check_model(request: Json, model: Model) -> None:
         "adaptive": model.version <= (4, 5),
         "disabled": model.strict or model.family == "fable",
     }
-    if refused.get(kind := (request.get("thinking") or {}).get("type", "")):
+    kind = (request.get("thinking") or {}).get("type", "")
+    if refused.get(kind):
         raise invalid(f'"thinking.type.{kind}" is not supported for this model.')

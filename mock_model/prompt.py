@@ -5,6 +5,7 @@ Token counts, the cache and signatures all work on this run. It knows nothing of
 
 import hashlib
 import json
+import math
 from dataclasses import dataclass
 
 from mock_model.backend import Json, as_blocks
@@ -74,7 +75,7 @@ def count_tokens(request: Json) -> int:
 
 def text_tokens(text: str) -> int:
     """An estimate, the same on every machine: a token for every four bytes of UTF-8, rounded up."""
-    return -(-len(utf8(text)) // BYTES_PER_TOKEN)
+    return math.ceil(len(utf8(text)) / BYTES_PER_TOKEN)
 
 
 def first_tokens(text: str, tokens: int) -> str:

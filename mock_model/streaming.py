@@ -51,7 +51,11 @@ def within(parts: list[Part], tokens: int) -> list[Part]:
 
 def broken_off(parts: list[Part]) -> list[Part]:
     """The reply up to the middle of its last block, so that earlier tool calls arrive whole."""
-    return parts[:-1] + [replace(last, text=last.text[: (len(last.text) + 1) // 2]) for last in parts[-1:]]
+    if not parts:
+        return []
+    *whole, last = parts
+    half = (len(last.text) + 1) // 2
+    return [*whole, replace(last, text=last.text[:half])]
 
 
 def block_events(parts: list[Part]) -> Iterator[Json]:

@@ -5,9 +5,9 @@ It sees only the request, so it cannot know who is calling, and it keeps nothing
 
 from mock_model.backend import Json
 from mock_model.brain.conversation import CATCHING_UP, Conversation, understand
+from mock_model.brain.follow import follow
 from mock_model.brain.job import SIGN_OFF, Job
 from mock_model.brain.replay import Step, replay
-from mock_model.brain.requests import follow
 from mock_model.brain.toolbox import NAMES, Toolbox
 from mock_model.brain.wording import listed
 
@@ -19,7 +19,8 @@ def think(request: Json) -> list[Json]:
     from mock_model.roles import ROLES  # roles build on this package, so they load after it
 
     for role in ROLES:
-        if (text := role(request)) is not None:
+        text = role(request)
+        if text is not None:
             return [{"type": "text", "text": text}]
     step = _next_step(understand(request))
     calls = [{"type": "tool_use", "name": call.name, "input": call.input} for call in step.calls]
@@ -30,7 +31,7 @@ def _next_step(talk: Conversation) -> Step:
     if not talk.request:
         return Step("There is no earlier request in this conversation, so I have nothing to carry on with.")
     job = Job(talk, Toolbox(talk.tools))
-    step = replay(follow(job), talk.past)
+    step = replay(follow(job), talk)
     if step.calls:
         return _catch_up(job, step) or step
     answer = f"{step.say}\n\n{job.rule(SIGN_OFF)}".strip()

@@ -5,7 +5,7 @@ import shlex
 import sys
 from dataclasses import dataclass
 
-from mock_model.brain import investigate, plain
+from mock_model.brain import investigate, reading
 from mock_model.brain.job import Job
 from mock_model.brain.replay import Procedure, Stuck, together
 from mock_model.brain.suspects import is_test, parsed
@@ -99,7 +99,7 @@ def _described(definition: Definition) -> str:
 
 
 def explain_file(job: Job, path: str) -> Procedure[str]:
-    path, source = yield from plain.open_file(job, path)
+    path, source = yield from reading.open_file(job, path)
     names = [f"`{node.name}`" for node in functions(source)] if path.endswith(".py") else []
     if not names:
         return f"{path} says:\n{quotation(source)}" if source.strip() else f"{path} is empty."
@@ -186,9 +186,10 @@ def evaluate(job: Job, name: str, arguments: str) -> Procedure[str]:
 def _sources(job: Job, path: str) -> Procedure[dict[str, str]]:
     """The named file, or else every Python file."""
     if path:
-        path, source = yield from plain.open_file(job, path)
+        path, source = yield from reading.open_file(job, path)
         return {path: source}
-    return (yield from read_all(job, (yield from _python_files(job))))
+    paths = yield from _python_files(job)
+    return (yield from read_all(job, paths))
 
 
 def _python_files(job: Job) -> Procedure[list[str]]:

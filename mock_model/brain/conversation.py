@@ -57,6 +57,7 @@ class Conversation:
     summary: str = ""  # what compaction kept of the work on that request
     past: list[tuple[Call, Result]] = field(default_factory=list)  # calls made for that request
     said: list[str] = field(default_factory=list)  # replies given to that request
+    last_calls: list[Call] = field(default_factory=list)  # those in the latest reply
     context: list[str] = field(default_factory=list)  # reminders, oldest first
     earlier: list[str] = field(default_factory=list)  # what both sides said before that request
     requests: list[str] = field(default_factory=list)  # the user's side of that
@@ -83,6 +84,7 @@ def understand(request: Json) -> Conversation:
             talk.stale.discard(call.path)
             if not (talk.said and talk.said[-1].startswith(CATCHING_UP)):  # no procedure asked for those
                 calls[block["id"]] = call
+                talk.last_calls.append(call)
         elif block["type"] == "tool_result" and block["tool_use_id"] in calls:
             text = text_of(block.get("content"))
             talk.context += REMINDER.findall(text)
@@ -90,6 +92,7 @@ def understand(request: Json) -> Conversation:
             talk.past.append((calls[block["tool_use_id"]], Result(_without_reminders(text), failed)))
         elif block["type"] == "text" and role == "assistant":
             talk.said.append(block["text"])
+            talk.last_calls = []
         elif block["type"] == "text" and role == "user":
             _hear(talk, block["text"])
         elif block["type"] == "text":
@@ -97,7 +100,9 @@ def understand(request: Json) -> Conversation:
     summaries = SUMMARY.findall("\n".join(talk.context))
     if summaries and not talk.earlier:  # else the summary is about some earlier request
         talk.summary = summaries[-1]
-        talk.request = talk.request or "".join(re.findall(r"^Request: (.*)", talk.summary, re.M)[-1:])
+        summarised_requests = re.findall(r"^Request: (.*)", talk.summary, re.M)
+        if summarised_requests and not talk.request:
+            talk.request = summarised_requests[-1]
     return talk
 
 
@@ -114,15 +119,26 @@ def _without_reminders(text: str) -> str:
     return re.sub(r"\n{0,2}" + REMINDER.pattern, "", text, flags=re.S)
 
 
+def _stop_feedback(context: list[str]) -> str:
+    for text in context:
+        if text.strip().startswith(STOP_FEEDBACK):
+            return text.strip()
+    return ""
+
+
 def _hear(talk: Conversation, text: str) -> None:
-    context = REMINDER.findall(text) + [found[2] for found in TAGGED.finditer(REMINDER.sub("", text))]
+    context = REMINDER.findall(text)
+    context += [found[2] for found in TAGGED.finditer(REMINDER.sub("", text))]
     talk.context += context
-    words = own_words(text) or next((c.strip() for c in context if c.strip().startswith(STOP_FEEDBACK)), "")
+    words = own_words(text) or _stop_feedback(context)
     if words and not CARRY_ON.fullmatch(words):
         talk.earlier += filter(None, [talk.request, *talk.said])
         talk.requests += filter(None, [talk.request])
         talk.touched |= {call.path for call, _ in talk.past}
-        talk.request, talk.past, talk.said, talk.carrying_on = words, [], [], False
+        talk.request = words
+        talk.past = []
+        talk.said = []
+        talk.carrying_on = False
         talk.stale = set()
     elif words:
         talk.carrying_on = True

@@ -6,7 +6,7 @@ It has no idea what the code means. Only a test run that it has seen can make it
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count, pairwise
+from itertools import pairwise
 
 from mock_model.brain import code
 from mock_model.brain.job import DEFAULT_TEST_COMMAND, Job
@@ -32,26 +32,32 @@ def fix_tests(job: Job, path: str = "", name: str = "") -> Procedure[str]:
         path = (yield from code.the_definition(job, code.bare(name))).path
     if path and not is_test(unquoted(path)):
         job = replace(job, only=unquoted(path).removeprefix("./"))
-    if report := (yield from _after_compaction(job)):
+    report = yield from _after_compaction(job)
+    if report:
         return report
     command, outcome = yield from first_run(job, FIRST_WORDS)
     if outcome.passed:
         return f"The tests already pass, so I changed nothing:\n{quotation(outcome.output)}"
     sources = yield from _open_sources(job, outcome)
-    bench = Bench(job, job.tools.shell(command, SPARE_MS + 10_000 * min(round(outcome.seconds), 50)))
+    first_run_ms = 1000 * min(round(outcome.seconds), 50)
+    bench = Bench(job, job.tools.shell(command, SPARE_MS + 10 * first_run_ms))
     kept: list[str] = []
     ending = yield from attempt(_search(bench, command, sources, outcome, kept))
     if isinstance(ending, Stuck):
         if "Changed: " in job.talk.summary:
             kept.append("I made edits before the history was compacted, and they may still be there.")
-        raise Stuck("\n".join(filter(None, [*kept, str(ending), (yield from bench.undo())])))
+        warning = yield from bench.undo()
+        raise Stuck("\n".join([*kept, str(ending), warning]).rstrip("\n"))
     return "\n".join([*kept, f"The tests pass now ({ending.verdict or 'exit code 0'})."])
 
 
 def first_run(job: Job, say: str) -> Procedure[tuple[str, Outcome]]:
     """Find the command that runs the tests, by running it."""
     named = job.test_command()
-    for command in (named, *(OTHER_COMMANDS if named == DEFAULT_TEST_COMMAND else ())):
+    commands = [named]
+    if named == DEFAULT_TEST_COMMAND:
+        commands += OTHER_COMMANDS
+    for command in commands:
         if command != named:
             say = f"That found no tests. I'll try `{command}`."
         [result] = yield Step(say, (job.tools.shell(command, FIRST_RUN_MS),))
@@ -75,24 +81,28 @@ def _open_sources(job: Job, outcome: Outcome) -> Procedure[dict[str, str]]:
     wanted = [path for path in paths if any(frame.endswith(f"/{path}") for frame in frames)]
     wanted = wanted or [path for path in paths if is_test(path) and outcome.timed_out]
     sources: dict[str, str] = {}
-    while wanted := sorted(set(wanted) - set(sources))[: MAX_FILES - len(sources)]:
-        texts = yield from together([job.tools.read(path) for path in wanted])
-        for path, text in zip(wanted, texts, strict=True):
-            if isinstance(text, Stuck):
-                raise text
-            sources[path] = text
+    while True:
+        room = MAX_FILES - len(sources)
+        wanted = sorted(set(wanted) - set(sources))[:room]
+        if not wanted:
+            return sources
+        sources |= yield from code.read_all(job, wanted)
         endings = {ending for path in wanted for ending in imported(sources[path])}
         if more:
             paths += yield from _named(job, endings)
         wanted = [path for path in paths if f"/{path}".endswith(tuple(endings))]
-    return sources
 
 
 def _named(job: Job, endings: set[str]) -> Procedure[list[str]]:
     names = sorted({ending.rpartition("/")[2] for ending in endings} - {"__init__.py"})
     calls = [do(job.tools.listing(".", f"**/{name}"), f"look for {name}") for name in names]
     listings = yield from together(calls, "The project is large, so I'll look for those files by name.")
-    return [path for listing in listings if isinstance(listing, str) for path in listed_paths(listing)[0]]
+    found = []
+    for listing in listings:
+        if not isinstance(listing, Stuck):
+            paths, _ = listed_paths(listing)
+            found += paths
+    return found
 
 
 def _search(
@@ -100,15 +110,16 @@ def _search(
 ) -> Procedure[Outcome]:
     """Try repairs, likeliest first, until the tests pass. Each result changes the odds on its line."""
     scores, blamed = suspects(sources, now)
-    untried, sizes = list(_candidates(bench.job, sources, now, scores)), set[int]()
+    untried = list(_candidates(bench.job, sources, now, scores))
+    last_growth = 0  # how much longer the last try made its file
     for tries in range(MAX_TRIES + 1):
         repair = max(untried, key=lambda each: each.odds * scores[each.path, each.line], default=None)
         if tries == MAX_TRIES or not repair:
             break
         untried.remove(repair)
         place, source = (repair.path, repair.line), sources[repair.path]
-        padded = repair if " -B " in command else _of_a_new_size(repair, sizes)
-        sizes = {len(padded.new) - len(padded.old)}
+        padded = repair if " -B " in command else _of_a_new_size(repair, last_growth)
+        last_growth = len(padded.new) - len(padded.old)
         old, new = _line(source, repair), _line(repair.applied_to(source), repair)
         say = "That did not fix it, so I'll undo it and" if bench.on_trial else "I'll"
         say += f" try `{new}` in {repair.path}:{repair.line}."
@@ -157,18 +168,21 @@ def _evidence(repair: Repair, before: Outcome, after: Outcome) -> float:
     was, now = before.failures, after.failures
     broke_others = not now or bool(now.keys() - was.keys())
     if any(now.get(test) != message for test, message in was.items()):
-        return (0.85 if broke_others else 1) * (1.5 if now and was.keys() - now.keys() else 1)
+        factor = 0.85 if broke_others else 1
+        mended_some = now and was.keys() - now.keys()
+        return factor * 1.5 if mended_some else factor
     if broke_others:
         return 0.2
     # Moving only a boundary, as from < to <=, rarely shows, even on the right line.
     return 0.8 if repair.old.rstrip("=") == repair.new.rstrip("=") else 0.35
 
 
-def _of_a_new_size(repair: Repair, taken: set[int]) -> Repair:
+def _of_a_new_size(repair: Repair, last_growth: int) -> Repair:
     """Python trusts a cached .pyc if the source has the same size and was saved in the same second."""
-    growth = len(repair.new) - len(repair.old)
-    spaces = next(extra for extra in count() if growth + extra not in {0, *taken})
-    return replace(repair, new=repair.new + " " * spaces)
+    new = repair.new
+    while len(new) - len(repair.old) in (0, last_growth):
+        new += " "
+    return replace(repair, new=new)
 
 
 def _edit(repair: Repair, source: str) -> Edit:

@@ -49,8 +49,8 @@ def fitting_call(job: Job, clause: str) -> Call | None:
 def improvise(job: Job, clause: str) -> Procedure[str]:
     call = fitting_call(job, clause)
     assert call is not None
-    tool = next(tool for tool in job.tools.tools if tool["name"] == call.name)
-    missing = [key for key in _required(tool) if key not in call.input]
+    tools = {tool["name"]: tool for tool in job.tools.tools}
+    missing = [key for key in _required(tools[call.name]) if key not in call.input]
     if missing:
         raise Stuck(f"{call.name} seems to fit, but I found no value for its {', '.join(missing)}.")
     return (yield from _report(call))
@@ -74,8 +74,10 @@ def _filled(tool: Json, clause: str) -> Json | None:
             values = [value for value in values if value not in arguments.values()]
         elif _kind(schema) in ("number", "integer"):
             values = numbers
+        elif _kind(schema) == "string" and key in _required(tool):
+            values = names or others or numbers
         elif _kind(schema) == "string":
-            values = names or ((others or numbers) if key in _required(tool) else [])
+            values = names
         else:
             values = []
         if values:
@@ -121,6 +123,10 @@ def _typed(text: str, schema: Json) -> object:
     if kind == "array" and not value.startswith("["):
         return [_typed(item, schema.get("items", {})) for item in split(value, ",")]
     try:
-        return json.loads(text if kind == "object" else value.lower() if kind == "boolean" else value)
+        if kind == "object":
+            return json.loads(text)
+        if kind == "boolean":
+            return json.loads(value.lower())
+        return json.loads(value)
     except ValueError:
         return value  # sent as typed, so that the user sees what the tool makes of it

@@ -3,7 +3,7 @@
 import re
 
 from mock_model.brain.job import Job
-from mock_model.brain.plain import place
+from mock_model.brain.reading import place
 from mock_model.brain.replay import Procedure, Stuck, joined, together
 from mock_model.brain.toolbox import do, matching_paths
 from mock_model.brain.wording import QUOTE, counted, items, keywords, shortened, unquoted
@@ -64,13 +64,13 @@ def _look(job: Job, topic: str, folder: str) -> Procedure[str]:
         return f"I found no mention of `{topic}` in {'the project' if folder == '.' else folder}."
     chosen = paths[:MAX_FILES]
     texts = yield from together([job.tools.read(path) for path in chosen], "I'll read the files that match.")
-    hits = [
-        (path, number, line.strip())
-        for path, text in zip(chosen, texts, strict=True)
-        if isinstance(text, str)
-        for number, line in enumerate(text.split("\n"), 1)
-        if topic.lower() in line.lower()
-    ]
+    hits = []
+    for path, text in zip(chosen, texts, strict=True):
+        if isinstance(text, Stuck):
+            continue
+        for number, line in enumerate(text.split("\n"), 1):
+            if topic.lower() in line.lower():
+                hits.append((path, number, line.strip()))
     name = re.escape(topic)
     definition = re.compile(rf"(async )?(def|class|function|func|fn) {name}\b|{name}\b\s*(:.*)?=", re.I)
     hits.sort(key=lambda hit: not definition.match(hit[2]))

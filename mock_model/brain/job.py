@@ -36,7 +36,8 @@ class Job:
 
     def rule(self, form: str) -> str:
         """The last rule of this form, since later instructions are the more specific ones."""
-        return "".join(self.rules(form)[-1:])
+        rules = self.rules(form)
+        return rules[-1] if rules else ""
 
     def test_command(self) -> str:
         asked = re.findall(r"`([^`\n]*\b(?:pytest|unittest|test)\b[^`\n]*)`", self.talk.request)

@@ -7,7 +7,19 @@ word. "It" and "them" are understood only when the clause before was about exact
 import re
 from dataclasses import dataclass, field
 
-from mock_model.brain import chat, code, fix, foreign, investigate, plain, recall, refactor, tour
+from mock_model.brain import (
+    code,
+    editing,
+    fix,
+    foreign,
+    investigate,
+    reading,
+    recall,
+    refactor,
+    running,
+    small_talk,
+    tour,
+)
 from mock_model.brain.conversation import STOP_FEEDBACK
 from mock_model.brain.job import PROTECTED, TEST_COMMAND, Job
 from mock_model.brain.rules import RULES, Action
@@ -40,9 +52,9 @@ REDUNDANT = (
     r"|the (?:results?|output)|(?:if|whether) they pass)"
 )
 BUG_REPORT = rf"there(?: is|'s) a bug in (?P<path>{A_FILE}|{A_FOLDER})"
-ABOUT_FILES = (plain.list_files, plain.read, plain.search, plain.create, plain.delete, code.explain)
-EDITS = (plain.append, plain.replace, refactor.prepend)  # after these, "remove it" may mean the new text
-ABOUT_TESTS = (tour.diagnose, tour.show_tests, tour.how_to_test, plain.run_tests, fix.fix_tests)
+ABOUT_FILES = (reading.list_files, reading.read, reading.search, editing.create, editing.delete, code.explain)
+EDITS = (editing.append, editing.replace, refactor.prepend)  # after these, "remove it" may mean the new text
+ABOUT_TESTS = (tour.diagnose, tour.show_tests, tour.how_to_test, running.run_tests, fix.fix_tests)
 
 
 @dataclass(frozen=True)
@@ -58,13 +70,13 @@ class Meaning:
             return THE_TESTS
         if self.action in (code.explain, refactor.add_docstring):
             return self.parts["name"]
-        if self.action is plain.create_script:
-            return self.parts.get("path", plain.SCRIPT_NAME)
+        if self.action is editing.create_script:
+            return self.parts.get("path", editing.SCRIPT_NAME)
         if self.action is refactor.rename:
             return self.parts["new"]
         if self.action is investigate.find_out and len(items(self.parts["question"])) == 1:
             return self.parts["question"]
-        if self.action in (plain.read, code.explain_file, plain.create, *EDITS):
+        if self.action in (reading.read, code.explain_file, editing.create, *EDITS):
             path = self.parts.get("path") or self.parts.get("paths", "")
             return path if len(items(path)) == 1 else ""
         return ""
@@ -79,18 +91,20 @@ def meanings(job: Job) -> list[Meaning]:
         found = []
         asked = _clauses(request)
         for clause in asked:
-            if len(asked) > 1 and (
-                match(SETTING, clause) is not None or match(REDUNDANT, clause) is not None
-            ):
+            if len(asked) > 1 and _asks_for_nothing(clause):
                 continue
             meaning = _meaning(job, clause, before)
             if found and _makes_needless(meaning, found[-1]):
                 found.pop()
-            if meaning.action not in (chat.greet, chat.acknowledge):
+            if meaning.action not in (small_talk.greet, small_talk.acknowledge):
                 before = meaning
             found.append(meaning)
-    wanted = [each for each in found if each.action not in (chat.greet, chat.acknowledge)]
+    wanted = [each for each in found if each.action not in (small_talk.greet, small_talk.acknowledge)]
     return wanted or found[:1]
+
+
+def _asks_for_nothing(clause: str) -> bool:
+    return match(SETTING, clause) is not None or match(REDUNDANT, clause) is not None
 
 
 def _looks_back(request: str) -> bool:
@@ -118,12 +132,12 @@ def _meaning(job: Job, clause: str, before: Meaning) -> Meaning:
     if foreign.fitting_call(job, clause):
         return Meaning(clause, foreign.improvise, {"clause": clause})
     if is_statement(clause) and not WISH.search(clause):
-        return Meaning(clause, chat.take_note, {"remark": clause})
+        return Meaning(clause, small_talk.take_note, {"remark": clause})
     if not is_question(clause.removesuffix("?")):  # "Can you add types to a.py?" is an order
         return Meaning(clause, None)
     files = FILE_NAME.findall(clause)
     if len(files) == 1:
-        return Meaning(clause, plain.look_up, {"path": files[0], "question": clause})
+        return Meaning(clause, reading.look_up, {"path": files[0], "question": clause})
     return Meaning(clause, recall.reply, {"question": clause})
 
 
@@ -136,7 +150,7 @@ def _by_rule(clause: str) -> Meaning | None:
             continue
         # A name in backticks looks like a quoted path.
         quoted = parts.get("paths") or parts.get("path", "")
-        if action in (plain.read, code.explain_file) and QUOTED_NAME.fullmatch(quoted):
+        if action in (reading.read, code.explain_file) and QUOTED_NAME.fullmatch(quoted):
             return Meaning(clause, code.explain, {"name": quoted})
         return Meaning(clause, action, parts)
     return None
@@ -153,7 +167,7 @@ def _better_explained(job: Job, meaning: Meaning) -> bool:
 
 
 def _as_follow_up(clause: str, before: Meaning) -> Meaning | None:
-    if before.action is chat.take_note and match(r"remember (?:it|that|this)", clause) is not None:
+    if before.action is small_talk.take_note and match(r"remember (?:it|that|this)", clause) is not None:
         return Meaning(clause, recall.remember, {"text": before.clause})
     if before.subject == THE_TESTS and match("why", clause) is not None:
         return Meaning(clause, tour.diagnose)
@@ -168,8 +182,8 @@ def _as_follow_up(clause: str, before: Meaning) -> Meaning | None:
     meaning = _by_rule(clause[:start] + before.subject + clause[end:])
     if meaning is None:
         return None
-    if meaning.action is plain.delete and (before.action in (*EDITS, code.explain, investigate.find_out)):
+    if meaning.action is editing.delete and (before.action in (*EDITS, code.explain, investigate.find_out)):
         return None
-    if meaning.action is plain.run and not before.subject.endswith(".py"):
+    if meaning.action is running.run and not before.subject.endswith(".py"):
         return None
     return Meaning(clause, meaning.action, meaning.parts)

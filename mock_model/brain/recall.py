@@ -32,12 +32,22 @@ def remember(job: Job, text: str, scope: str = "") -> Procedure[str]:
     text = unquoted(text)
     if not job.tools.find("keeps notes"):
         raise Stuck("I have no memory tool, so I cannot keep that beyond this conversation.")
-    personal = re.search(r"\b(me|everywhere|all)\b", scope) or PERSONAL.match(text)
-    scope = "team" if "team" in scope else "user" if personal and "this" not in scope else "project"
+    scope = _scope_for(text, scope)
     call = job.tools.call("keeps notes", action="save", name=_name(text), text=text, scope=scope)
     yield from do(call, f"save the note `{_name(text)}`")
     kind = f"{scope} note" if "scope" in call.input else "note"
     return f"I saved the {kind} `{_name(text)}`: {text}"
+
+
+def _scope_for(text: str, asked: str) -> str:
+    """`asked` is such as "for the team" or "in this project", if the request said."""
+    if "team" in asked:
+        return "team"
+    if "this" in asked:
+        return "project"
+    if re.search(r"\b(me|everywhere|all)\b", asked) or PERSONAL.match(text):
+        return "user"
+    return "project"
 
 
 def forget(job: Job, text: str) -> Procedure[str]:
@@ -53,7 +63,7 @@ def forget(job: Job, text: str) -> Procedure[str]:
     # A note that was not recalled is found by the name that these same words would have saved it under.
     unseen = all(note.name != _name(text) for note in notes)
     if not meant and unseen and len(keywords(text)) > 1 and is_statement(text):
-        return (yield from _delete(job, _name(text), "user" if PERSONAL.match(text) else "project"))
+        return (yield from _delete(job, _name(text), _scope_for(text, "")))
     near = [f"“Forget the note `{note.name}`”" for note in notes if _overlap(text, note.text)]
     advice = f" To delete one that mentions it, say {listed(near, 'or')}." if near else ""
     raise Stuck(f"I forgot nothing: I see no one note that is clearly “{text}”.{advice}")
@@ -113,19 +123,18 @@ def _held(job: Job) -> list[tuple[str, str, str]]:
     context = "\n".join(job.talk.context)
     texts = [(f"My note `{name}` says", name, text) for name, text in NOTE.findall(context)]
     for text in reversed(job.talk.earlier):
-        texts.append(
-            ("Earlier in this conversation", "", _stated(text) if text in job.talk.requests else text)
-        )
+        facts = _stated(text) if text in job.talk.requests else text
+        texts.append(("Earlier in this conversation", "", facts))
     texts += [("You said", "", _stated(job.talk.request))]
     texts += [("The summary of our conversation says", "", text) for text in SUMMARY.findall(context)]
     texts += [("My instructions say", "", NOTE.sub("", SUMMARY.sub("", context)) + "\n" + job.talk.system)]
-    return [
-        (source, title, line.strip())
-        for source, title, text in texts
-        for line in re.split(r"\n|(?<=[.?!]) (?=[A-Z])", NO_FACTS.sub("", text))
-        if line.strip() and not line.startswith("#")
-        if not is_question(line.strip().removeprefix("Request: "))
-    ]
+    held = []
+    for source, title, text in texts:
+        for line in re.split(r"\n|(?<=[.?!]) (?=[A-Z])", NO_FACTS.sub("", text)):
+            sentence = line.strip()
+            if sentence and not line.startswith("#") and not is_question(sentence.removeprefix("Request: ")):
+                held.append((source, title, sentence))
+    return held
 
 
 def _stated(request: str) -> str:

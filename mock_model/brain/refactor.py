@@ -6,7 +6,7 @@ import keyword
 import re
 import tokenize
 
-from mock_model.brain import code, plain
+from mock_model.brain import code, editing, reading
 from mock_model.brain.job import Job
 from mock_model.brain.replay import Procedure, Stuck, attempt
 from mock_model.brain.suspects import parsed
@@ -46,7 +46,7 @@ def rename(job: Job, name: str, new: str) -> Procedure[str]:
         if after == sources[path]:
             continue
         stuck = yield from attempt(
-            plain.rewrite(job, path, sources[path], after, f"rename `{old}` in {path}")
+            editing.rewrite(job, path, sources[path], after, f"rename `{old}` in {path}")
         )
         if stuck and done:
             raise Stuck(f"{stuck}\nThe renaming is half done: `{new}` is in {listed(done)} only.")
@@ -69,9 +69,9 @@ def _may_mean_another(source: str, name: str, module: str) -> bool:
     docstrings = [node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)]
     for node in ast.walk(tree):
         match node:
-            case ast.Name(id=found, ctx=ast.Store()) | ast.arg(arg=found) | ast.keyword(arg=found) if (
-                found == name
-            ):
+            case ast.Name(id=found, ctx=ast.Store()) if found == name:
+                return True
+            case ast.arg(arg=found) | ast.keyword(arg=found) if found == name:
                 return True
             case ast.Attribute(attr=found) if found == name and not ast.unparse(node.value).endswith(module):
                 return True
@@ -104,21 +104,21 @@ def add_docstring(job: Job, name: str, text: str = "", path: str = "") -> Proced
         return f"`{name}` already has a docstring, so I changed nothing: “{existing}”"
     words = unquoted(text) or _restated(found.node)
     after = _with_docstring(found.source, found.node, words)
-    yield from plain.rewrite(job, found.path, found.source, after, f"add a docstring to `{name}`")
+    yield from editing.rewrite(job, found.path, found.source, after, f"add a docstring to `{name}`")
     job.changed(found.path, f"Add a docstring to `{name}`.")
     report = f"Added a docstring to `{name}` in {found.path}: “{words}”"
     return report if text else f"{report}\n{RESTATES}"
 
 
 def add_docstrings(job: Job, path: str) -> Procedure[str]:
-    path, source = yield from plain.open_file(job, path)
+    path, source = yield from reading.open_file(job, path)
     lacking = [node for node in code.functions(source) if ast.get_docstring(node) is None]
     if not lacking:
         return f"I found no Python function without a docstring in {path}, so I changed nothing."
     after = source
     for node in reversed(lacking):  # from the end, so that earlier line numbers stay true
         after = _with_docstring(after, node, _restated(node))
-    yield from plain.rewrite(job, path, source, after, f"add docstrings to {path}")
+    yield from editing.rewrite(job, path, source, after, f"add docstrings to {path}")
     job.changed(path, f"Add docstrings to {path}.")
     names = listed([f"`{node.name}`" for node in lacking])
     return f"Added a docstring to {names} in {path}. {RESTATES}"
@@ -147,7 +147,7 @@ def _with_docstring(source: str, node: code.Function | ast.ClassDef, words: str)
 
 
 def prepend(job: Job, path: str, text: str, comment: str = "") -> Procedure[str]:
-    path, source = yield from plain.open_file(job, path)
+    path, source = yield from reading.open_file(job, path)
     line = unquoted(text)
     if comment and not path.endswith(".py"):
         raise Stuck(f"I only know how Python writes a comment, so I left {path} alone.")
@@ -155,6 +155,6 @@ def prepend(job: Job, path: str, text: str, comment: str = "") -> Procedure[str]
         line = f"# {line}"
     lines = source.split("\n")
     lines.insert(1 if source.startswith("#!") else 0, line)
-    yield from plain.rewrite(job, path, source, "\n".join(lines), f"add a line to the top of {path}")
+    yield from editing.rewrite(job, path, source, "\n".join(lines), f"add a line to the top of {path}")
     job.changed(path, f"Add `{line}` to {path}.")
     return f"Added `{line}` to the top of {path}."

@@ -11,6 +11,8 @@ import tokenize
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from mock_model.brain.wording import occurs_once
+
 # For each token, what may have been meant, likeliest first.
 SWAPS = {
     "<": "<= > >=",
@@ -56,7 +58,9 @@ class Repair:
     def applied_to(self, source: str) -> str:
         lines = source.split("\n")
         text = lines[self.line - 1]
-        start = text[: self.column] if self.new or self.old == "not " else text[: self.column].rstrip()
+        start = text[: self.column]
+        if not self.new and self.old != "not ":  # the space before a `+ 1` goes with it
+            start = start.rstrip()
         lines[self.line - 1] = start + self.new + text[self.column + len(self.old) :]
         return "\n".join(lines)
 
@@ -110,7 +114,10 @@ def _for_word(word: str, left: str, right: str, after_value: bool) -> Iterator[t
         by_one = re.match(r"[+-] ?1(?![\w.])", right)
         for rank, new in enumerate(SWAPS[word].split()):
             chance = odds * EACH_LATER_SWAP**rank
-            yield (by_one[0], "", chance) if by_one and new == "*" else (word, new, chance)  # not `* 1`
+            if by_one and new == "*":  # `* 1` is the same as nothing
+                yield by_one[0], "", chance
+            else:
+                yield word, new, chance
     elif word in WORDS:
         yield word, WORDS[word], 0.8
     elif right.startswith("not "):
@@ -121,8 +128,11 @@ def _for_word(word: str, left: str, right: str, after_value: bool) -> Iterator[t
         yield word, "not in", 0.5
     elif word == "if" and re.match(r"if [\w.]+(\(.*\))?:", right):
         yield word, "if not", 0.3
-    elif word == "range" and (call := re.match(r"range\((?:[^()]|\([^()]*\))*(?=\))", right)):
-        yield from ((call[0], f"{call[0]} {sign} 1", 0.3) for sign in "+-")
+    elif word == "range":
+        unclosed_call = re.match(r"range\((?:[^()]|\([^()]*\))*(?=\))", right)
+        if unclosed_call:
+            yield unclosed_call[0], f"{unclosed_call[0]} + 1", 0.3
+            yield unclosed_call[0], f"{unclosed_call[0]} - 1", 0.3
 
 
 def _for_number(text: str, mismatches: list[tuple[float, float]]) -> Iterator[tuple[str, str, float]]:
@@ -148,6 +158,6 @@ def smallest_edit(before: str, after: str, line: int) -> tuple[str, str]:
     for margin in range(len(old_lines)):
         around = slice(max(line - 1 - margin, 0), line + margin)
         old, new = "\n".join(old_lines[around]).lstrip(), "\n".join(new_lines[around]).lstrip()
-        if before.find(old) == before.rfind(old) and after.find(new) == after.rfind(new):
+        if occurs_once(old, before) and occurs_once(new, after):
             break
     return old, new

@@ -12,12 +12,17 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import TypeVar
 
-from mock_model.brain.conversation import Call, Result
+from mock_model.brain.conversation import Call, Conversation, Result
 from mock_model.brain.wording import listed
 
 MAX_ATTEMPTS = 4  # of one call whose result keeps being interrupted or cleared
 LISTING = {"grep", "glob"}
 LOOKING = {"read", *LISTING}  # safe to repeat when compaction has cleared the result
+PICKING_UP = "I'll pick up where I left off."
+CHANGED_CALL = (
+    "I stopped: my last {} call came back with other arguments than I gave it, so I cannot tell what it "
+    "did. If it changed anything, I have not undone that."
+)
 
 T = TypeVar("T")
 
@@ -35,26 +40,49 @@ class Stuck(Exception):
     """A procedure cannot go on. The message is what the user is told."""
 
 
-def replay(procedure: Procedure[str], past: list[tuple[Call, Result]]) -> Step:
-    known: dict[str, deque[Result]] = defaultdict(deque)
-    for age, (call, result) in enumerate(reversed(past)):
+def replay(procedure: Procedure[str], talk: Conversation) -> Step:
+    unused: dict[str, deque[Result]] = defaultdict(deque)  # the results that no step has been given yet
+    for age, (call, result) in enumerate(reversed(talk.past)):
         # A long task needs its listing again after every compaction, so only recent losses count.
         if not (result.cleared and call.name.lower() in LISTING and age >= MAX_ATTEMPTS):
-            known[_key(call)].appendleft(result)
+            unused[_key(call)].appendleft(result)
     try:
         step = next(procedure)
         while True:
-            results = [_take(call, known[_key(call)]) for call in step.calls]
-            if missing := [call for call, found in zip(step.calls, results, strict=True) if found is None]:
-                half_done = len(missing) < len(step.calls)
-                return Step("I'll pick up where I left off." if half_done else step.say, tuple(missing))
-            step = procedure.send([found for found in results if found])
+            results = []
+            missing = []
+            for call in step.calls:
+                found = _take(call, unused[_key(call)])
+                if found is None:
+                    missing.append(call)
+                else:
+                    results.append(found)
+            if missing:
+                break
+            step = procedure.send(results)
     except StopIteration as finished:
         return Step(finished.value)
+    if talk.said and talk.said[-1].strip() in (step.say.strip(), PICKING_UP):
+        for call in missing:
+            if _came_back_changed(call, talk.last_calls, unused):
+                return Step(CHANGED_CALL.format(call.name))
+    return Step(PICKING_UP if results else step.say, tuple(missing))
 
 
 def _key(call: Call) -> str:
-    return json.dumps([call.name, call.input], sort_keys=True)
+    """An agent may fill in the switches that a call left out, and send it back like that."""
+    given = {name: value for name, value in call.input.items() if value is not None and value is not False}
+    return json.dumps([call.name, given], sort_keys=True)
+
+
+def _came_back_changed(call: Call, last_calls: list[Call], unused: dict[str, deque[Result]]) -> bool:
+    """Whether this call, which has just been made, is in the history with other arguments.
+
+    Its result would then never be found, and the call would be made for ever. After compaction one page
+    of a file can look like that too, so a call that only looks is given a few tries.
+    """
+    limit = MAX_ATTEMPTS if call.name.lower() in LOOKING else 1
+    return any(other.name == call.name and len(unused[_key(other)]) >= limit for other in last_calls)
 
 
 def _take(call: Call, results: deque[Result]) -> Result | None:

@@ -6,15 +6,17 @@ The first rule that fits wins. A pattern's named parts are the procedure's argum
 from collections.abc import Callable
 
 from mock_model.brain import (
-    chat,
     code,
+    editing,
     fix,
     foreign,
     git,
     investigate,
-    plain,
+    reading,
     recall,
     refactor,
+    running,
+    small_talk,
     survey,
     tour,
 )
@@ -78,18 +80,18 @@ FACT = rf"(?P<text>{QUOTED}|(?!(?:it|this(?! project| repo)|that|they|these|thos
 
 # Talk, which needs no tool.
 TALK: dict[Action, list[str]] = {
-    chat.greet: [r"(?:hello|hi|hey|yo|good (?:morning|afternoon|evening))(?: there)?", r"how are you"],
-    chat.introduce: [
+    small_talk.greet: [r"(?:hello|hi|hey|yo|good (?:morning|afternoon|evening))(?: there)?", r"how are you"],
+    small_talk.introduce: [
         r"help(?: me)?|(?:who|what) are you|how do (?:you work|I use you)|are you (?:a )?real(?: model| AI)?",
         r"what (?:else )?can (?:you (?:do|help(?: me)? with)|I ask(?: you)?)|(?:what|which) model are you",
     ],
-    chat.acknowledge: [
+    small_talk.acknowledge: [
         r"(?:thanks?|thank you|thx|cheers)(?: a lot| (?:so|very) much| for (?:the|your) help)?",
-        r"ok(?:ay)?|great|nice|cool|perfect|good job|bye|goodbye|that"
-        r"(?:'s| is) all|that (?:helped|worked|was helpful)",
+        r"ok(?:ay)?|great|nice|cool|perfect|good job|bye|goodbye",
+        r"that(?:'s| is) all|that (?:helped|worked|was helpful)",
         r"I(?:'m| am) new(?: here| to (?:this|this \w+|Python))",
     ],
-    chat.name_tools: [
+    small_talk.name_tools: [
         r"(?:what|which) tools (?:do you have|can you use|are available)|(?:list|what are) your tools"
     ],
 }
@@ -109,10 +111,10 @@ CHECKS: dict[Action, list[str]] = {
         rf"(?:{WHAT_IS} causing|what causes|explain) (?:the (?:test )?failure|{TESTS} to fail)",
         r"explain the failing tests?|(?:are there|is there) (?:any|a) failing tests?",
     ],
-    plain.run_tests: [rf"(?:re-?)?run {TESTS}(?: again)?{WITH_RUNNER}{IN_PROJECT}", rf"test {PROJECT}"],
+    running.run_tests: [rf"(?:re-?)?run {TESTS}(?: again)?{WITH_RUNNER}{IN_PROJECT}", rf"test {PROJECT}"],
     git.status: [
         rf"(?:(?:{SHOW}|{WHAT_IS}|check) (?:the |my )?)?git status",
-        r"(?:what|which) files (?:have |did I )?changed?|"
+        r"(?:what|which) files (?:have |did I )?changed?",
         r"(?:are there|do I have) (?:any )?uncommitted changes",
     ],
     git.diff: [
@@ -129,7 +131,7 @@ CHECKS: dict[Action, list[str]] = {
         r"(?:am I (?:on|using|running)|do I have|is installed)"
     ],
     git.branch: [r"(?:what|which) (?:git )?branch (?:am I on|are we on|is this)"],
-    plain.inspect: [
+    running.inspect: [
         r"(?P<command>ls(?: -\w+)?(?: [\w./]+)?|pwd|pytest|git (?:status|diff|log|branch)(?: -[\w-]+)*)"
     ],
 }
@@ -144,8 +146,8 @@ LOOKS: dict[Action, list[str]] = {
         rf"give me an overview|what am I looking at|(?:how does|explain how) {PROJECT} works?",
     ],
     tour.show_tests: [
-        rf"(?:{READ}|what are|where are) {TESTS}|what tests{HAVE}|what"
-        rf" (?:do|does) {TESTS} (?:check|cover|test|do)"
+        rf"(?:{READ}|what are|where are) {TESTS}|what tests{HAVE}",
+        rf"what (?:do|does) {TESTS} (?:check|cover|test|do)",
     ],
     tour.how_to_test: [rf"how (?:do|can|should) (?:I|we|you) (?:run {TESTS}|test (?:{PROJECT}|this))"],
     tour.file_types: [
@@ -173,7 +175,7 @@ LOOKS: dict[Action, list[str]] = {
         rf"(?:{SHOW}|what are) the (?:imports|dependencies)(?:{IN_PROJECT}| (?:in|of) {PATH})",
         rf"what does (?:{PROJECT}|{PATH}) (?:import|depend on)",
     ],
-    plain.list_files: [
+    reading.list_files: [
         rf"(?:{SHOW}|find|what|which|what are|count|how many) {ALL_THE}{KIND}files{HAVE}{IN_FOLDER}",
         rf"(?:list|find) {ALL_THE}files (?:matching|named|called) (?P<pattern>{WORD}){IN_FOLDER}",
         r"(?:list|find) (?P<pattern>\S*\*\S*)",
@@ -183,7 +185,7 @@ LOOKS: dict[Action, list[str]] = {
         rf"(?:structure|layout|tree){IN_PROJECT}",
         rf"how is {PROJECT} (?:organi[sz]ed|structured|laid out)",
     ],
-    plain.find_file: [rf"(?:find|where(?: is|'s)) (?:the file )?(?P<path>(?!{QUOTED}){A_FILE})"],
+    reading.find_file: [rf"(?:find|where(?: is|'s)) (?:the file )?(?P<path>(?!{QUOTED}){A_FILE})"],
     investigate.explore: [rf"explore {FOLDER} for {SOUGHT}"],
     investigate.find_out: [
         rf"(?:find out|investigate) (?P<question>.+?)(?: (?:in|under) (?P<folder>{WORD}/))?",
@@ -197,7 +199,7 @@ LOOKS: dict[Action, list[str]] = {
         rf"does any(?:thing| file| code) (?:call|use|import) (?P<question>{A_NAME})",
         rf"is (?P<question>{A_NAME}) {USED}(?: anywhere)?",
     ],
-    plain.search: [
+    reading.search: [
         rf"(?:search|grep|look) (?:in |through )?{FOLDER} for {SOUGHT}",
         rf"(?:search for|grep for|grep|look for)(?: every| all)? {SOUGHT}{IN_FOLDER}",
         r"(?:find|search for|are there|is there|list)(?: every| all| any| all the)?"
@@ -205,9 +207,9 @@ LOOKS: dict[Action, list[str]] = {
         rf"find the (?:word|text|string) {SOUGHT}{IN_FOLDER}",
         rf"find(?: every| all)? (?P<text>{several(CODE_WORD)}){IN_FOLDER}",
     ],
-    plain.read_part: [rf"{READ} the (?P<end>first|last) (?P<count>[1-9]\d*) lines of {PATH}"],
-    plain.read_kind: [rf"(?:{READ}|{WHAT_IS} in) the (?P<ending>csv|json|toml|yaml|log) file"],
-    plain.read: [
+    reading.read_part: [rf"{READ} the (?P<end>first|last) (?P<count>[1-9]\d*) lines of {PATH}"],
+    reading.read_kind: [rf"(?:{READ}|{WHAT_IS} in) the (?P<ending>csv|json|toml|yaml|log) file"],
+    reading.read: [
         rf"{READ}(?: the (?:contents?|code) (?:of|in)| {WHAT_IS} in)? {PATHS}(?: again)?",
         rf"(?:tell me )?what (?:does |do )?{PATHS} (?:says?|contains?)",
         rf"{WHAT_IS} in(?:side)? {PATHS}",
@@ -234,8 +236,8 @@ CHANGING: dict[Action, list[str]] = {
         rf"(?: so (?:that )?{TESTS} pass(?:es)?)?{WITH_RUNNER}{SPARING}",
         rf"(?:make|get) {TESTS} (?:to )?(?:pass|passing|green)(?: again)?{WITH_RUNNER}{SPARING}",
         rf"fix (?:{PROJECT}|{PATH}|{CODE_NAME}) so (?:that )?{TESTS} pass(?:es)?",
-        rf"if (?:they|any|{TESTS}) fails?,? fix (?:it|them)|find and fix"
-        rf" {BUG}|fix (?:any|all) (?:that fail|failing tests)",
+        rf"if (?:they|any|{TESTS}) fails?,? fix (?:it|them)",
+        rf"find and fix {BUG}|fix (?:any|all) (?:that fail|failing tests)",
     ],
     survey.survey: [rf"go through {FOLDER},? one (?:file )?(?:at a time|by one),? {REPORT} {SOUGHT}"],
     investigate.delegate: [r"(?:ask|use|have|get) an? (?:sub-?)?agent (?:to )?(?P<task>\S+ .+)"],
@@ -255,16 +257,16 @@ CHANGING: dict[Action, list[str]] = {
         rf"(?:git )?commit(?: {CHANGES}| it| that| this| them| everything)?"
         rf"(?:(?: with(?: the| a)?(?: commit)?(?: message)?:?| as| -m) (?P<message>{QUOTED}))?"
     ],
-    plain.run: [rf"(?:run|execute):? (?:the (?:shell )?commands? )?{COMMANDS}(?: again)?"],
-    plain.make_folder: [
+    running.run: [rf"(?:run|execute):? (?:the (?:shell )?commands? )?{COMMANDS}(?: again)?"],
+    editing.make_folder: [
         rf"(?:create|make) an? (?:new |empty )?(?:folder|directory) (?:called|named) (?P<path>{WORD})"
     ],
-    plain.create_script: [
+    editing.create_script: [
         rf"{CREATE} {PATH},? (?:that|which) prints (?P<text>{QUOTED}|(?:hello|hi)(?:,? world)?!?)",
         rf"{CREATE} a (?:python )?hello,? world (?:script|program)"
         rf"(?: in python| (?:in|called|named) {PATH})?",
     ],
-    plain.create: [
+    editing.create: [
         rf"{CREATE} {PATH},? (?:with|containing|saying|(?:that|which) (?:says|contains)):?"
         rf" {LITERAL}(?: in it)?",
         rf"{CREATE} (?=.*\.(?:txt|md)\b){PATH},? (?:saying|(?:that|which) says):? (?P<text>{SAYING})",
@@ -273,7 +275,7 @@ CHANGING: dict[Action, list[str]] = {
         r"(?:create|touch|(?:make|add)(?= an? (?:new |empty )*file)) "
         rf"(?!an? {A_FILE}){PATH}",
     ],
-    plain.replace: [
+    editing.replace: [
         rf"{SWAP} in {PATH}",
         rf"in {PATH},? {SWAP}",
         # In code, a bare word may describe what is wanted: "Replace print with logging".
@@ -290,17 +292,17 @@ CHANGING: dict[Action, list[str]] = {
         r"(?:add|put|insert) (?:(?P<comment>(?:a|the) comment )(?:saying |that says )?)?"
         rf"{LITERAL} (?:to|at) the (?:top|start|beginning) of {PATH}",
     ],
-    plain.append: [
+    editing.append: [
         rf"(?:append|add) {LITERAL} (?:to|(?:to|at) the (?:end|bottom) of) {PATH}",
         rf"(?:append|add) a (?:line|note|entry) to (?:the end of )?{PATH}(?: saying| that says|:) {LITERAL}",
     ],
-    plain.move: [
+    editing.move: [
         rf"(?P<verb>rename|move|copy) {THE_FILE}(?P<path>(?=\S*\.){A_FILE}) to (?P<target>(?=\S*\.){A_FILE})"
     ],
     refactor.rename: [
         rf"rename {NAME} to (?P<new>{A_NAME})(?: everywhere| (?:across|throughout|in) {PROJECT})?"
     ],
-    plain.delete: [
+    editing.delete: [
         rf"(?:delete|remove) {PATHS}",
         rf"(?:delete|remove) (?P<folder>the (?:folder|directory) )(?P<paths>{WORD})",
         r"(?:delete|remove) (?P<paths>[^\s,?`*]+/)",

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from mock_model.brain.conversation import Call
 from mock_model.brain.job import Job
-from mock_model.brain.plain import place
+from mock_model.brain.reading import place
 from mock_model.brain.replay import Procedure, Stuck, attempt
 from mock_model.brain.toolbox import do, listed_paths, shell_word
 from mock_model.brain.wording import counted, shortened, unquoted
@@ -44,21 +44,25 @@ def survey(job: Job, folder: str, text: str) -> Procedure[str]:
     record = "\n".join([job.talk.summary, *job.talk.said])
     progress, since = _recalled(record, text)
     listings: dict[str, tuple[list[str], bool]] = {}
-    path = "".join(re.findall(r"^I'll read (.+) next\.$", since, re.M)[-1:])
-    while path := path or (yield from _next_path(job, folder, progress, listings)):
+    announced = re.findall(r"^I'll read (.+) next\.$", since, re.M)
+    if announced:
+        path = announced[-1]
+    else:
+        path = yield from _next_path(job, folder, progress, listings)
+    while path:
         content = yield from attempt(job.tools.read(path, progress.then(f"I'll read {path} next.")))
         if isinstance(content, Stuck):
             progress.unread += 1
-            progress.news.append(
-                "Skipped: " + shortened(" ".join(str(content).replace("```", "").split()), MAX_FINDING)
-            )
+            reason = " ".join(str(content).replace("```", "").split())
+            progress.news.append(f"Skipped: {shortened(reason, MAX_FINDING)}")
         else:
-            hits = [
-                f"{path}:{n}: {line.strip()}" for n, line in enumerate(content.split("\n"), 1) if text in line
-            ]
-            progress.matches += len(hits)
-            progress.news += [f"Found: {shortened(hit, MAX_FINDING)}" for hit in hits]
-        progress.files, path = progress.files + 1, ""
+            for number, line in enumerate(content.split("\n"), 1):
+                if text in line:
+                    progress.matches += 1
+                    finding = f"{path}:{number}: {line.strip()}"
+                    progress.news.append(f"Found: {shortened(finding, MAX_FINDING)}")
+        progress.files += 1
+        path = yield from _next_path(job, folder, progress, listings)
     return _report(progress, folder, "\n".join([record, *progress.news]))
 
 
@@ -84,7 +88,8 @@ def _next_path(
     if more and not progress.paged:
         progress.paged = True
         return (yield from _next_path(job, folder, progress, seen))
-    return "".join(sorted(paths)[progress.files - start :][:1])
+    left = sorted(paths)[progress.files - start :]
+    return left[0] if left else ""
 
 
 def _page(job: Job, folder: str, start: int) -> Call:
@@ -101,7 +106,8 @@ def _report(progress: Progress, folder: str, record: str) -> str:
         f"and found {counted(progress.matches, 'line')} with `{progress.text}`{':' if findings else '.'}",
         *(f"- {line}" for line in findings),
     ]
-    if (lost := progress.matches - len(findings)) > 0:
+    lost = progress.matches - len(findings)
+    if lost > 0:
         report.append(f"I can no longer quote {lost} of them: they were lost when the history was compacted.")
     if progress.unread:
         report.append(f"I could not read {progress.unread} of those files.")

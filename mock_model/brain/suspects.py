@@ -66,7 +66,8 @@ def suspects(sources: dict[str, str], outcome: Outcome) -> tuple[dict[Place, flo
     blamed: dict[Place, set[str]] = {}
     for each in everything:
         callers = {test for test in tests if each.name in reach[test]}
-        if guilty := callers & failing:
+        guilty = callers & failing
+        if guilty:
             depth = min(reach[test][each.name] for test in guilty)
             score = (len(guilty) / len(failing)) ** 2 * len(guilty) / len(callers) * EACH_CALL_DEEPER**depth
             scores |= {(each.path, line): score for line in each.lines}
@@ -79,9 +80,8 @@ def suspects(sources: dict[str, str], outcome: Outcome) -> tuple[dict[Place, flo
             scores[path, line] = scores.get((path, line), 0.1) * IN_TRACEBACK
     if outcome.timed_out:
         looping = {(path, line) for path, text in sources.items() for line in _while_loops(text)}
-        scores = {
-            place: score * (IN_ENDLESS_LOOP if place in looping else 1) for place, score in scores.items()
-        }
+        for place in looping & scores.keys():
+            scores[place] *= IN_ENDLESS_LOOP
     return scores, blamed
 
 
@@ -111,24 +111,29 @@ def _definitions(path: str, body: Sequence[ast.AST], owner: str = "") -> list[De
         else:
             stored = [each for each in ast.walk(node) if isinstance(each, ast.Name)]
             names = {each.id for each in stored if isinstance(each.ctx, ast.Store)}
-            names |= {owner} if names and owner else set()
-        uses = _names(node) | ({"setUp", "setUpClass"} if is_test(path) else set())
+            if names and owner:
+                names.add(owner)
+        uses = _names(node)
+        if is_test(path):
+            uses |= {"setUp", "setUpClass"}
         found += [Definition(path, name, _lines(node), uses) for name in sorted(names)]
     return found
 
 
 def _names(*nodes: ast.AST) -> frozenset[str]:
-    every = (each for node in nodes for each in ast.walk(node))
-    return frozenset(
-        getattr(each, field) for each in every for field in ("id", "attr", "arg") if hasattr(each, field)
-    )
+    names = set()
+    for node in nodes:
+        for each in ast.walk(node):
+            names |= {getattr(each, field) for field in ("id", "attr", "arg") if hasattr(each, field)}
+    return frozenset(names)
 
 
 def _reach(test: str, by_name: dict[str, list[Definition]]) -> dict[str, int]:
     """Every name that a test leads to, and through how many calls."""
     depths, queue = {test: 0}, [test]
     for name in queue:
-        for used in {used for each in by_name.get(name, ()) for used in each.uses if used not in depths}:
-            depths[used] = depths[name] + 1
-            queue.append(used)
+        for definition in by_name.get(name, ()):
+            for used in definition.uses.difference(depths):
+                depths[used] = depths[name] + 1
+                queue.append(used)
     return depths

@@ -6,7 +6,7 @@ The brain understands none of that. It fetches the text that holds the answer, a
 from collections import Counter
 from pathlib import PurePosixPath
 
-from mock_model.brain import chat, plain
+from mock_model.brain import reading, running, small_talk
 from mock_model.brain.fix import first_run
 from mock_model.brain.job import TEST_COMMAND, Job
 from mock_model.brain.outcome import test_name
@@ -25,12 +25,12 @@ def describe(job: Job) -> Procedure[str]:
     readme = _readme(job)
     if not job.tools.find("lists files"):
         return (yield from readme)
-    return "\n\n".join(map(str, (yield from together([readme, plain.list_files(job)]))))
+    return "\n\n".join(map(str, (yield from together([readme, reading.list_files(job)]))))
 
 
 def _readme(job: Job) -> Procedure[str]:
     output = yield from do(job.tools.reading("README.md"), "read README.md")
-    return plain.quoted_page("README.md", output)
+    return reading.quoted_page("README.md", output)
 
 
 def show_tests(job: Job) -> Procedure[str]:
@@ -38,7 +38,7 @@ def show_tests(job: Job) -> Procedure[str]:
     tests = [path for path in paths if is_test(path)]
     if not tests:
         return "I found no Python test files."
-    report = yield from plain.read(job, ", ".join(f"`{path}`" for path in tests[:MAX_TEST_FILES]))
+    report = yield from reading.read(job, ", ".join(f"`{path}`" for path in tests[:MAX_TEST_FILES]))
     if len(tests) > MAX_TEST_FILES:
         report += f"\n\nThose are the first {MAX_TEST_FILES} test files. There are more."
     return report
@@ -50,8 +50,8 @@ def diagnose(job: Job) -> Procedure[str]:
         return f"The tests pass, and they are my only way to find a bug:\n{quotation(outcome.output)}"
     failing = listed(list(dict.fromkeys(map(test_name, outcome.failures)))[:3]) or "the test run"
     report = f"There is a failure in {failing}:\n{quotation(outcome.output)}\nI have changed nothing."
-    if chat.FIX in chat.suggestions(job.tools):
-        report += f" Say “{chat.FIX}” and I will look for the line at fault."
+    if small_talk.FIX in small_talk.suggestions(job.tools):
+        report += f" Say “{small_talk.FIX}” and I will look for the line at fault."
     return report
 
 
@@ -59,13 +59,13 @@ def how_to_test(job: Job) -> Procedure[str]:
     if job.rule(TEST_COMMAND):
         return f"The project's instructions say to run `{job.rule(TEST_COMMAND)}`."
     if not job.tools.find("runs commands"):
-        return (yield from plain.look_up(job, "AGENTS.md", "run tests"))
+        return (yield from reading.look_up(job, "AGENTS.md", "run tests"))
     command, outcome = yield from first_run(job, "I'll try the usual command.")
     return f"`{command}` runs them. Just now it gave: {outcome.verdict or 'no verdict'}."
 
 
 def python_version(job: Job) -> Procedure[str]:
-    return (yield from plain.run(job, "python --version"))
+    return (yield from running.run(job, "python --version"))
 
 
 def file_types(job: Job) -> Procedure[str]:

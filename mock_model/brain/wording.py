@@ -58,8 +58,12 @@ def unquoted(text: str) -> str:
 
 def split(text: str, separator: re.Pattern[str] | str) -> list[str]:
     """Like `re.split`, but never inside a quotation."""
-    cuts = [0, *(edge for found in re.finditer(separator, masked(text)) for edge in found.span()), len(text)]
-    parts = [text[start:end].strip() for start, end in zip(cuts[::2], cuts[1::2], strict=True)]
+    parts = []
+    start = 0
+    for found in re.finditer(separator, masked(text)):
+        parts.append(text[start : found.start()].strip())
+        start = found.end()
+    parts.append(text[start:].strip())
     return [part for part in parts if part]
 
 
@@ -123,10 +127,16 @@ def is_statement(clause: str) -> bool:
 def quotation(text: str) -> str:
     """A fenced quotation of bounded size: the start and the end, where a verdict usually is."""
     lines = [shortened(line, MAX_QUOTED_WIDTH) for line in text.strip("\n").splitlines()]
-    if (extra := len(lines) - MAX_QUOTED_LINES) > 0:
+    extra = len(lines) - MAX_QUOTED_LINES
+    if extra > 0:
         lines[MAX_QUOTED_LINES - 10 : -10] = [f"[{extra} lines left out]"]
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return "\n".join([fence, *lines, fence])
+
+
+def occurs_once(part: str, text: str) -> bool:
+    """`text.count` would miss a second place that overlaps the first."""
+    return part in text and text.find(part) == text.rfind(part)
 
 
 def shortened(text: str, width: int) -> str:

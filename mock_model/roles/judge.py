@@ -31,7 +31,8 @@ def judge(request: Json) -> str | None:
 def _objection(check: str, evidence: Json) -> str:
     if re.search(r"\btests?\b.*\b(pass|green)", check, re.I):
         return _about_tests(evidence.get("calls", []))
-    if not (quoted := re.findall(r"`([^`]+)`", check)):
+    quoted = re.findall(r"`([^`]+)`", check)
+    if not quoted:
         return CANNOT
     # Of a whole conversation, only the calls that worked count: the agent's own words prove nothing.
     worked = [call for call in evidence.get("calls", []) if not call.get("failed")]

@@ -32,7 +32,8 @@ def summarise(request: Json) -> str | None:
     if request.get("tools") or not re.search(r"summar", text_of(request.get("system")), re.I):
         return None
     sent = "\n".join(text_of(message["content"]) for message in request.get("messages", []))
-    if not (conversation := re.search(r"<conversation>(.*)</conversation>", sent, re.S)):
+    conversation = re.search(r"<conversation>(.*)</conversation>", sent, re.S)
+    if not conversation:
         return None
     kept: dict[str, dict[str, None]] = {label: {} for label in SHARES}
     for label, text in _extract(conversation[1]):
@@ -59,8 +60,10 @@ def _extract(conversation: str) -> Iterator[tuple[str, str]]:
             yield from LABELLED.findall(text)
         elif speaker == "Assistant" and not text.startswith(("I'll ", "Noted.")):
             yield "Said", text.replace("```", "").strip()
-        elif speaker == "Call" and (edit := re.match(r'(Edit|Write) .*?"file_path": ?"(.*?)"', text)):
-            yield "Changed", f"{edit[1]} was called on {edit[2]}"
+        elif speaker == "Call":
+            edit = re.match(r'(Edit|Write) .*?"file_path": ?"(.*?)"', text)
+            if edit:
+                yield "Changed", f"{edit[1]} was called on {edit[2]}"
 
 
 def _from_user(text: str) -> Iterator[tuple[str, str]]:

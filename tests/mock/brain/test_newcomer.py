@@ -3,7 +3,7 @@
 import pytest
 
 from minicoder.full.app.commands import INIT
-from mock_model.brain.chat import HINT
+from mock_model.brain.small_talk import HINT
 
 
 @pytest.mark.parametrize("request_", ["why does the test fail?", "find the bug", "Do the tests pass?"])

@@ -6,7 +6,7 @@ a request that holds one changes nothing.
 
 from itertools import groupby
 
-from mock_model.brain import chat, foreign, git, plain, recall, survey, tour
+from mock_model.brain import editing, foreign, git, reading, recall, small_talk, survey, tour
 from mock_model.brain.job import CHANGELOG, Job
 from mock_model.brain.meaning import Meaning, meanings
 from mock_model.brain.replay import Procedure, Stuck, attempt, together
@@ -20,7 +20,7 @@ WRITE_INSTRUCTIONS = (
     r"(?:please )?(?:create|write) (?:an? )?AGENTS\.md(?: for this project)?\.?"
     r"|Study this project, then create AGENTS\.md for a coding agent .*"
 )
-DOUBTFUL = (None, chat.take_note, recall.reply, plain.look_up)
+DOUBTFUL = (None, small_talk.take_note, recall.reply, reading.look_up)
 
 
 def follow(job: Job) -> Procedure[str]:
@@ -55,13 +55,13 @@ def follow(job: Job) -> Procedure[str]:
         undone = [f"“{_short(each.clause)}”" for each in failed]
         reports.append(f"Not done: {listed(undone)}.")
     if any(str(report).startswith((recall.DONT_KNOW, "I cannot follow")) for report in reports):
-        reports.append(chat.hint(job.tools))
+        reports.append(small_talk.hint(job.tools))
     return "\n\n".join(dict.fromkeys(map(str, reports))) or "Noted. I saw nothing in that for me to do."
 
 
 def _carry_out(job: Job, meaning: Meaning) -> Procedure[str]:
     if meaning.action is None:
-        raise Stuck(CANNOT.format(_short(meaning.clause)) + chat.tip(masked(meaning.clause)))
+        raise Stuck(CANNOT.format(_short(meaning.clause)) + small_talk.tip(masked(meaning.clause)))
     return (yield from meaning.action(job, **meaning.parts))
 
 
@@ -74,7 +74,7 @@ def _obstacle(meaning: Meaning, doubts: list[str], failed: list[Meaning]) -> str
     for earlier in failed:
         path = unquoted(earlier.parts.get("path", ""))
         needs_the_file = path and any(path in part for part in meaning.parts.values())
-        if needs_the_file or meaning.action in (git.commit, plain.delete):
+        if needs_the_file or meaning.action in (git.commit, editing.delete):
             return f"I could not do “{_short(earlier.clause)}”"
     return ""
 
@@ -90,7 +90,7 @@ def _update_changelog(job: Job) -> Procedure[list[str | Stuck]]:
         return []
     entry = " ".join(job.changes).replace("\n", " ")
     job.changes.clear()
-    outcome = yield from attempt(plain.add_line(job, changelog, f"- {entry}"))
+    outcome = yield from attempt(editing.add_line(job, changelog, f"- {entry}"))
     if isinstance(outcome, Stuck):
         return [outcome]
     return [f"I added a line to {changelog}, as the project's instructions ask."]
