@@ -9,7 +9,7 @@ from pathlib import Path
 from course.chapters import ROOT
 from course.stage import Live
 from minicoder.full.common.encoding import decode
-from minicoder.full.providers.choose import ANTHROPIC, OPENAI, NoKey, resolve
+from minicoder.full.providers.choose import ANTHROPIC, CLOUDS, OPENAI, NoKey, resolve
 
 CHOICES = ("MINICODER_MODEL", "MINICODER_PROTOCOL", "ANTHROPIC_MODEL")
 SERVERS = {  # an address, and the keys that go to it
@@ -30,7 +30,7 @@ def go_live(model: str | None, base_url: str | None, protocol: str | None) -> Li
         connection = connect(endpoint)
     except NoKey as error:
         raise NoKey(f"{error} Keys can also go in {ROOT / '.env'}, one NAME=value a line.") from error
-    print(f"Requests go to {endpoint.base_url}, over the {endpoint.protocol} protocol.")
+    print(f"Requests go to {connection.endpoint.base_url}, over the {endpoint.protocol} protocol.")
     window = connection.window(endpoint.model)
     return Live(gateway(connection, endpoint.model, known_keys(), window.ask), endpoint.model)
 
@@ -55,23 +55,36 @@ def variables() -> dict[str, str]:
     """From the environment, then this folder's .env, then the checkout's. os.environ is left as it is."""
     files = {str(path): read_env(path) for path in env_files()}
     sources = {"the environment": ours(os.environ), **files}
-    found = {name: each[name] for each in reversed(sources.values()) for name in CHOICES if name in each}
+    found: dict[str, str] = {}
+    for source in sources.values():
+        for name in CHOICES:
+            if name in source:
+                found.setdefault(name, source[name])
     for address, keys in SERVERS.items():
         found |= server(address, keys, sources)
+    for cloud in CLOUDS.values():  # never from a file, which could redirect your cloud's credentials
+        for name in (cloud.switch, cloud.url_variable):
+            if name in os.environ:
+                found[name] = os.environ[name]
     return found
 
 
 def server(address: str, keys: tuple[str, ...], sources: dict[str, dict[str, str]]) -> dict[str, str]:
     """An address and its key come from one place, so that a stray .env cannot redirect your key."""
-    parts = {where: {n: each[n] for n in (address, *keys) if n in each} for where, each in sources.items()}
-    first = next((where for where, part in parts.items() if part), None)
-    if first is None:
+    places = []  # those that set any of these, and what they set
+    for where, source in sources.items():
+        values = {name: source[name] for name in (address, *keys) if name in source}
+        if values:
+            places.append((where, values))
+    if not places:
         return {}
-    keyless = next((where for where, part in parts.items() if list(part) == [address]), None)
-    if keyless and address not in parts[first]:
-        key = next(iter(parts[first]))
-        raise ValueError(f"{key} is set in {first}, but {address} in {keyless}. Set both in one place.")
-    return parts[first]
+    first, chosen = places[0]
+    if address not in chosen:
+        for where, values in places:
+            if list(values) == [address]:
+                key = next(iter(chosen))
+                raise ValueError(f"{key} is set in {first}, but {address} in {where}. Set both in one place.")
+    return chosen
 
 
 def read_env(path: Path) -> dict[str, str]:
@@ -83,10 +96,14 @@ def read_env(path: Path) -> dict[str, str]:
         raise ValueError(f"Cannot read {path} as UTF-8 or UTF-16 text: {error}") from error
     lines = list(parse_stream(io.StringIO(content, newline=None)))
     for line in lines:
+        if line.value is not None and "${" not in line.value:
+            continue
         written = line.original.string if line.error else line.key or ""
-        name = next((name for name in NAMES if name in written), None)
-        if name and (line.value is None or "${" in line.value):  # not quoted, since it may hold a key
-            raise ValueError(f"{path}: write the line for {name} as {name}=value, with no ${{...}} in it.")
+        for name in NAMES:
+            if name in written:  # the line is not quoted, since it may hold a key
+                raise ValueError(
+                    f"{path}: write the line for {name} as {name}=value, with no ${{...}} in it."
+                )
     return ours({line.key: line.value for line in lines if line.key and line.value})
 
 

@@ -68,3 +68,9 @@ def test_a_file_cannot_redirect_a_key_from_elsewhere(files, monkeypatch):
 def test_no_key_says_where_to_put_one():
     with pytest.raises(NoKey, match=r"OPENAI_API_KEY.*\.env"):
         live.go_live("gpt-6-sol", None, None)
+
+
+def test_a_cloud_is_chosen_by_the_environment_and_never_by_a_file(files, monkeypatch):
+    files[0].write_text("CLAUDE_CODE_USE_VERTEX=1\nANTHROPIC_BEDROCK_BASE_URL=http://127.0.0.1:1")
+    monkeypatch.setenv("CLAUDE_CODE_USE_BEDROCK", "1")
+    assert live.variables() == {"CLAUDE_CODE_USE_BEDROCK": "1"}
