@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks import commands, gains, growth, peers, race, results, tools
+from benchmarks import commands, course_commands, gains, growth, peers, race, results, tools
 from benchmarks.figures import Effort, Row, Unproven
 from minicoder.options import count
 
@@ -54,6 +54,7 @@ GROUPS: dict[str, tuple[Callable[[Effort], Iterable[Row]], str]] = {
     "start": (commands.start, "the prompt, --help, the listing and --diff"),
     "demos": (commands.demos, "every chapter's demo, unpaced"),
     "checks": (commands.checks, "every exercise's check, on the book's answer"),
+    "course": (course_commands.measure, "the grader, eval, --diff and the trace viewer"),
     "files": (tools.files, "Read and Edit on large files"),
     "search": (tools.search, "Grep and Glob on many files"),
     "growth": (growth.measure, "rendering, resuming, compaction, recall, indexing, sub-agents and MCP"),

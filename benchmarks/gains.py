@@ -51,7 +51,8 @@ def on_mock(replies: list[Json] | None = None) -> Iterator[tuple[Path, list[Exch
 async def tell(chat: Chat, line: str) -> str:
     """Returns the notices that the line led to."""
     events = [event async for event in chat.send(line)]
-    if isinstance(last := events[-1], Stopped) and last.reason != "finished":
+    last = events[-1]
+    if isinstance(last, Stopped) and last.reason != "finished":
         raise Unproven(f"{line!r} stopped early: {last.detail}")
     return "\n".join(event.text for event in events if isinstance(event, Notice))
 
@@ -88,7 +89,8 @@ def early_execution(effort: Effort) -> Row:
 
 
 def caching(turns: int) -> Row:
-    with on_mock(replies := list[Json]()) as (work, exchanges):
+    replies: list[Json] = []
+    with on_mock(replies) as (work, exchanges):
         replies += reads(write_notes(work, turns))
         asyncio.run(talk(Options(work), "Read the notes."))
     require(f"proof-{turns - 1}-read", exchanges[-1].raw)
@@ -126,7 +128,8 @@ def spilling(lines: int) -> Row:
 
 def layers(turns: int) -> Iterator[Row]:
     """Each file is read twice, and then comes /compact. A layer starts from what the last one left."""
-    with on_mock(replies := list[Json]()) as (work, _):
+    replies: list[Json] = []
+    with on_mock(replies) as (work, _):
         replies += reads(write_notes(work, turns // 2) * 2)
         options = Options(work, context_window=5_000 + 1_000 * turns)
         notice = asyncio.run(talk(options, "Read the notes twice.", "/compact")).replace(", ", ";")
@@ -171,7 +174,8 @@ def reuse(effort: Effort) -> Iterator[Row]:
         "resume": "topic0",
     }
     for change, proof in proofs.items():
-        with on_mock(replies := list[Json]()) as (work, exchanges):
+        replies: list[Json] = []
+        with on_mock(replies) as (work, exchanges):
             notes = write_notes(work, step * PROMPTS)
             replies += [reply for at in range(0, len(notes), step) for reply in reads(notes[at : at + step])]
             asyncio.run(with_breaks(work, change))

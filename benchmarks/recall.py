@@ -91,7 +91,8 @@ def hold_out(source: Path, target: Path) -> Iterator[tuple[str, str, int]]:
     for node in ast.walk(ast.parse("\n".join(lines))):
         if not isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
             continue
-        if not (docstring := ast.get_docstring(node)):
+        docstring = ast.get_docstring(node)
+        if not docstring:
             continue
         first = node.body[0]
         for row in range(first.lineno - 1, first.end_lineno or first.lineno):

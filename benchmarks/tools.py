@@ -30,7 +30,8 @@ def calls_ms(
         meanwhile()
         return [calls[turn][0]] if turn < len(calls) else None
 
-    play(f"{HEADLESS} Edit", work, model := Scripted(script))
+    model = Scripted(script)
+    play(f"{HEADLESS} Edit", work, model)
     for (_, proof), result in zip(calls, results[1:], strict=True):
         require(proof, result.encode())
     return model.gaps_ms()
@@ -51,7 +52,8 @@ def files(effort: Effort) -> Iterator[Row]:
             calls.append((call("Read", file_path="big.log", offset=lines + 1), f"mark {run}"))
             calls.append((edit, "Saved big.log"))
         with scratch() as work:
-            (path := work / "big.log").write_bytes(LINE * lines + b"mark 0\n")
+            path = work / "big.log"
+            path.write_bytes(LINE * lines + b"mark 0\n")
             gaps, load = calls_ms(work, calls), effort.median(partial(load_ms, path))
             if path.read_bytes() != LINE * lines + b"mark %d\n" % effort.runs:
                 raise Unproven("Edit did not leave the file as it was asked to.")
@@ -61,7 +63,8 @@ def files(effort: Effort) -> Iterator[Row]:
 
 def plant(work: Path, count: int) -> None:
     for number in range(count):
-        (folder := work / f"part{number // 100}").mkdir(exist_ok=True)
+        folder = work / f"part{number // 100}"
+        folder.mkdir(exist_ok=True)
         body = "".join(f"def step_{number}_{n}(total):\n    return total + {n}\n\n\n" for n in range(4))
         (folder / f"unit{number}.py").write_text(body)
     (work / "part0" / "rare.py").write_text("def refund_deposit(tenant):\n    return tenant.deposit\n")
