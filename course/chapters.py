@@ -29,6 +29,11 @@ class Chapter:
     def main(self) -> Path:
         return self.folder / "main.py"
 
+    @property
+    def page(self) -> str:
+        """From the top of the repository."""
+        return f"docs/chapters/{self.folder.name.replace('_', '-')}.md"
+
     def sources(self) -> dict[str, str]:
         """The code as it is on disk now, a reader's edits included."""
         paths = source_paths(self.folder)
@@ -39,9 +44,8 @@ class Chapter:
 def chapters() -> list[Chapter]:
     found: list[Chapter] = []
     needs: tuple[str, ...] = ()
-    for number, entry in enumerate(
-        tomllib.loads((COURSE / "chapters.toml").read_text("utf-8"))["chapter"], 1
-    ):
+    manifest = tomllib.loads((COURSE / "chapters.toml").read_text("utf-8"))
+    for number, entry in enumerate(manifest["chapter"], 1):
         folder = STEPS / entry["folder"]
         needs += tuple(entry.get("needs", ()))
         found.append(Chapter(number, folder, entry["title"], entry["summary"], needs))

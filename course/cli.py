@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from course.chapters import IN_CHECKOUT, PACKAGE, chapters
+from course.program import program
 
 
 class Command(NamedTuple):
@@ -49,10 +50,10 @@ COMMANDS = {
 USAGE = """
 To run a chapter's demo on the mock model, give its number, or `full` for the finished agent:
 
-  python run.py 3
+  {program} 3
 
 Add a prompt of your own, or --chat, --diff, --before, --trace, --live or --help.
-With --mine, it runs the agent that you are typing in work/mine/. The other commands of run.py:
+With --mine, it runs the agent that you are typing in work/mine/. The other commands:
 """
 
 
@@ -60,7 +61,7 @@ def overview() -> int:
     print("Minicoder: build a coding agent from a while loop.\n")
     for each in chapters():
         print(f"  {each.number:>2}  {each.title:<31}{each.summary}")
-    print(USAGE)
+    print(USAGE.format(program=program()))
     for name, command in COMMANDS.items():
         if IN_CHECKOUT or command.anywhere:
             print(f"  {name:<12}{command.help}")
@@ -70,8 +71,9 @@ def overview() -> int:
 def dispatch(name: str, arguments: list[str]) -> int:
     if name == "full" or name.isdecimal():
         return import_module("course.play").main([name, *arguments])  # type: ignore[no-any-return]
-    if (command := COMMANDS.get(name)) is None:
-        raise ValueError(f"{name!r} is neither a chapter nor a command. `python run.py` lists both.")
+    command = COMMANDS.get(name)
+    if command is None:
+        raise ValueError(f"{name!r} is neither a chapter nor a command. `{program()}` lists both.")
     if not (IN_CHECKOUT or command.anywhere):
         raise ValueError(f"`{name}` needs a clone of the repository: run `python run.py {name}` there.")
     import_module("course.bootstrap").ensure(command.needs)

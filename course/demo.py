@@ -88,8 +88,10 @@ class Demo:
 
 def show_claims(claims: Mapping[str, bool]) -> int:
     """The exit code."""
-    print("", *(f"{'ok  ' if holds else 'FAIL'}  {claim}" for claim, holds in claims.items()), sep="\n")
-    return int(not all(claims.values()))
+    print()
+    for claim, holds in claims.items():
+        print("ok   " if holds else "FAIL ", claim)
+    return 0 if all(claims.values()) else 1
 
 
 def demo_for(folder: Path) -> Demo:

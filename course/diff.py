@@ -18,7 +18,8 @@ def sides(name: str) -> tuple[Mapping[str, str], Mapping[str, str]]:
         del taught["main.py"]  # the full agent has a front door of its own
         return taught, full
     number = chapter(name).number
-    return chapter(number - 1).sources() if number > 1 else {}, chapter(number).sources()
+    before = chapter(number - 1).sources() if number > 1 else {}
+    return before, chapter(number).sources()
 
 
 def diff_lines(name: str) -> Iterator[str]:
@@ -30,7 +31,8 @@ def diff_lines(name: str) -> Iterator[str]:
 
 def lines_added(name: str) -> int:
     """Not counting blank lines."""
-    return sum(line[0] == "+" and line[:4] != "+++ " and bool(line[1:].strip()) for line in diff_lines(name))
+    added = [line[1:] for line in diff_lines(name) if line.startswith("+") and not line.startswith("+++ ")]
+    return len([line for line in added if line.strip()])
 
 
 def show_lines(lines: Iterable[str]) -> None:

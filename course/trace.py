@@ -104,9 +104,8 @@ def requests(outcome: Outcome) -> Iterator[str]:
 def timeline(outcome: Outcome) -> Iterator[str]:
     spans, held_in = [], conversations(outcome.exchanges)
     for index, each in enumerate(outcome.exchanges):
-        spans.append(
-            (each.arrived, each.ended or each.arrived, f"reply {index + 1}", "=", held_in[index].lane)
-        )
+        ended = each.ended or each.arrived
+        spans.append((each.arrived, ended, f"reply {index + 1}", "=", held_in[index].lane))
     for note in placed(outcome.noted("tool"), outcome.exchanges, held_in):
         spans.append((note["start"], note["end"], note["title"], "#", held_in[note["request"]].lane))
     if not spans:
@@ -117,7 +116,9 @@ def timeline(outcome: Outcome) -> Iterator[str]:
     for start, end, label, mark, sender in sorted(spans):
         left, right = (min(int((time - zero) / length * BAR_WIDTH), BAR_WIDTH - 1) for time in (start, end))
         bar = " " * left + mark * (right - left + 1)
-        name = "  " * (mark == "#") + brief(label, LABEL_WIDTH - 2)
+        name = brief(label, LABEL_WIDTH - 2)
+        if mark == "#":
+            name = f"  {name}"
         yield f"{name:<{LABEL_WIDTH}} |{bar:<{BAR_WIDTH}}| {(end - start) * 1000:.0f} ms{by(sender)}"
 
 

@@ -28,14 +28,21 @@ LANGUAGES = {".py": "python", ".md": "markdown", ".json": "json", ".toml": "toml
 
 
 def page_of(chapter: Chapter) -> Path:
-    return DOCS / "chapters" / f"{chapter.folder.name.replace('_', '-')}.md"
+    return ROOT / chapter.page
+
+
+def chapter_on(page: Path) -> Chapter | None:
+    for each in chapters():
+        if page_of(each) == page:
+            return each
+    return None
 
 
 def to_type(page: Path) -> Leg | None:
     """What this page has its reader type, if it is a chapter or the tour."""
-    for each in chapters():
-        if page_of(each) == page:
-            return leg_of(each)
+    chapter = chapter_on(page)
+    if chapter:
+        return leg_of(chapter)
     return last_step() if page == TOUR else None
 
 
@@ -46,6 +53,11 @@ def on_disk(path: Path) -> str:
 def fenced(language: str, body: str) -> str:
     fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", body))])
     return f"{fence}{language}\n{body}\n{fence}"
+
+
+def definitions(source: str, symbols: tuple[str, ...]) -> str:
+    """With no symbols, the whole file."""
+    return "\n\n\n".join(definition(source, symbol) for symbol in symbols) or source
 
 
 def not_blank(source: str) -> int:
@@ -77,7 +89,7 @@ class Blocks:
 
     @property
     def chapter(self) -> Chapter | None:
-        return next((each for each in chapters() if page_of(each) == self.page), None)
+        return chapter_on(self.page)
 
     def locate(self, file: str) -> Path:
         own = [self.chapter.folder, self.chapter.folder / "minicoder"] if self.chapter else []
@@ -115,19 +127,20 @@ class Blocks:
 
     def code(self, file: str, *symbols: str, **part: str) -> None:
         path = self.locate(file)
-        source = path.read_text("utf-8")
-        whole = "\n\n\n".join(definition(source, symbol) for symbol in symbols) or source
+        whole = definitions(path.read_text("utf-8"), symbols)
         body = dedent("\n".join(select(whole, **part)))
-        where = path.relative_to(ROOT).as_posix() + (f", part of {', '.join(symbols) or 'it'}" * bool(part))
+        where = path.relative_to(ROOT).as_posix()
+        if part:
+            where += f", part of {', '.join(symbols) or 'it'}"
         text(f'<p class="source">{where}</p>\n\n{fenced(LANGUAGES.get(path.suffix, "text"), body)}')
 
     def diff(self, file: str, *symbols: str, chapter: int | str = "", context: int = 2, **part: str) -> None:
-        before, after = sides(str(chapter or (self.chapter.number if self.chapter else "full")))
+        if not chapter:
+            chapter = self.chapter.number if self.chapter else "full"
+        before, after = sides(str(chapter))
         name = file if file in after else f"minicoder/{file}"
-        old, new = (
-            ("\n\n\n".join(definition(source, symbol) for symbol in symbols) or source).splitlines()
-            for source in (before.get(name, ""), after[name])
-        )
+        old = definitions(before.get(name, ""), symbols).splitlines()
+        new = definitions(after[name], symbols).splitlines()
         changes = list(difflib.unified_diff(old, new, n=context, lineterm=""))[3:]
         body = "\n".join(" ..." if line.startswith("@@") else line.rstrip() for line in changes)
         body = "\n".join(select(body, **part))

@@ -31,8 +31,8 @@ TERMINAL_COLOURS = {
     r"FAIL|  \| (-|Error)": "#ff8a92",
     r"\* ": "#97a1ff",
     r"  \|": "#9da5b7",
-    "": "#e4e7ee",
 }
+TERMINAL_INK = "#e4e7ee"
 
 
 def svg(width: float, height: float, style: str, parts: list[str]) -> str:
@@ -63,8 +63,14 @@ def wide(words: str) -> float:
 def parse(source: str) -> tuple[list[str], list[tuple[str, ...]]]:
     """The lines that are not arrows, and the arrows: from, kind, to, label."""
     rows = [row.strip() for row in source.strip().split("\n") if row.strip()]
-    arrows = [found.groups("") for row in rows if (found := ARROW.fullmatch(row))]
-    return [row for row in rows if not ARROW.fullmatch(row)], arrows
+    others, arrows = [], []
+    for row in rows:
+        arrow = ARROW.fullmatch(row)
+        if arrow:
+            arrows.append(arrow.groups(""))
+        else:
+            others.append(row)
+    return others, arrows
 
 
 def sequence(source: str) -> str:
@@ -77,9 +83,16 @@ def sequence(source: str) -> str:
     gaps[1:-1] = [2 * gap for gap in gaps[1:-1]]
     for a, _, b, label in steps:
         left, right = sorted((actors.index(a), actors.index(b)))
-        for gap in range(left + 1, right + 1) or (left, left + 1):
-            gaps[gap] = max(gaps[gap], wide(label) / (right - left or 2) + MARGIN * (a == b))
-    x, height = dict(zip(actors, accumulate(gaps), strict=False)), ROW * (len(steps) + 2)
+        if a == b:  # half of a note lies on each side of its actor
+            crossed = range(left, left + 2)
+            needed = wide(label) / 2 + MARGIN
+        else:
+            crossed = range(left + 1, right + 1)
+            needed = wide(label) / len(crossed)
+        for gap in crossed:
+            gaps[gap] = max(gaps[gap], needed)
+    x = dict(zip(actors, accumulate(gaps), strict=False))
+    height = ROW * (len(steps) + 2)
     parts = [TIP]
     for name in actors:
         parts += [line(x[name], 32, x[name], height - MARGIN, "life"), box(x[name], 32, wide(name), 32)]
@@ -96,14 +109,14 @@ def sequence(source: str) -> str:
 def boxes(source: str) -> str:
     """Rows of `Name / second line | *Highlighted`, then straight arrows between the names."""
     rows, arrows = parse(source)
-    cells = {
-        (column, row): cell.strip().partition(" / ")
-        for row, each in enumerate(rows)
-        for column, cell in enumerate(each.split("|"))
-        if cell.strip()
-    }
+    cells = {}
+    for row, each in enumerate(rows):
+        for column, cell in enumerate(each.split("|")):
+            if cell.strip():
+                cells[column, row] = cell.strip().partition(" / ")
     places = {name.lstrip("*"): place for place, (name, _, _) in cells.items()}
-    if unknown := {name for a, _, b, _ in arrows for name in (a, b)} - set(places):
+    unknown = {name for a, _, b, _ in arrows for name in (a, b)} - set(places)
+    if unknown:
         raise ValueError(f"No box is named {min(unknown)!r}.")
     width = max(wide(words) for cell in cells.values() for words in cell)
     gap = max([40, *(wide(label) for a, _, b, label in arrows if places[a][1] == places[b][1])])
@@ -114,8 +127,9 @@ def boxes(source: str) -> str:
     parts = [TIP]
     for place, (name, _, more) in cells.items():
         x, y = centre(*place)
-        parts.append(box(x, y, width, BOX_HEIGHT, "lit" * name.startswith("*")))
-        parts += [text(x, y - 9 * bool(more), name.lstrip("*"), "name"), text(x, y + 10, more, "")]
+        parts.append(box(x, y, width, BOX_HEIGHT, "lit" if name.startswith("*") else ""))
+        name_y = y - 9 if more else y
+        parts += [text(x, name_y, name.lstrip("*"), "name"), text(x, y + 10, more, "")]
     for a, kind, b, label in arrows:
         two_way = any((b, a) == (start, end) for start, _, end, _ in arrows)
         parts += connect(centre(*places[a]), centre(*places[b]), width, kind, label, two_way)
@@ -127,21 +141,33 @@ def connect(
     start: tuple[float, float], end: tuple[float, float], width: float, kind: str, label: str, two_way: bool
 ) -> list[str]:
     dx, dy = end[0] - start[0], end[1] - start[1]
-    inside = min((width / 2 + 3) / abs(dx) if dx else inf, (BOX_HEIGHT / 2 + 3) / abs(dy) if dy else inf)
-    side_x, side_y = (dy / hypot(dx, dy), -dx / hypot(dx, dy)) if two_way else (0, 0)  # each keeps left
+    to_side = (width / 2 + 3) / abs(dx) if dx else inf
+    to_top = (BOX_HEIGHT / 2 + 3) / abs(dy) if dy else inf
+    inside = min(to_side, to_top)  # the share of the way that lies within a box
+    side_x = side_y = lift = 0.0
+    if two_way:  # each arrow keeps to its left, and so does its label
+        side_x, side_y = dy / hypot(dx, dy), -dx / hypot(dx, dy)
+        lift = 12 * side_y
+    elif dy == 0:
+        lift = -12
     x, y = start[0] + 7 * side_x, start[1] + 7 * side_y
-    lift = 12 * (side_y if two_way else -(dy == 0))
     return [
         line(x + dx * inside, y + dy * inside, x + dx * (1 - inside), y + dy * (1 - inside), kind),
         text(x + dx / 2 + side_x * wide(label) / 2, y + dy / 2 + lift, label),
     ]
 
 
+def colour_of(words: str) -> str:
+    for pattern, colour in TERMINAL_COLOURS.items():
+        if re.match(pattern, words):
+            return colour
+    return TERMINAL_INK
+
+
 def terminal(lines: list[str]) -> str:
     lights = enumerate(("#ff6159", "#ffbd2e", "#28c941"))
     parts = [f'<circle cx="{22 + 18 * place}" cy="20" r="6" fill="{colour}"/>' for place, colour in lights]
     for row, words in enumerate(lines):
-        colour = next(colour for pattern, colour in TERMINAL_COLOURS.items() if re.match(pattern, words))
-        parts.append(f'<text x="16" y="{54 + 18 * row}" fill="{colour}">{escape(words)}</text>')
+        parts.append(f'<text x="16" y="{54 + 18 * row}" fill="{colour_of(words)}">{escape(words)}</text>')
     width = max(map(len, lines)) * 7.9 + 2 * MARGIN
     return svg(width, 54 + 18 * len(lines), TERMINAL_STYLE + " .page { fill: #1a1d25 }", parts)

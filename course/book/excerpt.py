@@ -14,15 +14,21 @@ def defines(node: ast.stmt, name: str) -> bool:
     return getattr(node, "name", "") == name
 
 
-def definition(source: str, symbol: str) -> str:
+def node_named(source: str, symbol: str) -> ast.stmt | None:
     """A function, class or constant. Dots lead into a class or a function: `Tool.attempt`."""
     body = ast.parse(source).body
     for name in symbol.split("."):
-        node = next((each for each in body if defines(each, name)), None)
-        if node is None:
-            raise ValueError(f"There is no {symbol} in that file.")
-        body = getattr(node, "body", [])
-    assert node
+        matches = [each for each in body if defines(each, name)]
+        if not matches:
+            return None
+        body = getattr(matches[0], "body", [])
+    return matches[0]
+
+
+def definition(source: str, symbol: str) -> str:
+    node = node_named(source, symbol)
+    if node is None:
+        raise ValueError(f"There is no {symbol} in that file.")
     first = min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
     return dedent("\n".join(source.split("\n")[first - 1 : node.end_lineno]))
 

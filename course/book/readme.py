@@ -2,8 +2,7 @@
 
 import ast
 
-from course.book.blocks import page_of
-from course.chapters import ROOT, Chapter
+from course.chapters import Chapter
 from course.diff import lines_added, sides
 
 TEMPLATE = """\
@@ -57,7 +56,7 @@ def readme(chapter: Chapter) -> str:
         number=chapter.number,
         title=chapter.title,
         summary=chapter.summary,
-        page=f"../../{page_of(chapter).relative_to(ROOT).as_posix()}",
+        page=f"../../{chapter.page}",
         needs=", ".join(needs),
         lines=lines_added(str(chapter.number)),
         rows="\n".join(rows),

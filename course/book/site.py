@@ -106,9 +106,11 @@ def main(arguments: list[str]) -> int:
         parser.error("--fresh needs --update")
     if options.update is not None:
         chosen = [page.resolve() for page in options.update]
-        if unknown := set(chosen) - set(pages()):
+        unknown = set(chosen) - set(pages())
+        if unknown:
             parser.error(f"{min(unknown)} is not a page of the book")
-        if (code := update(chosen or pages(), options.fresh)) or not options.build:
+        code = update(chosen or pages(), options.fresh)
+        if code or not options.build:
             return code
     if options.require_run:
         fetched()

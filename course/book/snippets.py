@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import chain, groupby
 
-from course.book import typist, wording
+from course.book import captions, typist
+from course.book.captions import Step
 from course.book.outline import Part, join, spacing, split
 from course.book.typist import Instruction
-from course.book.wording import Step
 
 
 @dataclass(frozen=True)
@@ -138,7 +138,7 @@ class GrowingFile:
         if any(slot.printed for slot in self.slots):
             return False
         old, new = tuple((self.typed or "").split("\n")), tuple((self.goal or "").split("\n"))
-        return wording.kept(old, new) * 3 < sum(map(bool, old))
+        return captions.kept(old, new) * 3 < sum(map(bool, old))
 
     def at_once(self, chosen: list[Slot], place: str) -> list[Snippet]:
         self.mark(chosen)
@@ -187,15 +187,15 @@ class GrowingFile:
         self.mark(run)
         first, wanted = run[0], self.text()
         if first.old and first.new:
-            ways = wording.for_edit(first.old, first.new)
+            ways = captions.for_edit(first.old, first.new)
         else:
             above = [slot.now for slot in self.slots[: self.slots.index(first)] if slot.now]
             below = [slot.now for slot in self.slots[self.slots.index(run[-1]) + 1 :] if slot.now]
             going = [slot.old for slot in run if slot.old]
             coming = split(wanted)[len(above) :][: len(run) - len(going)]
-            ways = wording.for_swap(going, coming, above[-1] if above else None, below[0] if below else None)
+            ways = captions.for_swap(going, coming, above[-1] if above else None, below[0] if below else None)
         last_resort = [[(typist.WHOLE_FILE, tuple(wanted.split("\n")[:-1]), 0)]]
-        for steps in chain(ways, wording.for_anything(self.typed or "", wanted), last_resort):
+        for steps in chain(ways, captions.for_anything(self.typed or "", wanted), last_resort):
             if self.leads_to(steps, wanted):
                 break
         self.typed = wanted

@@ -42,7 +42,8 @@ class Room:
             """Before the body is read. Endpoint then refuses one that is too large or malformed."""
             bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
             sent = request.headers.get("x-api-key", bearer).encode()
-            if found := [seat for seat, token in tokens.items() if secrets.compare_digest(sent, token)]:
+            found = [seat for seat, token in tokens.items() if secrets.compare_digest(sent, token)]
+            if found:
                 return Endpoint(messages, partial(self.reply, found[0]), log=None)
             problem = "That is not a token of this classroom. Check MINICODER_API_KEY against your slip."
             return refusal(messages, ApiError(401, "authentication_error", problem))

@@ -23,8 +23,10 @@ class Tariff:
 
     def worst(self, request: Json) -> Cost:
         """No token is shorter than a byte, and all of the input might be written to the cache."""
-        blocks = [block for message in request["messages"] for block in as_blocks(message["content"])]
-        images = [part for block in blocks for part in (block, *inner(block)) if part["type"] == "image"]
+        images = []
+        for message in request["messages"]:
+            for block in as_blocks(message["content"]):
+                images += [part for part in (block, *inner(block)) if part["type"] == "image"]
         sent = size(request) + FRAMING_TOKENS + sum(IMAGE_TOKENS - size(image) for image in images)
         return self.cost({"cache_creation_input_tokens": sent, "output_tokens": request["max_tokens"]})
 

@@ -138,7 +138,9 @@ def show_verdict(sheet: Sheet, verdict: Verdict) -> None:
         return
     printed = f"\n\nYour code printed:\n{verdict.printed.rstrip()}" if verdict.printed.strip() else ""
     words = "".join(char for char in verdict.complaint + printed if char.isprintable() or char == "\n")
-    print("\n" * (verdict.held >= 0) + textwrap.indent(words, "      "))
+    if verdict.held >= 0:  # there are rules above it
+        print()
+    print(textwrap.indent(words, "      "))
     print(f"\n{max(verdict.held, 0)} of {len(sheet.rules)} rules hold so far.")
 
 

@@ -25,11 +25,10 @@ class Verdict:
 
 
 def environment(home: Path) -> dict[str, str]:
-    return (
-        {name: os.environ[name] for name in INHERITED if name in os.environ}
-        | dict.fromkeys(["HOME", "USERPROFILE", "MINICODER_HOME", "TMPDIR", "TEMP"], str(home))
-        | {"PYTHONPATH": str(ROOT), "PYTHONUSERBASE": site.getuserbase(), "PYTHONUTF8": "1"}
-    )
+    env = {name: os.environ[name] for name in INHERITED if name in os.environ}
+    for name in ("HOME", "USERPROFILE", "MINICODER_HOME", "TMPDIR", "TEMP"):
+        env[name] = str(home)
+    return env | {"PYTHONPATH": str(ROOT), "PYTHONUSERBASE": site.getuserbase(), "PYTHONUTF8": "1"}
 
 
 def judge(sheet: Sheet, folder: Path, seed: int, seconds: float = RULE_SECONDS) -> Verdict:

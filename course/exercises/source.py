@@ -3,7 +3,7 @@
 import ast
 import textwrap
 
-from course.book.excerpt import defines, definition
+from course.book.excerpt import defines, definition, node_named
 
 BLANK = 'raise NotImplementedError("your code goes here")'
 WIDTH = 96  # so that it fits 100 columns in a docstring
@@ -12,9 +12,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def locate(source: str, symbol: str) -> Function:
-    node: ast.AST | None = ast.parse(source)
-    for name in symbol.split("."):
-        node = next((each for each in getattr(node, "body", []) if defines(each, name)), None)
+    node = node_named(source, symbol)
     if not isinstance(node, Function):
         raise ValueError(f"The chapter has no function {symbol}. If you renamed it, change it back.")
     return node
@@ -45,13 +43,17 @@ def wrapped(text: str) -> str:
 def extract(source: str, symbol: str) -> str:
     """A module that holds one definition, and the imports and definitions that it uses."""
     statements, used = ast.parse(source).body, {symbol}
-    imports, parts = list[str](), list[str]()
+    imports: list[str] = []
+    parts: list[str] = []
     for node in reversed(statements):  # what a definition uses stands above it
         if isinstance(node, ast.Import | ast.ImportFrom):
             node.names = [each for each in node.names if (each.asname or each.name) in used]
-            imports += [ast.unparse(node)] if node.names else []
-        elif name := next((each for each in used if defines(node, each)), None):
-            parts.append(definition(source, name))
+            if node.names:
+                imports.append(ast.unparse(node))
+            continue
+        defined = [name for name in used if defines(node, name)]
+        if defined:
+            parts.append(definition(source, defined[0]))
             used |= names_needed(node)
     return "\n\n\n".join(["\n".join(reversed(imports)), *reversed(parts)]).lstrip() + "\n"
 

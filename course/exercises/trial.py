@@ -88,7 +88,8 @@ class Trial:
 
     def missing_await(self) -> str:
         for origin in never_awaited(self.warned):
-            if places := self.places(origin):
+            places = self.places(origin)
+            if places:
                 return f"\n\nAn `await` is missing: an async function was called, but never run, at{places}"
         return ""
 
@@ -112,7 +113,8 @@ class Trial:
             where = f"line {error.lineno} of {Path(error.filename or 'your code').name}"
             return f"Python cannot read {where}: {error.msg}\n  {(error.text or '').strip()}".rstrip()
         summary = f"{type(error).__name__}: {error}"
-        if places := self.places(traceback.extract_tb(error.__traceback__)):
+        places = self.places(traceback.extract_tb(error.__traceback__))
+        if places:
             return f"Your code raised {summary}{places}"
         if self.held < 0:
             return f"Your copy lacks something that the check needs. Was it renamed?\n  {summary}"

@@ -34,10 +34,6 @@ class Grade:
         return chapter(self.stage).title
 
 
-def page_of(stage: int) -> str:
-    return f"docs/chapters/{chapter(stage).folder.name.replace('_', '-')}.md"
-
-
 def grade_stage(candidate: Candidate, number: int, seed: int) -> Grade:
     stage, examiner, started = STAGES[number - 1], Examiner(), time.monotonic()
     scratch = tempfile.TemporaryDirectory(prefix="minicoder-grade-", ignore_cleanup_errors=True)

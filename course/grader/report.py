@@ -4,8 +4,9 @@ import textwrap
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
+from course.chapters import chapter
 from course.grader.checks import Verdict
-from course.grader.grading import Grade, page_of
+from course.grader.grading import Grade
 from mock_model.backend import Json
 
 WIDTH = 100
@@ -18,7 +19,7 @@ def plain(words: str) -> str:
 
 
 def reread(grade: Grade, verdict: Verdict) -> str:
-    return f"{page_of(grade.stage)}#{verdict.check.section}"
+    return f"{chapter(grade.stage).page}#{verdict.check.section}"
 
 
 def explanation(grade: Grade, verdict: Verdict) -> dict[str, str]:

@@ -15,10 +15,9 @@ import pytest
 from markdown.extensions.toc import slugify
 
 from course import mine
-from course.chapters import ROOT
+from course.chapters import ROOT, chapter
 from course.cli import dispatch
 from course.grader import cli
-from course.grader.grading import page_of
 from course.grader.stages import STAGES
 from course.viewer.page import run_in
 
@@ -61,7 +60,7 @@ def assert_gone(pids):
 def test_every_check_points_to_a_section_of_its_chapter_and_is_in_the_contract():
     contract = (ROOT / "docs/grading.md").read_text("utf-8")
     for number, stage in enumerate(STAGES, 1):
-        prose = re.sub(r"(?ms)^(`{3,}).*?^\1$", "", (ROOT / page_of(number)).read_text("utf-8"))
+        prose = re.sub(r"(?ms)^(`{3,}).*?^\1$", "", (ROOT / chapter(number).page).read_text("utf-8"))
         anchors = {slugify(title, "-") for title in re.findall(r"(?m)^#{2,3} (.*)", prose)}
         assert {check.section for check in stage.CHECKS} <= anchors
         [row] = re.findall(rf"(?m)^\| \[{number}\. .*", contract)

@@ -53,5 +53,7 @@ def examine(exam: Exam) -> None:
 
 
 def offered(exam: Exam, name: str) -> Json | None:
-    tools: list[Json] = exam.tools.offered
-    return next((tool for tool in tools if name in tool["name"]), None)
+    for tool in exam.tools.offered:
+        if name in tool["name"]:
+            return tool
+    return None

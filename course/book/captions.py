@@ -31,8 +31,8 @@ def hunks(place: str, old: tuple[str, ...], new: tuple[str, ...], context: int) 
             else:
                 lines += [f"-{line}" for line in old[old_start:old_end]]
                 lines += [f"+{line}" for line in new[new_start:new_end]]
-        first_change = next(new_start for tag, _, _, new_start, _ in group if tag != "equal")
-        steps.append((place, tuple("\n".join(lines).strip("\n").split("\n")), first_change))
+        changed_at = [new_start for tag, _, _, new_start, _ in group if tag != "equal"]
+        steps.append((place, tuple("\n".join(lines).strip("\n").split("\n")), changed_at[0]))
     return steps
 
 
