@@ -24,9 +24,12 @@ def recap(conversation: Conversation) -> str:
     messages = conversation.history.messages
     if not messages:
         return "This is a new conversation. /resume goes back to an earlier one."
+    caveat = ""
     for event in replayed(messages, conversation.tools):
         conversation.project.show(event, None)
-    return f"Resumed {conversation.path.stem[:8]}, which has {len(messages)} messages."
+        if isinstance(event, ToolFinished) and event.result.diff:
+            caveat = "\nThe edits above show only the text that was replaced. /diff shows whole lines."
+    return f"Resumed {conversation.path.stem[:8]}, which has {len(messages)} messages.{caveat}"
 
 
 def replayed(messages: Sequence[Message], tools: Sequence[Tool]) -> Iterator[Event]:
