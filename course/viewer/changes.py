@@ -47,7 +47,9 @@ def edit_between(old: list[Json], new: list[Json], index: int, was: int) -> Edit
 
 def compare(before: list[Json], now: list[Json]) -> Changes:
     shared = 0
-    while shared < min(len(before), len(now)) and before[shared] == now[shared]:
+    for earlier, later in zip(before, now, strict=False):
+        if earlier != later:
+            break
         shared += 1
     unmatched: dict[str, list[int]] = {}
     for was in range(shared, len(before)):
