@@ -41,7 +41,7 @@ def render(work: Path, tokens: int) -> Figures:
     return {"Show a reply in a terminal": 1000 * (shown - model.visits[0].arrived)}
 
 
-def leave_transcript(work: Path, messages: int) -> None:
+def leave_transcript(work: Path, messages: int) -> Path:
     with patch.dict(os.environ, environment(work)):
         path = choose(work, None)
     with closing(Transcript(path, DEFAULT_MODEL, "You are a coding agent.", print)) as transcript:
@@ -53,6 +53,7 @@ def leave_transcript(work: Path, messages: int) -> None:
                 [{"type": "tool_use", "id": f"t{n}", "name": "Read", "input": {"file_path": f"{n}"}}],
             )
             add("user", [Result(f"old-{n}-result\n" + "one line of a file\n" * 25).block(f"t{n}")])
+    return path
 
 
 def resume(work: Path, messages: int) -> Figures:
@@ -71,15 +72,17 @@ def compact(work: Path, messages: int) -> Figures:
 
 
 def recall(work: Path, notes: int) -> Figures:
-    (folder := Path(environment(work)["MINICODER_HOME"], "memory")).mkdir(parents=True)
+    folder = Path(environment(work)["MINICODER_HOME"], "memory")
+    folder.mkdir(parents=True)
     for number in range(notes):
         (folder / f"fact-{number}.md").write_text(f"Account {number} is settled on day {number % 28}.")
     (folder / "deposits.md").write_text("Refund deposits within a fortnight.")
     line = f"{MINICODER} -p 'When do we refund deposits?'"
-    first, again = (
-        play(line, work, Scripted(lambda _, turn: None, select_notes), "a fortnight").start_ms for _ in "12"
-    )
-    return {"Start, indexing notes": first, "Start, recalling from indexed notes": again}
+    figures = {}
+    for what in ("Start, indexing notes", "Start, recalling from indexed notes"):
+        model = Scripted(lambda _, turn: None, select_notes)
+        figures[what] = play(line, work, model, "a fortnight").start_ms
+    return figures
 
 
 def index(work: Path, files: int) -> Figures:
@@ -95,13 +98,15 @@ def delegate(work: Path, agents: int) -> Figures:
         if "You are a sub-agent" not in str(request["system"]):
             return None
         last = str(request["messages"][-1])
-        if found := re.findall(r"found-\d+-here", last):
+        found = re.findall(r"found-\d+-here", last)
+        if found:
             return [say(found[0])]
         return [call("Read", file_path=name) for name in re.findall(r"job-\d+\.txt", last)[:1]]
 
     for number in range(agents):
         (work / f"job-{number}.txt").write_text(f"found-{number}-here")
-    play(HEADLESS, work, model := Scripted(script), *(f"found-{n}-here" for n in range(agents)))
+    model = Scripted(script)
+    play(HEADLESS, work, model, *(f"found-{n}-here" for n in range(agents)))
     return {"Run sub-agents that read a file": 1000 * (model.visits[-1].arrived - model.visits[0].answered)}
 
 

@@ -30,7 +30,8 @@ def calls_ms(
         meanwhile()
         return [calls[turn][0]] if turn < len(calls) else None
 
-    play(f"{HEADLESS} Edit", work, model := Scripted(script))
+    model = Scripted(script)
+    play(f"{HEADLESS} Edit", work, model)
     for (_, proof), result in zip(calls, results[1:], strict=True):
         require(proof, result.encode())
     return model.gaps_ms()
@@ -44,15 +45,18 @@ def load_ms(path: Path) -> float:
 
 def files(effort: Effort) -> Iterator[Row]:
     for size in effort.sizes(10_000_000):
-        lines, calls = size // len(LINE), []
+        lines = size // len(LINE)
+        calls = []
         for run in range(effort.runs):
             edit = call("Edit", file_path="big.log", old_string=f"mark {run}", new_string=f"mark {run + 1}")
             calls.append((call("Read", file_path="big.log"), "one more expense"))
             calls.append((call("Read", file_path="big.log", offset=lines + 1), f"mark {run}"))
             calls.append((edit, "Saved big.log"))
         with scratch() as work:
-            (path := work / "big.log").write_bytes(LINE * lines + b"mark 0\n")
-            gaps, load = calls_ms(work, calls), effort.median(partial(load_ms, path))
+            path = work / "big.log"
+            path.write_bytes(LINE * lines + b"mark 0\n")
+            gaps = calls_ms(work, calls)
+            load = effort.median(partial(load_ms, path))
             if path.read_bytes() != LINE * lines + b"mark %d\n" % effort.runs:
                 raise Unproven("Edit did not leave the file as it was asked to.")
         for index, what in enumerate(("Read the start of", "Read the end of", "Edit")):
@@ -61,7 +65,8 @@ def files(effort: Effort) -> Iterator[Row]:
 
 def plant(work: Path, count: int) -> None:
     for number in range(count):
-        (folder := work / f"part{number // 100}").mkdir(exist_ok=True)
+        folder = work / f"part{number // 100}"
+        folder.mkdir(exist_ok=True)
         body = "".join(f"def step_{number}_{n}(total):\n    return total + {n}\n\n\n" for n in range(4))
         (folder / f"unit{number}.py").write_text(body)
     (work / "part0" / "rare.py").write_text("def refund_deposit(tenant):\n    return tenant.deposit\n")
@@ -70,7 +75,8 @@ def plant(work: Path, count: int) -> None:
 def search_ms(work: Path, asked: Json, flags: list[str], proof: str, runs: int) -> tuple[float, float]:
     """The tool's time and bare ripgrep's. They take turns, after one run that warms the disk cache."""
     program = shutil.which("rg", path=sysconfig.get_path("scripts")) or "rg"
-    line, bare = f"exec {shlex.join([program, *flags, *BASE_FLAGS, '.'])}", list[float]()
+    line = f"exec {shlex.join([program, *flags, *BASE_FLAGS, '.'])}"
+    bare: list[float] = []
     # The folder is spelled differently each time, or the agent would stop a model that seems stuck.
     calls = [({**asked, "input": {**asked["input"], "path": "./" * (n + 1)}}, proof) for n in range(runs)]
     ours = calls_ms(work, calls, lambda: bare.append(finish_ms(line, work, proof)))

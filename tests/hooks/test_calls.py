@@ -162,3 +162,11 @@ async def test_the_deputy_approves_rewrites_refuses_or_passes(root, hooks_for):
         isinstance(refused, Result) and refused.is_error and refused.text.endswith(": No.") and refused.stop
     )
     assert await answer("true") is None and await answer("exit 2") is None
+
+
+@pytest.mark.parametrize(
+    "hook", [{"command": "sleep 60", "timeout": 0.05}, {"command": "absent", "args": []}]
+)
+async def test_a_guard_that_gives_no_answer_makes_the_call_a_question(hooks_for, hook):
+    hooks = hooks_for(PreToolUse={"type": "command", **hook})
+    assert (await hooks.fire("PreToolUse", {"tool_name": "Write"})).verdict == "ask"

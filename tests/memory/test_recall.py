@@ -70,13 +70,15 @@ async def test_a_note_is_repeated_only_when_changed_or_compacted_away(conversati
     assert (await say("tabs?")).names == ["indent"]
 
 
-@pytest.mark.parametrize(("window", "tokens"), [(32_000, 160), (200_000, 1000), (2_000_000, 5000)])
+@pytest.mark.parametrize(
+    ("window", "tokens"), [(8_000, 400), (32_000, 600), (200_000, 1000), (2_000_000, 5000)]
+)
 async def test_the_budget_holds_and_a_long_note_is_cut(conversation, write, window, tokens):
     for number in range(8):
         write(f"n{number}", "zebra 斑马 " * 2000)
     said = await conversation(window)("zebra")
     assert "[cut]" in said.added
-    assert len(said.added.encode()) <= tokens * BYTES_PER_TOKEN
+    assert tokens < len(said.added.encode()) <= tokens * BYTES_PER_TOKEN
 
 
 async def test_only_the_users_words_are_the_query(conversation, write):

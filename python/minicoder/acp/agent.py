@@ -12,9 +12,7 @@ from uuid import uuid4
 
 import acp
 from acp import RequestError, schema
-from acp.connection import StreamDirection, StreamEvent
 
-from minicoder.acp.commands import commands_of
 from minicoder.acp.prompts import Part
 from minicoder.acp.servers import Server, config_of
 from minicoder.acp.session import Session
@@ -89,15 +87,8 @@ class Agent:
         session_id = str(uuid4())
         options = replace(self.options, root=folder_at(cwd), session_id=session_id)
         session = await self.open(session_id, options, mcp_servers)
+        session.offer_commands_once_answered()
         return schema.NewSessionResponse(session_id=session_id, modes=session.modes())
-
-    async def observe(self, event: StreamEvent) -> None:
-        """An editor can take news of a new session only once our answer has told it the id."""
-        if event.direction == StreamDirection.OUTGOING:
-            result = event.message.get("result") or {}
-            session = self.sessions.get(result.get("sessionId", ""))
-            if session and session.chat:
-                await self.client.session_update(session.id, commands_of(session.chat))
 
     async def load_session(
         self, cwd: str, session_id: str, mcp_servers: Sequence[Server] | None = None, **_: object
@@ -180,6 +171,6 @@ async def serve(
     agent = Agent(options)
     try:
         # The cast is safe: the library answers "not found" for the methods that we lack.
-        await acp.run_agent(cast(acp.Agent, agent), writer, reader, observers=[agent.observe])
+        await acp.run_agent(cast(acp.Agent, agent), writer, reader)
     finally:
         await asyncio.gather(*map(agent.close_session, list(agent.sessions)))

@@ -17,7 +17,6 @@ KINDS: dict[str, schema.ToolKind] = {
     "Read": "read",
     "Write": "edit",
     "Edit": "edit",
-    "NotebookEdit": "edit",
     "Bash": "execute",
     "Glob": "search",
     "Grep": "search",
@@ -37,7 +36,7 @@ def kind_of(call: Call) -> schema.ToolKind:
 
 
 def file_of(call: Call, root: Path) -> str:
-    name = call.input.get("file_path") or call.input.get("notebook_path")
+    name = call.input.get("file_path")
     if kind_of(call) not in ("read", "edit") or not isinstance(name, str):
         return ""
     return str(root / os.path.expanduser(name))

@@ -54,6 +54,7 @@ class Session:
         self.early_mode: Mode | None = None  # chosen before the chat was open
         self.one_at_a_time = asyncio.Lock()
         self.running: asyncio.Task[Stopped] | None = None
+        self.offering: asyncio.Task[None] | None = None
         self.opened = asyncio.Event()  # or else it failed to
         self.open_or_asking = asyncio.Event()
         self.leaving = asyncio.Event()
@@ -88,6 +89,22 @@ class Session:
             self.keeper.result()
         if self.chat:
             self.mode = self.chat.project.policy.mode
+
+    def offer_commands_once_answered(self) -> None:
+        """An editor can take news of a new session only once our answer has told it the id.
+
+        The library runs each request as a task, and sends the answer the moment that it ends.
+        """
+        request = asyncio.current_task()
+        chat = self.chat
+
+        async def offer() -> None:
+            if request and chat:
+                await asyncio.wait([request])
+                with suppress(ConnectionError):  # the editor has left
+                    await self.client.session_update(self.id, commands_of(chat))
+
+        self.offering = asyncio.create_task(offer())
 
     async def close(self) -> None:
         self.cancel()
@@ -157,9 +174,8 @@ class Session:
         self.report_usage()
 
     def cancel(self) -> None:
-        if (
-            self.running and not self.running.cancelling()
-        ):  # a second time would cut the cleaning up short
+        # A second cancellation would cut the cleaning up short.
+        if self.running and not self.running.cancelling():
             self.running.cancel()
 
     async def answer(self, parts: Sequence[Part]) -> Stopped:
@@ -227,9 +243,8 @@ class Session:
         )
 
     async def ask(self, question: Question) -> Answer:
-        if (
-            question.title == MOCK_OFFER
-        ):  # a client that approves everything would run on the mock unawares
+        # A client that approves everything would run on the mock unawares.
+        if question.title == MOCK_OFFER:
             return Answer()
         self.open_or_asking.set()
         await self.outbox.caught_up()

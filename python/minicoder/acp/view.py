@@ -46,9 +46,8 @@ class View:
         self.root = root
         self.post = post
         self.running: dict[str, Call] = {}
-        self.owners: dict[
-            str, str
-        ] = {}  # for each of those, the id of the call that started its agent
+        # For each of those, the id of the call that started its agent.
+        self.owners: dict[str, str] = {}
         self.todos = ""
         self.mid_text = False  # whether the editor would join the next text to the last
 

@@ -76,17 +76,19 @@ class Hooks:
         task.add_done_callback(self.background.discard)
 
     async def run(self, action: Action, payload: Json) -> Outcome:
-        """A hook that breaks blocks nothing, but the user hears of it."""
+        """One that gives no answer blocks nothing. But it may be a guard, so its call becomes a question."""
+        event = payload["hook_event_name"]
+        verdict = "ask" if event == "PreToolUse" else ""
         seconds = action.timeout or SECONDS.get(action.type, OTHER_SECONDS)
         runner = self.runners.get(action.type, unknown_type)
-        failed = f"The {payload['hook_event_name']} hook `{action.name()}` failed"
+        failed = f"The {event} hook `{action.name()}` failed"
         try:
             async with asyncio.timeout(seconds):
                 outcome = await runner(action, payload)
         except TimeoutError:
-            outcome = Outcome(message=f"{failed}: it took over {seconds:g} s")
+            outcome = Outcome(verdict=verdict, message=f"{failed}: it took over {seconds:g} s")
         except Exception as error:
-            outcome = Outcome(message=f"{failed}: {str(error) or repr(error)}")
+            outcome = Outcome(verdict=verdict, message=f"{failed}: {str(error) or repr(error)}")
         if outcome.message:
             self.warn(clip(outcome.message, MAX_TEXT_BYTES))
         return replace(outcome, by=action.name())

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from minicoder.full.common.early_reads import Undo
 from minicoder.full.common.frontmatter import parse_fields, read_text, split_header
 from minicoder.full.instructions.globs import applies
 from minicoder.instructions import Instructions, rule_files, user_folder
@@ -52,10 +53,23 @@ class HardenedInstructions(Instructions):
 
     def for_file(self, file: Path) -> str:
         """Its folders' rules, and also the rules whose `paths` name it."""
-        if file.is_relative_to(self.root):
+        if self.waiting and file.is_relative_to(self.root):
             inside = file.relative_to(self.root)
             self.due = [path for path in self.waiting if self.covers(path, inside)]
         return super().for_file(file)
+
+    def begin_reply(self) -> Undo:
+        """Rules that ride on a result which the model never gets must be given again."""
+        loaded = set(self.loaded)
+        waiting = dict(self.waiting)
+        added = self.added
+
+        def undo() -> None:
+            self.loaded = set(loaded)
+            self.waiting = dict(waiting)
+            self.added = added
+
+        return undo
 
     def in_folders(self, folders: list[Path]) -> str:
         """The rules that are due come last, and share the one budget."""

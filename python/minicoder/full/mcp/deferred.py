@@ -28,7 +28,7 @@ class ToolCall(Arguments):
     """Run a tool whose schema ToolSearch gave you."""
 
     name: str
-    arguments: Json = Field(default_factory=dict)
+    arguments: Json = Field(default={})
 
 
 def deferred(tools: Sequence[Tool], limit: int = MAX_UPFRONT_CHARS) -> list[Tool]:

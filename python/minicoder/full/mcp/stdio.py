@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import cast
 
-from minicoder.full.common.process import Child, Output, environment, locate
+from minicoder.full.common.process import LIFELINE, Child, Output, environment, locate
 from minicoder.full.mcp.entry import Server
 from minicoder.mcp.client import MAX_MESSAGE_BYTES
 from minicoder.messages import Json
@@ -30,6 +30,7 @@ class Listener(Child):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.pid = cast(asyncio.SubprocessTransport, transport).get_pid()
+        LIFELINE.add(self.pid)  # so that it ends even if we are killed
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == STDOUT:
@@ -45,6 +46,7 @@ class Listener(Child):
         super().process_exited()
         if self.pid is not None:
             kill_tree(self.pid)  # a child of its own could hold stdout open for ever
+            LIFELINE.remove(self.pid)
 
 
 class Pipe:

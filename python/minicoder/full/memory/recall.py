@@ -15,6 +15,7 @@ from minicoder.notes import Note
 from minicoder.recall import LEAD, MAX_RECALLED, NEAR_BEST, quoted
 
 MAX_TOKENS = 5000
+FEW_NOTES_TOKENS = 600  # what a small window gets, up to a twentieth of it
 BYTES_PER_TOKEN = 3  # on the safe side, for English and for Chinese
 CANDIDATES = 20
 MAX_SHARE = 0.2  # a word in more of the notes than this tells us nothing
@@ -71,8 +72,7 @@ class NoteFinder:
 
     def worth_sending(self, found: list[Note]) -> list[Note]:
         """Each note that fits, unless the model can already see it as it is now."""
-        tokens = min(MAX_TOKENS, self.window() // 200)
-        room = tokens * BYTES_PER_TOKEN - len(reminder(LEAD)["text"])
+        room = tokens_for_notes(self.window()) * BYTES_PER_TOKEN - len(reminder(LEAD)["text"])
         shown = already_shown(self.history)
         left = room
         chosen = []
@@ -84,6 +84,12 @@ class NoteFinder:
                 chosen.append(note)
                 left -= size_of(note)
         return chosen
+
+
+def tokens_for_notes(window: int) -> int:
+    least = min(FEW_NOTES_TOKENS, window // 20)
+    usual = min(MAX_TOKENS, window // 200)
+    return max(least, usual)
 
 
 def size_of(note: Note) -> int:

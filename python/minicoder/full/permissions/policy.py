@@ -98,7 +98,8 @@ class Policy(book.Policy):
         if not self.knows_shell:
             return [Need("run", access.target), unknown(Hidden.COMMAND)]
         trusted = self.folder if self.settings.trusted else None
-        start = real(folder_of(access, self.root))
+        folder = folder_of(access, self.root)
+        start = self.folder if folder == self.root else real(folder)
         needs = line_needs(without_heredoc(access.target), start, trusted)
         if start == self.folder:
             return needs

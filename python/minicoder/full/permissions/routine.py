@@ -17,24 +17,23 @@ TASKS = (
     r"|(cargo|go|dotnet) (build|check|clippy|fmt|test|vet)"
 )
 ROUTINE = re.compile(rf"({RUNNER}({CHECKERS})|{TASKS})(?= |$)")
-FORMATTER = re.compile(r"\b(ruff format|black|isort|(cargo|go) fmt)$")
-FIXES = re.compile(r"--(fix|fix-only|write|add-noqa|auto-?correct(-all)?)|-[waA]")
-OUTPUT_OPTION = re.compile(
-    r"""-o | --?(
+# Few runs need these three, so they are compiled on first use.
+FORMATTER = r"\b(ruff format|black|isort|(cargo|go) fmt)$"
+FIXES = r"--(fix|fix-only|write|add-noqa|auto-?correct(-all)?)|-[waA]"
+OUTPUT_OPTION = r"""(?ix)
+    -o | --?(
         basetemp|debug|override-ini|trace|out|output|\w*profile
       | junit-?xml|log-junit|html|xml|report-log|(?!cov-)[\w-]*-report  # reports
       | [\w.-]*(out|output|log|info)-?file                              # as in --log-file
       | [\w.-]*(cache|coverage|declaration|out|output|results|target|te?mp)-?(dir|directory|location)
-    )""",
-    re.IGNORECASE | re.VERBOSE,
-)
+    )"""
 
 
 def rewrites(start: str, arguments: list[str]) -> bool:
     """Whether the routine command that begins with `start` changes the files that it looks at."""
-    if FORMATTER.search(start):
+    if re.search(FORMATTER, start):
         return "--check" not in arguments and "--diff" not in arguments
-    return any(FIXES.fullmatch(each) for each in arguments)
+    return any(re.fullmatch(FIXES, each) for each in arguments)
 
 
 def outputs(arguments: list[str], cwd: str) -> list[str]:
@@ -54,7 +53,7 @@ def outputs(arguments: list[str], cwd: str) -> list[str]:
         if not path or path == "/dev/null":
             continue
         # Nobody can list every option, so any that points out of the folder counts too.
-        if OUTPUT_OPTION.fullmatch(option) or (option.startswith("--") and leaves(path, cwd)):
+        if re.fullmatch(OUTPUT_OPTION, option) or (option.startswith("--") and leaves(path, cwd)):
             places.append(path)
     return places
 

@@ -23,7 +23,7 @@ def substitution(mark: str) -> str:
 ADDRESS = rf"(?:\d+|\$|{delimited('/')})"
 ACTION = "|".join(["[pdq]", *map(substitution, "/|#@")])  # no w, r or e
 STEP = rf"{ADDRESS}?(?:,(?:{ADDRESS}|\+\d+))?(?:{ACTION})"
-SCRIPT = re.compile(rf"{STEP}(?:; ?{STEP})*+")
+SCRIPT = rf"{STEP}(?:; ?{STEP})*+"  # slow to compile, so that waits for its first use
 
 
 def sed_files(parsed: Parsed, cwd: str, *, in_place: bool) -> tuple[str, ...] | None:
@@ -39,6 +39,6 @@ def sed_files(parsed: Parsed, cwd: str, *, in_place: bool) -> tuple[str, ...] | 
             return None
     if files and not scripts:
         scripts = [files.pop(0)]
-    if scripts and all(SCRIPT.fullmatch(each) for each in scripts):
+    if scripts and all(re.fullmatch(SCRIPT, each) for each in scripts):
         return tuple(files)
     return None

@@ -185,7 +185,7 @@ def read_points(folder: Path) -> list[Point]:
                 points[-1].effects.append(what)
             case {"type": "steering", "words": str(words)} if points:
                 points[-1].steering.append(words)
-            case {"type": "rewound", "keep": int(count)}:
+            case {"type": "rewound", "keep": int(count)}:  # so many prompts remain
                 del points[count:]
     return points
 

@@ -12,6 +12,7 @@ from pydantic import Field
 from minicoder.full.common.encoding import decode
 from minicoder.full.common.index import Index, Passage, Rank, stamp
 from minicoder.full.common.ripgrep import ripgrep
+from minicoder.full.common.tracked import only, tracked_but_ignored
 from minicoder.full.search.chunks import chunks
 from minicoder.full.search.hybrid import best_first
 from minicoder.tool import Access, Arguments, Result, Tool, define
@@ -34,7 +35,12 @@ class SearchCode(Arguments):
 
 
 async def list_files(root: Path) -> list[str]:
-    listing = await ripgrep(["--files", *(f"--glob=!{pattern}" for pattern in SKIPPED)], root)
+    flags = ["--files", *(f"--glob=!{pattern}" for pattern in SKIPPED)]
+    listing = await ripgrep(flags, root)
+    tracked = await tracked_but_ignored(root, root)
+    if tracked:
+        with only(tracked) as narrowing:
+            listing += await ripgrep([*flags, *narrowing], root)
     names = [name.removeprefix("./") for name in listing.split("\0")[:-1]]
     if len(names) > MAX_FILES:
         raise ValueError(f"This folder is too large to index (the limit is {MAX_FILES:,} files). Use Grep.")

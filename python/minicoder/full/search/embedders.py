@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2"
+MODEL_FILE = "onnx/model.onnx"
 MAX_LOCAL_TOKENS = 256
 LOCAL_THREADS = 2
 MAX_SECONDS = 30  # for one request to an endpoint
@@ -78,6 +79,17 @@ def model_file(folder: Path | None, name: str) -> str:
     return cached if isinstance(cached, str) else hf_hub_download(LOCAL_MODEL, name)
 
 
+def local_name(folder: Path | None) -> str:
+    """Another model may be put in the same folder, and its vectors mean something else."""
+    if not folder:
+        return LOCAL_MODEL
+    try:
+        status = os.stat(model_file(folder, MODEL_FILE))
+    except ValueError:  # that is reported when the first text is embedded
+        return str(folder)
+    return f"{folder} {status.st_size} {status.st_mtime_ns}"
+
+
 def local(folder: Path | None = None) -> Embedder:
     @cache
     def load() -> tuple[Any, Any]:
@@ -90,7 +102,7 @@ def local(folder: Path | None = None) -> Embedder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = LOCAL_THREADS
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        path = model_file(folder, "onnx/model.onnx")
+        path = model_file(folder, MODEL_FILE)
         return tokenizer, onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
     def encode(texts: Sequence[str]) -> list[Any]:
@@ -106,4 +118,4 @@ def local(folder: Path | None = None) -> Embedder:
         states = session.run(None, {each.name: inputs[each.name] for each in session.get_inputs()})[0]
         return [state[: len(row)].mean(axis=0) for state, row in zip(states, rows, strict=True)]
 
-    return Embedder(str(folder or LOCAL_MODEL), lambda texts: asyncio.to_thread(encode, texts))
+    return Embedder(local_name(folder), lambda texts: asyncio.to_thread(encode, texts))

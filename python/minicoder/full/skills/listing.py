@@ -77,7 +77,7 @@ def read_skill(path: Path, folder: Path) -> Skill:
     name = ":".join(steps).removesuffix(":SKILL")
     first_line = body.strip().partition("\n")[0]
     about = fields.get("description") or first_line
-    when = fields.get("when_to_use", "")
+    when = fields.get("when_to_use") or ""
     description = " ".join(f"{about} {when}".split())
     return Skill(name, description[:MAX_DESCRIPTION_CHARS], path, fields)
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from minicoder.full.common.encoding import to_utf8
 from minicoder.full.tools.diffs import diff
@@ -21,8 +22,7 @@ MAX_MOVED_LINES = 400
 MAX_REPORT_CHARS = 8_000  # past this, it names a file and leaves the model to read it
 
 
-@dataclass(frozen=True)
-class Stamp:
+class Stamp(NamedTuple):
     modified_ns: int
     size: int
 

@@ -44,17 +44,29 @@ class Matcher(SequenceMatcher[bytes]):
 
     def __init__(self, old: Lines, new: Lines) -> None:
         super().__init__(None, [], [])  # given the lines, it would index them for its own search
-        self.blocks: list[Match] = []
-        for old_at, new_at in kept_lines(old, new):
-            last = self.blocks[-1] if self.blocks else None
-            if last and (last.a + last.size, last.b + last.size) == (old_at, new_at):
-                self.blocks[-1] = Match(last.a, last.b, last.size + 1)
-            else:
-                self.blocks.append(Match(old_at, new_at, 1))
-        self.blocks.append(Match(len(old), len(new), 0))
+        self.blocks = kept_runs(old, new)
 
     def get_matching_blocks(self) -> list[Match]:
         return self.blocks
+
+
+def kept_runs(old: Lines, new: Lines) -> list[Match]:
+    """Each run of lines that stay: its start in `old` and in `new`, and its size. The last is empty."""
+    head, tail = same_at_ends(old, new)  # after most edits, that is nearly all of the file
+    old_end = len(old) - tail
+    new_end = len(new) - tail
+    runs = []
+    old_start = new_start = 0
+    size = head
+    for old_at, new_at in kept_lines(old[head:old_end], new[head:new_end]):
+        if head + old_at != old_start + size or head + new_at != new_start + size:
+            runs.append(Match(old_start, new_start, size))
+            old_start = head + old_at
+            new_start = head + new_at
+            size = 0
+        size += 1
+    runs += [Match(old_start, new_start, size), Match(old_end, new_end, tail)]
+    return [*(run for run in runs if run.size), Match(len(old), len(new), 0)]
 
 
 def kept_lines(old: Lines, new: Lines) -> list[tuple[int, int]]:
@@ -62,8 +74,9 @@ def kept_lines(old: Lines, new: Lines) -> list[tuple[int, int]]:
     kept = []
     old_start = new_start = 0
     for old_end, new_end in [*landmarks(old, new), (len(old), len(new))]:
-        for old_at, new_at in kept_in_stretch(old[old_start:old_end], new[new_start:new_end]):
-            kept.append((old_start + old_at, new_start + new_at))
+        if old_start < old_end and new_start < new_end:
+            for old_at, new_at in kept_in_stretch(old[old_start:old_end], new[new_start:new_end]):
+                kept.append((old_start + old_at, new_start + new_at))
         kept.append((old_end, new_end))
         old_start = old_end + 1
         new_start = new_end + 1
@@ -100,8 +113,7 @@ def landmarks(old: Lines, new: Lines) -> list[tuple[int, int]]:
 
 
 def kept_in_stretch(old: Lines, new: Lines) -> list[tuple[int, int]]:
-    head = same_at_start(old, new)
-    tail = same_at_start(old[head:][::-1], new[head:][::-1])
+    head, tail = same_at_ends(old, new)
     old_end = len(old) - tail
     new_end = len(new) - tail
     kept = [(at, at) for at in range(head)]
@@ -116,8 +128,16 @@ def kept_in_stretch(old: Lines, new: Lines) -> list[tuple[int, int]]:
     return kept + [(old_end + step, new_end + step) for step in range(tail)]
 
 
+def same_at_ends(old: Lines, new: Lines) -> tuple[int, int]:
+    """How many lines are the same at the start, and how many of the rest at the end."""
+    head = same_at_start(old, new)
+    return head, same_at_start(old[head:][::-1], new[head:][::-1])
+
+
 def same_at_start(old: Lines, new: Lines) -> int:
     count = 0
-    while count < min(len(old), len(new)) and old[count] == new[count]:
+    for old_line, new_line in zip(old, new, strict=False):
+        if old_line != new_line:
+            break
         count += 1
     return count

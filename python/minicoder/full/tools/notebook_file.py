@@ -80,16 +80,18 @@ def parse(data: bytes) -> Notebook | None:
         for fields, (start, end) in zip(whole["cells"], places, strict=True):
             cell = read_cell(fields, text[start:end], taken=cells)
             cells[cell.id] = cell
-        metadata = whole.get("metadata", {})
-        language = metadata.get("language_info", {}).get("name") or metadata.get("kernelspec", {}).get(
-            "language"
-        )
+        language = language_in(whole.get("metadata", {}))
         stores_ids = whole.get("nbformat_minor", 0) >= FIRST_MINOR_WITH_IDS
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return None
     head_end = places[0][0] if places else list_end - 1
     tail_start = places[-1][1] if places else list_end - 1
-    return Notebook(text[:head_end], list(cells.values()), text[tail_start:], str(language or ""), stores_ids)
+    return Notebook(text[:head_end], list(cells.values()), text[tail_start:], language, stores_ids)
+
+
+def language_in(metadata: Json) -> str:
+    name = metadata.get("language_info", {}).get("name")
+    return str(name or metadata.get("kernelspec", {}).get("language") or "")
 
 
 def spans(text: str, opening: int) -> list[tuple[int, int]]:
@@ -118,7 +120,9 @@ def read_cell(fields: Json, stored: str, taken: Collection[str]) -> Cell:
 
 def joined(text: Any) -> str:
     """A notebook stores a text as one string, or as a list of lines."""
-    return "".join(text).encode(errors="replace").decode()
+    if not isinstance(text, str):
+        text = "".join(text)
+    return str(text).encode(errors="replace").decode()
 
 
 def fresh_id(source: str, taken: Collection[str]) -> str:

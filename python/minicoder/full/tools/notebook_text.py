@@ -69,7 +69,7 @@ def read_notebook(data: bytes, first: int, limit: int, room: int) -> tuple[Resul
         shorter = without_base64(data)
         page, whole_lines = numbered(shorter, first, limit, room)
         return Result(f"{NOT_SOUND}\n{page}"), whole_lines if shorter == data else []
-    lines, pictures = with_outputs(notebook)
+    lines, pictures = with_outputs(notebook, enough=first + limit)
     page, numbers = numbered(without_base64(b"\n".join(lines)), first, limit, room)
     on_page = [number for number in numbers if number in pictures]
     notes = [HOW_TO_EDIT]
@@ -87,12 +87,14 @@ def read_notebook(data: bytes, first: int, limit: int, room: int) -> tuple[Resul
     return Result("\n".join([*notes, page]), images=tuple(images)), []
 
 
-def with_outputs(notebook: Notebook) -> tuple[list[bytes], dict[int, str]]:
-    """The lines, and the image that belongs at each of some line numbers, still in base64."""
+def with_outputs(notebook: Notebook, enough: int) -> tuple[list[bytes], dict[int, str]]:
+    """The first lines, and the image that belongs at each of some line numbers, still in base64."""
     tag = tag_for(notebook)
     lines = opening(notebook).encode().splitlines()
     pictures = {}
     for cell in notebook.cells:
+        if len(lines) >= enough:
+            return lines, pictures
         lines += tagged(cell, tag).encode().splitlines()
         for output in cell.fields.get("outputs") or []:
             try:

@@ -14,6 +14,7 @@ import pypdfium2 as pdfium
 
 MAX_PAGE_CHARS = 100_000
 PICTURE_SIDE = 1_600
+HYPHEN_AT_LINE_END = "\ufffe"
 LOCKED = (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
 
 
@@ -41,9 +42,7 @@ def read_page(document: Any, index: int, *, draw: bool) -> dict[str, str]:
     try:
         page = document[index]
         text = page.get_textpage().get_text_range()
-        text = (
-            text.replace("\r\n", "\n").replace("\ufffe", "-\n").strip()
-        )  # \ufffe is a hyphen that ends a line
+        text = text.replace("\r\n", "\n").replace(HYPHEN_AT_LINE_END, "-\n").strip()
         if len(text) > MAX_PAGE_CHARS:
             text = f"{text[:MAX_PAGE_CHARS]}\n[The rest of this page is cut.]"
         if not text and not any(page.get_objects()):
@@ -55,9 +54,8 @@ def read_page(document: Any, index: int, *, draw: bool) -> dict[str, str]:
 
 def picture(page: Any) -> str:
     file = io.BytesIO()
-    page.render(scale=PICTURE_SIDE / max(page.get_size())).to_pil().convert("RGB").save(
-        file, "jpeg", quality=90
-    )
+    drawing = page.render(scale=PICTURE_SIDE / max(page.get_size()))
+    drawing.to_pil().convert("RGB").save(file, "jpeg", quality=90)
     return base64.b64encode(file.getvalue()).decode()
 
 

@@ -1,7 +1,9 @@
 """Glob and Grep: find files by name, and lines by content."""
 
+import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Literal
@@ -9,6 +11,7 @@ from typing import Literal
 from pydantic import AliasChoices, Field
 
 from minicoder.full.common.ripgrep import ripgrep, under_foreign_rules
+from minicoder.full.common.tracked import only, tracked_but_ignored
 from minicoder.full.tools.lookalikes import missing
 from minicoder.tool import Access, Result, Tool, define
 from minicoder.tools import programs as book
@@ -47,7 +50,7 @@ class Grep(book.Grep):
         if self.multiline:
             flags += ["--multiline", "--multiline-dotall"]
         glob = self.glob.strip("*/")
-        glob_picks_files = bool(glob) and not glob.startswith("!")
+        glob_picks_files = bool(glob) and not glob.startswith("!")  # and then it outranks the type
         if self.type and not glob_picks_files:
             flags.append(f"--type={self.type}")
         flags.append(f"--after-context={self.after or self.context}")
@@ -103,6 +106,20 @@ async def search(flags: list[str], glob: str, where: Path, root: Path) -> tuple[
     return folder, [row for row in rows if name_in(row) in wanted]
 
 
+async def search_project(flags: list[str], glob: str, where: Path, root: Path) -> tuple[Path, list[str]]:
+    """Like `search`, but also in the files that are wanted although .gitignore matches them."""
+    found, tracked = await asyncio.gather(search(flags, glob, where, root), tracked_but_ignored(where, root))
+    folder, rows = found
+    if not rows and where != root and where.is_dir() and not await unignored(where, root):
+        return await search([*flags, "--no-ignore"], glob, where, root)  # such as all of .venv
+    if tracked:
+        tracked -= {name_in(row) for row in rows}
+        with only(tracked) as narrowing:
+            _, more = await search([*flags, *narrowing], glob, where, root)
+        rows += [row for row in more if name_in(row) in tracked]
+    return folder, rows
+
+
 @dataclass(frozen=True)
 class Hit:
     path: Path
@@ -129,10 +146,9 @@ def search_tools(root: Path, visible: Callable[[Path, Path], bool] = lambda path
         return root / Path(args.path).expanduser()
 
     async def page(flags: list[str], glob: str, where: Path, offset: int, limit: int) -> Result:
-        folder, rows = await search(flags, glob, where, root)
-        if not rows and where != root and where.is_dir() and not await unignored(where, root):
-            folder, rows = await search([*flags, "--no-ignore"], glob, where, root)  # such as all of .venv
-        allowed = (hit for hit in sorted_hits(folder, rows) if visible(hit.path, where))
+        folder, rows = await search_project(flags, glob, where, root)
+        may_show = cache(visible)  # one file may have thousands of rows
+        allowed = (hit for hit in sorted_hits(folder, rows) if may_show(hit.path, where))
         hits = list(islice(allowed, offset, offset + limit + 1))
         lines = [hit.shown_from(root) for hit in hits[:limit]]
         if len(hits) > limit:

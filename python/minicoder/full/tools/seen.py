@@ -5,9 +5,9 @@ from codecs import BOM_UTF8
 from dataclasses import dataclass
 from pathlib import Path
 
-from minicoder.events import Events
-from minicoder.full.tools.diffs import kept_lines
-from minicoder.model import Model, Request
+from minicoder.full.common.early_reads import Undo, undoing_lost_reads
+from minicoder.full.tools.diffs import kept_runs
+from minicoder.model import Model
 
 MAX_KEPT_BYTES = 200_000
 MAX_FOLLOWED_BYTES = 1_000_000  # past this, an edit forgets which lines of a part-read file were shown
@@ -28,7 +28,20 @@ class Seen:
     def __init__(self) -> None:
         self.sights: dict[Path, Sight] = {}  # by real path, with the latest last
         self.replying = False  # whether the calls come from a model's replies
-        self.unsent: set[Path] = set()  # read during this reply, so the model has yet to get the lines
+        # Read during this reply, so the model has yet to get the lines. Each has what it knew before.
+        self.unsent: dict[Path, Sight | None] = {}
+
+    def begin_reply(self) -> Undo:
+        self.replying = True
+        self.unsent.clear()
+        return self.forget_unsent
+
+    def forget_unsent(self) -> None:
+        for real, earlier in self.unsent.items():
+            self.sights.pop(real, None)
+            if earlier:
+                self.sights[real] = earlier
+        self.unsent.clear()
 
     def record(self, path: Path, sight: Sight) -> None:
         real = path.resolve()
@@ -37,11 +50,11 @@ class Seen:
 
     def record_read(self, path: Path, now: Sight, line_numbers: list[int]) -> None:
         real = path.resolve()
-        earlier = self.sights.get(real)
+        earlier = self.sights.pop(real, None)
         sight = after_read(earlier, now, line_numbers)
         if self.replying and sight != earlier:
-            self.unsent.add(real)
-        self.record(real, sight)
+            self.unsent.setdefault(real, earlier)
+        self.sights[real] = sight
 
     def require_unchanged(self, path: Path, data: bytes) -> Sight:
         sight = self.sights.get(path.resolve())
@@ -69,17 +82,12 @@ class Seen:
 
     def clear(self) -> None:
         self.sights.clear()
+        self.unsent.clear()
 
 
 def delivering_reads(model: Model, seen: Seen) -> Model:
     """A Read's result reaches the model only with the next request. Until then, it allows no Write."""
-
-    def ask(request: Request) -> Events:
-        seen.replying = True
-        seen.unsent.clear()
-        return model(request)
-
-    return ask
+    return undoing_lost_reads(model, seen.begin_reply)
 
 
 def fingerprint(data: bytes) -> bytes | str:
@@ -90,7 +98,9 @@ def fingerprint(data: bytes) -> bytes | str:
 
 
 def count_lines(data: bytes) -> int:
-    count = data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+    count = data.count(b"\n")
+    if b"\r" in data:  # to look is far quicker than to count
+        count += data.count(b"\r") - data.count(b"\r\n")
     if data.removeprefix(BOM_UTF8) and not data.endswith((b"\n", b"\r")):
         count += 1
     return count
@@ -116,16 +126,14 @@ def after_edit(earlier: Sight, before: bytes, after: bytes) -> Sight:
         return first_sight(after, SHOWN)
     if len(before) > MAX_FOLLOWED_BYTES:
         return first_sight(after)
-    old = before.splitlines()
-    new = after.splitlines()
     lines = bytearray()
     old_start = 0
-    for old_at, new_at in [*kept_lines(old, new), (len(old), len(new))]:
+    for old_at, new_at, size in kept_runs(before.splitlines(), after.splitlines()):
         # An edit may match a few words of a line whose rest was never shown.
         replaced = UNSEEN if UNSEEN in earlier.lines[old_start:old_at] else SHOWN
         lines += replaced * (new_at - len(lines))
-        lines += earlier.lines[old_at : old_at + 1]
-        old_start = old_at + 1
+        lines += earlier.lines[old_at : old_at + size]
+        old_start = old_at + size
     return Sight(fingerprint(after), bytes(lines), earlier.stale)
 
 

@@ -8,6 +8,7 @@ import re
 from codecs import BOM_UTF8
 from itertools import chain, repeat
 
+MAX_COMPARED_LINES = 2_000
 NEWLINE = re.compile(rb"\r\n|\r(?!\n)|\n")
 
 
@@ -67,8 +68,16 @@ def near_miss(data: bytes, old: str) -> str:
         actual = data[start : found.end()].decode(errors="replace")
         return f"It differs only in whitespace (tabs or spaces?). The file has: {actual!r}"
     lines = data[:1_000_000].decode(errors="replace").splitlines()
-    longest = max(old.splitlines(), key=len)
-    nearest = difflib.get_close_matches(longest[:300], lines)
+    longest = max(old.splitlines(), key=len)[:300]
+    nearest = difflib.get_close_matches(longest, likeliest(lines, longest))
     if nearest:
         return f"The nearest lines are: {nearest}"
     return "Read the file again."
+
+
+def likeliest(lines: list[str], wanted: str) -> list[str]:
+    """difflib is slow, so in a long file it gets only the lines that share the most words."""
+    words = set(wanted.split())
+    distinct = list(dict.fromkeys(lines))
+    distinct.sort(key=lambda line: len(words.intersection(line.split())), reverse=True)
+    return distinct[:MAX_COMPARED_LINES]

@@ -18,8 +18,8 @@ class WebSearch(Arguments):
     """Search the web, for titles, URLs and snippets."""
 
     query: str = Field(min_length=1)
-    allowed_domains: list[str] = Field(default_factory=list)
-    blocked_domains: list[str] = Field(default_factory=list)
+    allowed_domains: list[str] = Field(default=[])
+    blocked_domains: list[str] = Field(default=[])
 
 
 def search_tool(searxng: str = "") -> Tool:
