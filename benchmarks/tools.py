@@ -55,7 +55,8 @@ def files(effort: Effort) -> Iterator[Row]:
         with scratch() as work:
             path = work / "big.log"
             path.write_bytes(LINE * lines + b"mark 0\n")
-            gaps, load = calls_ms(work, calls), effort.median(partial(load_ms, path))
+            gaps = calls_ms(work, calls)
+            load = effort.median(partial(load_ms, path))
             if path.read_bytes() != LINE * lines + b"mark %d\n" % effort.runs:
                 raise Unproven("Edit did not leave the file as it was asked to.")
         for index, what in enumerate(("Read the start of", "Read the end of", "Edit")):
