@@ -41,7 +41,7 @@ def render(work: Path, tokens: int) -> Figures:
     return {"Show a reply in a terminal": 1000 * (shown - model.visits[0].arrived)}
 
 
-def leave_transcript(work: Path, messages: int) -> None:
+def leave_transcript(work: Path, messages: int) -> Path:
     with patch.dict(os.environ, environment(work)):
         path = choose(work, None)
     with closing(Transcript(path, DEFAULT_MODEL, "You are a coding agent.", print)) as transcript:
@@ -53,6 +53,7 @@ def leave_transcript(work: Path, messages: int) -> None:
                 [{"type": "tool_use", "id": f"t{n}", "name": "Read", "input": {"file_path": f"{n}"}}],
             )
             add("user", [Result(f"old-{n}-result\n" + "one line of a file\n" * 25).block(f"t{n}")])
+    return path
 
 
 def resume(work: Path, messages: int) -> Figures:

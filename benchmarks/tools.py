@@ -45,7 +45,8 @@ def load_ms(path: Path) -> float:
 
 def files(effort: Effort) -> Iterator[Row]:
     for size in effort.sizes(10_000_000):
-        lines, calls = size // len(LINE), []
+        lines = size // len(LINE)
+        calls = []
         for run in range(effort.runs):
             edit = call("Edit", file_path="big.log", old_string=f"mark {run}", new_string=f"mark {run + 1}")
             calls.append((call("Read", file_path="big.log"), "one more expense"))
@@ -54,7 +55,8 @@ def files(effort: Effort) -> Iterator[Row]:
         with scratch() as work:
             path = work / "big.log"
             path.write_bytes(LINE * lines + b"mark 0\n")
-            gaps, load = calls_ms(work, calls), effort.median(partial(load_ms, path))
+            gaps = calls_ms(work, calls)
+            load = effort.median(partial(load_ms, path))
             if path.read_bytes() != LINE * lines + b"mark %d\n" % effort.runs:
                 raise Unproven("Edit did not leave the file as it was asked to.")
         for index, what in enumerate(("Read the start of", "Read the end of", "Edit")):
@@ -73,7 +75,8 @@ def plant(work: Path, count: int) -> None:
 def search_ms(work: Path, asked: Json, flags: list[str], proof: str, runs: int) -> tuple[float, float]:
     """The tool's time and bare ripgrep's. They take turns, after one run that warms the disk cache."""
     program = shutil.which("rg", path=sysconfig.get_path("scripts")) or "rg"
-    line, bare = f"exec {shlex.join([program, *flags, *BASE_FLAGS, '.'])}", list[float]()
+    line = f"exec {shlex.join([program, *flags, *BASE_FLAGS, '.'])}"
+    bare: list[float] = []
     # The folder is spelled differently each time, or the agent would stop a model that seems stuck.
     calls = [({**asked, "input": {**asked["input"], "path": "./" * (n + 1)}}, proof) for n in range(runs)]
     ours = calls_ms(work, calls, lambda: bare.append(finish_ms(line, work, proof)))

@@ -22,7 +22,7 @@ class WorkingFolder:
     def describe(self) -> str:
         if self.path == self.root:
             return ""
-        return f"Bash is now in {self.path}. Other tools' paths still start at the project folder."
+        return f"Bash is now in {self.path}. Other tools do not follow it: give them absolute paths."
 
     def reset(self) -> str:
         self.path = self.root
@@ -37,6 +37,9 @@ class WorkingFolder:
             return f"A `cd` lasts only inside the project. {self.reset()}"
         self.path = to
         return self.describe() or self.reset()
+
+    def is_at(self, folder: Path) -> bool:
+        return Path(os.path.realpath(folder)) == self.path
 
     def check(self) -> str:
         if self.path == self.root or intact(self.path):
