@@ -146,7 +146,7 @@ def _candidates(
     job: Job, sources: dict[str, str], outcome: Outcome, scores: dict[Place, float]
 ) -> Iterator[Repair]:
     pairs = re.findall(r"(?:Error:|assert) (-?[\d.]*\d) [!=]= (-?\d+(?:\.\d+)?)\b", outcome.output)
-    mismatches = [(float(one), float(other)) for one, other in pairs[:1]]
+    mismatches = tuple((float(one), float(other)) for one, other in pairs[:1])
     for path, source in sources.items():
         if job.may_edit(path) and not is_test(path):
             yield from (each for each in repairs(path, source, mismatches) if (path, each.line) in scores)

@@ -10,6 +10,7 @@ import re
 import tokenize
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from mock_model.brain.wording import occurs_once
 
@@ -45,6 +46,9 @@ NUMBERS_ONLY = ("-", "/", "//", "**")  # no list or string can stand before thes
 COMPARISON = 1.2  # a little likelier to be wrong than other operators
 EACH_LATER_SWAP = 0.6  # how much less likely than the one before it
 
+# Pairs of numbers that a test found unequal, which hint at a wrong constant.
+Mismatches = tuple[tuple[float, float], ...]
+
 
 @dataclass(frozen=True)
 class Repair:
@@ -65,8 +69,12 @@ class Repair:
         return "\n".join(lines)
 
 
-def repairs(path: str, source: str, mismatches: list[tuple[float, float]]) -> Iterator[Repair]:
-    """`mismatches` are pairs of numbers that a test found unequal, which hint at a wrong constant."""
+@lru_cache(maxsize=32)  # every request replays the search from its start
+def repairs(path: str, source: str, mismatches: Mismatches) -> tuple[Repair, ...]:
+    return tuple(_repairs(path, source, mismatches))
+
+
+def _repairs(path: str, source: str, mismatches: Mismatches) -> Iterator[Repair]:
     try:
         tokens = list(tokenize.generate_tokens(io.StringIO(source).readline))
         summing = _lines_of(ast.For, source) - _lines_of(ast.While, source)
@@ -135,7 +143,7 @@ def _for_word(word: str, left: str, right: str, after_value: bool) -> Iterator[t
             yield unclosed_call[0], f"{unclosed_call[0]} - 1", 0.3
 
 
-def _for_number(text: str, mismatches: list[tuple[float, float]]) -> Iterator[tuple[str, str, float]]:
+def _for_number(text: str, mismatches: Mismatches) -> Iterator[tuple[str, str, float]]:
     if not re.fullmatch(r"\d+(\.\d+)?", text):
         return
     value = float(text)

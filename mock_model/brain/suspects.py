@@ -55,7 +55,7 @@ def imported(source: str) -> set[str]:
 
 def suspects(sources: dict[str, str], outcome: Outcome) -> tuple[dict[Place, float], dict[Place, set[str]]]:
     """For each suspect line, how suspect it is, and which of the failing tests reach it."""
-    everything = [each for path, text in sources.items() for each in _definitions(path, parsed(text).body)]
+    everything = [each for path, text in sources.items() for each in _definitions_in(path, text)]
     by_name = defaultdict(list)
     for definition in everything:
         by_name[definition.name].append(definition)
@@ -92,6 +92,11 @@ def _while_loops(source: str) -> list[int]:
 
 def _lines(node: ast.AST) -> range:
     return range(getattr(node, "lineno", 0), getattr(node, "end_lineno", 0) + 1)
+
+
+@lru_cache(maxsize=32)
+def _definitions_in(path: str, source: str) -> tuple[Definition, ...]:
+    return tuple(_definitions(path, parsed(source).body))
 
 
 def _definitions(path: str, body: Sequence[ast.AST], owner: str = "") -> list[Definition]:
