@@ -91,7 +91,7 @@ def with_outputs(notebook: Notebook, enough: int) -> tuple[list[bytes], dict[int
     """The first lines, and the image that belongs at each of some line numbers, still in base64."""
     tag = tag_for(notebook)
     lines = opening(notebook).encode().splitlines()
-    pictures = {}
+    pictures: dict[int, str] = {}
     for cell in notebook.cells:
         if len(lines) >= enough:
             return lines, pictures
