@@ -36,7 +36,7 @@ def test_a_planted_bug_falls_within_a_few_tries(agent, old, new, tries):
 
 def test_a_sum_is_tried_only_where_it_cannot_grow_without_end():
     source = "for a in b:\n    c = a\n    d = d + a\n    while e:\n        f = a\ng = 2\n"
-    assert [each.line for each in repairs("a.py", source, []) if each.new == "+="] == [2]
+    assert [each.line for each in repairs("a.py", source, ()) if each.new == "+="] == [2]
 
 
 def test_two_separate_bugs_are_both_fixed(agent):
@@ -132,7 +132,7 @@ def test_a_resumed_agent_reads_again_and_finishes(agent):
 
 def test_no_try_divides_a_list_or_a_string():
     source = "a = [b[0]] * n\nc = '%s' % n\nd = e[f] * n\n"
-    tried = {(each.line, each.new) for each in repairs("x.py", source, []) if each.old in "*%"}
+    tried = {(each.line, each.new) for each in repairs("x.py", source, ()) if each.old in "*%"}
     assert tried == {(1, "+"), (3, "/"), (3, "+"), (3, "//"), (3, "**")}
 
 
