@@ -10,6 +10,9 @@ import re
 import tokenize
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+
+from mock_model.brain.wording import occurs_once
 
 # For each token, what may have been meant, likeliest first.
 SWAPS = {
@@ -43,6 +46,9 @@ NUMBERS_ONLY = ("-", "/", "//", "**")  # no list or string can stand before thes
 COMPARISON = 1.2  # a little likelier to be wrong than other operators
 EACH_LATER_SWAP = 0.6  # how much less likely than the one before it
 
+# Pairs of numbers that a test found unequal, which hint at a wrong constant.
+Mismatches = tuple[tuple[float, float], ...]
+
 
 @dataclass(frozen=True)
 class Repair:
@@ -56,13 +62,19 @@ class Repair:
     def applied_to(self, source: str) -> str:
         lines = source.split("\n")
         text = lines[self.line - 1]
-        start = text[: self.column] if self.new or self.old == "not " else text[: self.column].rstrip()
+        start = text[: self.column]
+        if not self.new and self.old != "not ":  # the space before a `+ 1` goes with it
+            start = start.rstrip()
         lines[self.line - 1] = start + self.new + text[self.column + len(self.old) :]
         return "\n".join(lines)
 
 
-def repairs(path: str, source: str, mismatches: list[tuple[float, float]]) -> Iterator[Repair]:
-    """`mismatches` are pairs of numbers that a test found unequal, which hint at a wrong constant."""
+@lru_cache(maxsize=32)  # every request replays the search from its start
+def repairs(path: str, source: str, mismatches: Mismatches) -> tuple[Repair, ...]:
+    return tuple(_repairs(path, source, mismatches))
+
+
+def _repairs(path: str, source: str, mismatches: Mismatches) -> Iterator[Repair]:
     try:
         tokens = list(tokenize.generate_tokens(io.StringIO(source).readline))
         summing = _lines_of(ast.For, source) - _lines_of(ast.While, source)
@@ -110,7 +122,10 @@ def _for_word(word: str, left: str, right: str, after_value: bool) -> Iterator[t
         by_one = re.match(r"[+-] ?1(?![\w.])", right)
         for rank, new in enumerate(SWAPS[word].split()):
             chance = odds * EACH_LATER_SWAP**rank
-            yield (by_one[0], "", chance) if by_one and new == "*" else (word, new, chance)  # not `* 1`
+            if by_one and new == "*":  # `* 1` is the same as nothing
+                yield by_one[0], "", chance
+            else:
+                yield word, new, chance
     elif word in WORDS:
         yield word, WORDS[word], 0.8
     elif right.startswith("not "):
@@ -121,11 +136,14 @@ def _for_word(word: str, left: str, right: str, after_value: bool) -> Iterator[t
         yield word, "not in", 0.5
     elif word == "if" and re.match(r"if [\w.]+(\(.*\))?:", right):
         yield word, "if not", 0.3
-    elif word == "range" and (call := re.match(r"range\((?:[^()]|\([^()]*\))*(?=\))", right)):
-        yield from ((call[0], f"{call[0]} {sign} 1", 0.3) for sign in "+-")
+    elif word == "range":
+        unclosed_call = re.match(r"range\((?:[^()]|\([^()]*\))*(?=\))", right)
+        if unclosed_call:
+            yield unclosed_call[0], f"{unclosed_call[0]} + 1", 0.3
+            yield unclosed_call[0], f"{unclosed_call[0]} - 1", 0.3
 
 
-def _for_number(text: str, mismatches: list[tuple[float, float]]) -> Iterator[tuple[str, str, float]]:
+def _for_number(text: str, mismatches: Mismatches) -> Iterator[tuple[str, str, float]]:
     if not re.fullmatch(r"\d+(\.\d+)?", text):
         return
     value = float(text)
@@ -148,6 +166,6 @@ def smallest_edit(before: str, after: str, line: int) -> tuple[str, str]:
     for margin in range(len(old_lines)):
         around = slice(max(line - 1 - margin, 0), line + margin)
         old, new = "\n".join(old_lines[around]).lstrip(), "\n".join(new_lines[around]).lstrip()
-        if before.find(old) == before.rfind(old) and after.find(new) == after.rfind(new):
+        if occurs_once(old, before) and occurs_once(new, after):
             break
     return old, new

@@ -4,12 +4,21 @@ import asyncio
 import os
 from collections.abc import Callable
 from contextlib import AsyncExitStack, aclosing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from minicoder.events import Events
 from minicoder.full.common.budget import Budget, metered
 from minicoder.full.config.preferences import Preferences
-from minicoder.full.providers.choose import ANTHROPIC, OPENAI, Endpoint, NoKey, limits, plain, resolve
+from minicoder.full.providers.choose import (
+    ANTHROPIC,
+    OPENAI,
+    Endpoint,
+    NoKey,
+    cloud_switched_on,
+    limits,
+    plain,
+    resolve,
+)
 from minicoder.full.providers.connect import Connection, connect
 from minicoder.full.providers.price_list import look_up
 from minicoder.full.turns.recovery import backoff
@@ -42,6 +51,7 @@ class Connector:
     settings: Preferences
     budget: Budget
     stack: AsyncExitStack
+    looked_up: set[tuple[str, str]] = field(default_factory=set)  # servers and models, in the price list
 
     async def to(self, name: str | None) -> MainModel:
         if self.options.mock:
@@ -59,18 +69,37 @@ class Connector:
         return MainModel(connection, self.chosen_window or mock.window, mocked=True)
 
     async def open(self, endpoint: Endpoint) -> Connection:
-        if self.budget.max_usd is not None:  # otherwise no price is needed until the first request
-            await self.find_price(endpoint, endpoint.model)
-        self.budget.require_price(endpoint.model)
         endpoint = replace(endpoint, effort=self.options.effort)
         connection = await asyncio.to_thread(connect, endpoint)  # it may import an SDK
         self.stack.push_async_callback(connection.aclose)
+        if self.budget.max_usd is not None:  # otherwise no price is needed until the first reply
+            await self.find_price(connection.endpoint, endpoint.model)
+        self.budget.require_price(endpoint.model)
         return connection
 
+    def lacks_price(self, endpoint: Endpoint, model: str) -> bool:
+        return model not in self.budget.prices and (endpoint.base_url, model) not in self.looked_up
+
     async def find_price(self, endpoint: Endpoint, model: str) -> None:
-        if model not in self.budget.prices:
+        if self.lacks_price(endpoint, model):
             listing = await asyncio.to_thread(look_up, endpoint.base_url, model)
             self.budget.add_price(model, listing.tiers)
+            self.looked_up.add((endpoint.base_url, model))
+
+    def pricing(self, model: Model, endpoint: Endpoint, name: str) -> Model:
+        """The price list is slow to load, so that happens while the server works on the request."""
+
+        async def stream(request: Request) -> Events:
+            search = asyncio.create_task(self.find_price(endpoint, name))
+            try:
+                async with aclosing(model(request)) as events:
+                    async for event in events:
+                        await search  # before any token is charged
+                        yield event
+            finally:
+                search.cancel()
+
+        return stream
 
     @property
     def chosen_window(self) -> int | None:
@@ -81,7 +110,8 @@ def preferred_model(options: Options, settings: Preferences, warn: Callable[[str
     """The settings may be shared with Claude Code by someone whose only key is another maker's."""
     name = plain(settings.model)
     elsewhere = options.base_url or os.environ.get("MINICODER_BASE_URL")
-    only_openai = OPENAI.is_set(os.environ) and not ANTHROPIC.is_set(os.environ) and not elsewhere
+    reaches_claude = ANTHROPIC.is_set(os.environ) or cloud_switched_on(os.environ)
+    only_openai = OPENAI.is_set(os.environ) and not reaches_claude and not elsewhere
     if os.environ.get("ANTHROPIC_MODEL") and not only_openai and not elsewhere:
         return None  # the variable outranks the settings, and `resolve` reads it
     if name and name.startswith("claude-") and only_openai:
@@ -144,14 +174,13 @@ class Models:
     def named(self, name: str | None) -> Model:
         """Always on the server in use: a project's agent file must not send its code somewhere else."""
 
-        async def stream(request: Request) -> Events:
-            connection = self.connection
+        def stream(request: Request) -> Events:
+            endpoint = self.connection.endpoint
             meant = self.meant_by(name)
-            await self.connector.find_price(connection.endpoint, meant)
-            model = metered(retrying(connection.model(meant), backoff), self.budget)
-            async with aclosing(model(request)) as events:
-                async for event in events:
-                    yield event
+            model = retrying(self.connection.model(meant), backoff)
+            if self.connector.lacks_price(endpoint, meant):
+                model = self.connector.pricing(model, endpoint, meant)
+            return metered(model, self.budget)(request)
 
         return stream
 
