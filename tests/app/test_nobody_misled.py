@@ -9,6 +9,7 @@ from minicoder.events import ToolFinished, ToolStarted
 from minicoder.full.app import git_state, shells
 from minicoder.full.app.unknown_tools import BUILT_IN_TOOLS
 from minicoder.full.permissions.previews import preview
+from minicoder.full.terminal.completion import Suggestions
 from minicoder.full.terminal.diff_rows import with_numbers
 from minicoder.full.terminal.results import excerpt
 from minicoder.full.tools import command, shell
@@ -218,3 +219,11 @@ async def test_a_resumed_call_keeps_its_title_when_its_tool_is_gone(agent, run):
 def test_the_end_of_a_long_error_is_shown():
     rows = excerpt(Result.error("word " * 20 + "Do this."), 40, report=False)
     assert rows[-1].plain.endswith("Do this.") and len(rows) == 4
+
+
+async def test_a_tracked_file_is_completed_though_gitignore_matches_it(root):
+    put(root, {".gitignore": "*.log\n", "kept.log": "", "other.log": ""})
+    for arguments in (["init"], ["add", "--force", "kept.log"]):
+        subprocess.run(["git", *arguments], cwd=root, check=True, capture_output=True)
+    paths = await Suggestions(root, dict).files()
+    assert "kept.log" in paths and "other.log" not in paths

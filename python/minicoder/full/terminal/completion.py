@@ -14,6 +14,7 @@ from prompt_toolkit.history import FileHistory
 
 from minicoder.full.common.folders import private
 from minicoder.full.common.ripgrep import ripgrep
+from minicoder.full.common.tracked import tracked_but_ignored
 
 MAX_COMPLETIONS = 50
 FRESH_SECONDS = 10  # how long one listing of the project is reused
@@ -57,8 +58,9 @@ class Suggestions(Completer):
     async def files(self) -> list[str]:
         if time.monotonic() >= self.stale_at:
             with suppress(OSError, ValueError):  # no completion is better than an error in mid-word
-                names = await ripgrep(["--files"], self.root)
-                self.paths = [name.removeprefix("./") for name in names.split("\0")[:-1]]
+                listing = await ripgrep(["--files"], self.root)
+                names = set(listing.split("\0")[:-1]) | await tracked_but_ignored(self.root, self.root)
+                self.paths = [name.removeprefix("./") for name in sorted(names)]
                 self.paths += folders_of(self.paths)
             self.stale_at = time.monotonic() + FRESH_SECONDS
         return self.paths
