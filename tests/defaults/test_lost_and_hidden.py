@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from minicoder.acp.agent import serve
-from minicoder.events import CallReady, Reply, Retrying, ToolFinished, Usage
+from minicoder.events import CallReady, Reply, Retrying, ToolFinished, ToolStarted, Usage
 from minicoder.full.common.early_reads import undoing_lost_reads
 from minicoder.full.common.process import LIFELINE, Output
 from minicoder.full.instructions.loader import HardenedInstructions
@@ -82,6 +82,34 @@ async def test_a_read_in_a_lost_reply_allows_no_write(root, loss):
 async def test_rules_that_rode_on_a_lost_read_come_again(root):
     [result] = await results_after_a_lost_read(root, "retry", READ)
     assert "Use tabs." in result.text
+
+
+@pytest.mark.parametrize("fault", ["cut", "limit"])
+async def test_the_whole_agent_takes_back_a_lost_read(agent, mock_model, root, fault):
+    put(root, {"sub/a.txt": "precious\n", "sub/AGENTS.md": "Use tabs."})
+    read, write = [{"type": "tool_use", "name": each.name, "input": each.input} for each in (READ, WRITE)]
+    mock_model.script([read, "and more " * 300], write, read, "Done.")
+    mock_model.mock.faults.append(fault)
+    chat = await agent(permission_mode="acceptEdits")
+    finished = []
+    async for event in chat.send("Go."):
+        if isinstance(event, ToolStarted):
+            await asyncio.sleep(0.01)  # so that the Read ends before its reply does
+        if isinstance(event, ToolFinished):
+            finished.append(event.result)
+    blind, again = finished
+    assert "before you change it" in blind.text
+    assert "Use tabs." in again.text
+
+
+async def test_a_task_that_was_waited_for_is_not_announced_as_well(agent, mock_model):
+    start = {"type": "tool_use", "name": "Bash", "input": {"command": "sleep 0.3", "run_in_background": True}}
+    wait = {"type": "tool_use", "name": "TaskOutput", "input": {"task_id": "t1", "wait": 30}}
+    mock_model.script([start, wait], "Done.")
+    chat = await agent(permission_mode="acceptEdits")
+    await collect(chat.send("Go."))
+    told = json.dumps(chat.conversation.history.messages)
+    assert "t1 completed" in told and "Read it with TaskOutput" not in told
 
 
 TRACKED = ["build/[id] {a}.py", "build/keep.md", "notes.log", "src/a.py"]

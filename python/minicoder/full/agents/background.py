@@ -4,8 +4,8 @@ It decides no permissions. Those wrap the tools made here, so a call is judged b
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import aclosing
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import aclosing, contextmanager
 from dataclasses import dataclass, field, replace
 
 from pydantic import Field
@@ -54,13 +54,21 @@ class Job(Task):
     call: Call = field(kw_only=True)
     output: process.Output = field(default_factory=lambda: Rendered(MAX_OUTPUT_BYTES))
     result: Result = field(default_factory=lambda: Result(""))
-    stopping: bool = False  # a TaskStop is waiting, and its result will say how the task ended
+    awaited: bool = False  # a call is waiting, and its result will say how the task ended
 
     def __str__(self) -> str:
         title = " ".join(self.title.split())
         if len(title) > MAX_TITLE_CHARACTERS:
             title = f"{title[:MAX_TITLE_CHARACTERS]}…"
         return f"{self.id} {self.state}: {title}"
+
+    @contextmanager
+    def awaiting(self) -> Iterator[None]:
+        self.awaited = True
+        try:
+            yield
+        finally:
+            self.awaited = False
 
     def read(self) -> str:
         return f"{self}\n{self.result.text or self.output}".rstrip()
@@ -166,20 +174,22 @@ class Background:
             job = self.find(args.task_id)
             running = self.running.get(job.id)
             if running and args.seconds() > 0:
-                await asyncio.wait([running], timeout=min(args.seconds(), MAX_WAIT_SECONDS))
+                with job.awaiting():
+                    await asyncio.wait([running], timeout=min(args.seconds(), MAX_WAIT_SECONDS))
             return Result(job.read(), stop=job.result.stop)
 
         async def stop(args: TaskStop) -> Result:
             job = self.find(args.task_id)
-            job.stopping = True
-            try:
+            with job.awaiting():
                 await self.stop(job.id)
-            finally:
-                job.stopping = False
             return Result(job.read())
 
+        def reading(args: TaskOutput) -> Access:
+            # One that waits must not start early: with a lost reply, the news of the end would go too.
+            return Access("internal", args.task_id, read_only=args.seconds() <= 0)
+
         return [
-            define(TaskOutput, read, lambda args: Access("internal", args.task_id, read_only=True)),
+            define(TaskOutput, read, reading),
             define(TaskStop, stop, lambda args: Access("internal", args.task_id)),
         ]
 

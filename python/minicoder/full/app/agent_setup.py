@@ -6,6 +6,7 @@ from pathlib import Path
 
 from minicoder.full.app.project import Project
 from minicoder.full.app.setting_sources import rules_left_out
+from minicoder.full.common.early_reads import undoing_lost_reads
 from minicoder.full.common.redact import redact
 from minicoder.full.compaction.context import CountedContext
 from minicoder.full.hooks.dispatch import Hooks
@@ -72,9 +73,10 @@ def context_for(
     )
 
 
-def hardened_model(model: Model, context: CountedContext, seen: Seen) -> Model:
+def hardened_model(model: Model, context: CountedContext, seen: Seen, rules: HardenedInstructions) -> Model:
     """From the inside out. The model itself already retries, and is metered."""
     model = shedding_thinking(model, context.history)
     model = context.wrap(model)
     model = insisting(model, context.history)
+    model = undoing_lost_reads(model, rules.begin_reply)
     return delivering_reads(model, seen)

@@ -159,7 +159,7 @@ class Conversation:
         project = self.project
         model = project.skill_model.or_main(self.context.size)
         model = guide_for(project, project.policy, lambda: project.skill_model.name).wrap(model)
-        model = hardened_model(model, self.context, self.changes.seen)
+        model = hardened_model(model, self.context, self.changes.seen, self.instructions)
         model = informed(model, self.history, self.before_request)
         return Agent(model, self.transcript.system, self.tools)
 

@@ -28,7 +28,7 @@ class Pending:
             self.waiting.append(reminder(redact(words, self.project.keys)))
 
     def task_ended(self, job: Job) -> None:
-        if not job.stopping:
+        if not job.awaited:
             self.add(f"Task {job}. Read it with TaskOutput.")
         if job.state != "killed":
             self.urgent = True

@@ -48,7 +48,7 @@ class SubAgents:
             project, spec.model, history, hooks, keep=lambda: [instructions.added, shell.folder.describe()]
         )
         model = guide_for(project, policy, lambda: spec.model).wrap(project.models.named(spec.model))
-        model = hardened_model(model, context, changes.seen)
+        model = hardened_model(model, context, changes.seen, instructions)
         agent = Agent(model, system, self.toolbox.offer(tools, spec, policy, hooks, changes, shell))
         turn = redacting_prompts(hardened_turn(agent, history), project.keys)
         return Session(with_stop_hooks(turn, hooks, spec.name), project.budget, spec.max_turns)
