@@ -40,8 +40,8 @@ async def main() -> None:
         ):
             if event.get("content_block", {}).get("type") == "tool_use":
                 calls.append(event["content_block"])
-            elif arguments := event.get("delta", {}).get("partial_json"):  # the script sends them whole
-                calls[-1]["input"] = json.loads(arguments)
+            elif event.get("delta", {}).get("partial_json"):  # the script sends them whole
+                calls[-1]["input"] = json.loads(event["delta"]["partial_json"])
                 tasks.append(asyncio.create_task(answer(calls[-1])))
         history.append({"role": "assistant", "content": calls})
         history.append({"role": "user", "content": await asyncio.gather(*tasks)})

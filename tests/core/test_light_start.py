@@ -8,8 +8,8 @@ from course.chapters import PACKAGE
 
 LIBRARIES = """anthropic openai boto3 mcp acp genai_prices rich prompt_toolkit yaml jsonschema tree_sitter PIL
 pypdfium2 bs4 ddgs numpy starlette uvicorn filelock.asyncio"""
-OUR_OWN = """mock_model minicoder.driven minicoder.streaming
-minicoder.full.providers.chat_completions minicoder.full.providers.responses
+OUR_OWN = """mock_model minicoder.driven minicoder.streaming minicoder.full.agents.team
+minicoder.full.app.changed_files minicoder.full.providers.chat_completions minicoder.full.providers.responses
 minicoder.full.providers.clouds minicoder.full.mcp.sdk minicoder.full.web.download"""
 ANSWER_AND_LIST = "import sys; from minicoder.cli import main; main(); print(*sys.modules)"
 
