@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks import commands, course_commands, gains, growth, peers, race, results, tools
+from benchmarks import commands, course_commands, editor, gains, growth, peers, race, results, tools
 from benchmarks.figures import Effort, Row, Unproven
 from minicoder.options import count
 
@@ -57,6 +57,7 @@ GROUPS: dict[str, tuple[Callable[[Effort], Iterable[Row]], str]] = {
     "course": (course_commands.measure, "the grader, eval, --diff and the trace viewer"),
     "files": (tools.files, "Read and Edit on large files"),
     "search": (tools.search, "Grep and Glob on many files"),
+    "editor": (editor.measure, "ACP, files, notebooks, PDFs, searches and diffs, at two sizes"),
     "growth": (growth.measure, "rendering, resuming, compaction, recall, indexing, sub-agents and MCP"),
     "features": (gains.features, "what early execution, caching, sub-agents and compaction save"),
     "reuse": (gains.reuse, "the cached prefix, across mode changes, recall and resume"),

@@ -1,6 +1,7 @@
 """A model that costs next to nothing, so that the time between its requests is all the agent's own.
 
-Unlike the mock it checks nothing and counts no tokens. It speaks Messages, and enough of OpenAI's two protocols.
+Unlike the mock it checks nothing and counts no tokens. It speaks Messages, and enough of
+OpenAI's two protocols.
 """
 
 import json
