@@ -75,10 +75,14 @@ class Rationed:
         return self.counting(self.backend(request))
 
     async def counting(self, events: AsyncIterator[Json]) -> AsyncIterator[Json]:
+        """A reply that the agent hangs up on is never counted by the server, so each piece counts as one."""
+        before = self.output
         try:
             async for event in events:
+                if event["type"] == "content_block_delta":
+                    self.output += 1
                 if event["type"] == "message_delta":
-                    self.output += event["usage"]["output_tokens"]
+                    self.output = before + event["usage"]["output_tokens"]
                 yield event
         finally:
             if isinstance(events, AsyncGenerator):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 PermissionMode = Literal["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"]
+Guidance = Literal["auto", "on", "off"]
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 SOURCES = ("user", "project", "local")
 
@@ -23,6 +24,7 @@ class Options:
     mock: bool = False
     effort: Effort | None = None
     context_window: int | None = None
+    guide: Guidance = "auto"
     resume: str | None = None  # "" for the latest conversation
     fork_session: bool = False
     session_id: str | None = None
@@ -158,6 +160,12 @@ def parser() -> argparse.ArgumentParser:
         type=count,
         metavar="TOKENS",
         help="if it differs from the model's usual size",
+    )
+    add(
+        "--guide",
+        choices=get_args(Guidance),
+        default="auto",
+        help="lead a small model step by step",
     )
 
     add = made.add_argument_group("conversation").add_argument

@@ -15,7 +15,7 @@ from minicoder.full.app.agent_setup import brief, context_for, hardened_model, w
 from minicoder.full.app.briefing import Briefing
 from minicoder.full.app.claude_folders import project_dir
 from minicoder.full.app.git_state import git_layer
-from minicoder.full.app.guiding import guide_for
+from minicoder.full.app.guiding import guided_if_small
 from minicoder.full.app.hook_runners import announcing, load_hooks
 from minicoder.full.app.pending import Pending
 from minicoder.full.app.project import Project
@@ -158,7 +158,8 @@ class Conversation:
     def main_agent(self) -> Agent:
         project = self.project
         model = project.skill_model.or_main(self.context.size)
-        model = guide_for(project, project.policy, lambda: project.skill_model.name).wrap(model)
+        role = f"{project.options.system_prompt or ''}\n\n{project.options.append_system_prompt}".strip()
+        model = guided_if_small(model, project, project.policy, lambda: project.skill_model.name, role)
         model = hardened_model(model, self.context, self.changes.seen, self.instructions)
         model = informed(model, self.history, self.before_request)
         return Agent(model, self.transcript.system, self.tools)

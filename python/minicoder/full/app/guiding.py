@@ -1,25 +1,68 @@
-"""When a model is guided, and which files its guide may name."""
+"""When a model is guided, and what its guide may know of the project."""
 
 from collections.abc import Callable
+from functools import cache, partial
+from typing import TYPE_CHECKING
 
+from minicoder.events import Events
+from minicoder.full.app.briefing import read_system_prompt
 from minicoder.full.app.project import Project
 from minicoder.full.common.redact import redact
 from minicoder.full.common.ripgrep import ripgrep
-from minicoder.full.guide.guide import Guide
 from minicoder.full.permissions.policy import Policy
+from minicoder.model import Model, Request
+
+if TYPE_CHECKING:
+    from minicoder.full.guide.files import Files
 
 SMALL_MODEL_PARAMETERS = 5_000_000_000
+MAX_FILES = 5000
+GUIDED = "This model is small, so it is guided step by step. --guide off gives it all the tools instead."
 
 
-def guide_for(project: Project, policy: Policy, model_name: Callable[[], str | None]) -> Guide:
-    def is_needed() -> bool:
-        models = project.models
-        parameters = models.connection.window(models.meant_by(model_name())).parameters
-        return parameters is not None and parameters < SMALL_MODEL_PARAMETERS
+def needs_a_guide(project: Project, model_name: str | None) -> bool:
+    """The server has been asked about the model by now, to learn its window."""
+    if project.options.guide != "auto":
+        return project.options.guide == "on"
+    models = project.models
+    parameters = models.connection.window(models.meant_by(model_name)).parameters
+    return parameters is not None and parameters < SMALL_MODEL_PARAMETERS
 
-    async def list_files() -> list[str]:
+
+def guided_if_small(
+    model: Model, project: Project, policy: Policy, model_name: Callable[[], str | None], role: str
+) -> Model:
+    @cache
+    def guide(system: str) -> Model:
+        from minicoder.full.guide.guide import Guide  # a capable model never needs it
+
+        if project.options.guide == "auto":
+            project.tell(GUIDED)
+        rules, _ = read_system_prompt(system)
+        list_files = partial(visible_files, project, policy)
+        return Guide(model, list_files, redact(role, project.keys), "\n\n".join(rules.values()), project.tell)
+
+    def stream(request: Request) -> Events:
+        if request.tools and needs_a_guide(project, model_name()):
+            return guide(request.system)(request)
+        return model(request)
+
+    return stream
+
+
+async def visible_files(project: Project, policy: Policy) -> "Files":
+    from minicoder.full.guide.files import Files
+
+    if policy.hides("Glob"):  # the user does not want the files listed
+        return Files(project.root, [])
+    try:
         output = await ripgrep(["--files"], project.root)
-        names = [name.removeprefix("./") for name in output.split("\0")[:-1]]
-        return sorted(redact(name, project.keys) for name in names if policy.visible(project.root / name))
-
-    return Guide(str(project.root), is_needed, list_files)
+    except ValueError:  # far too many; the model can still have those that the prompt names
+        return Files(project.root, [])
+    nearest_first = sorted(output.split("\0")[:-1], key=lambda found: found.count("/"))
+    names = []
+    for found in nearest_first[:MAX_FILES]:
+        name = found.removeprefix("./")
+        if policy.visible(project.root / name):
+            names.append(redact(name, project.keys))
+    return Files(project.root, names)

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from minicoder.full.agents.subagent import EXPLORE, Children, Spec, run_child
 from minicoder.full.app.agent_setup import brief, context_for, hardened_model
-from minicoder.full.app.guiding import guide_for
+from minicoder.full.app.guiding import guided_if_small
 from minicoder.full.app.resuming import Restrictions
 from minicoder.full.app.shells import AgentShell, located
 from minicoder.full.app.toolbox import Toolbox
@@ -47,7 +47,9 @@ class SubAgents:
         context = context_for(
             project, spec.model, history, hooks, keep=lambda: [instructions.added, shell.folder.describe()]
         )
-        model = guide_for(project, policy, lambda: spec.model).wrap(project.models.named(spec.model))
+        model = guided_if_small(
+            project.models.named(spec.model), project, policy, lambda: spec.model, spec.system
+        )
         model = hardened_model(model, context, changes.seen, instructions)
         agent = Agent(model, system, self.toolbox.offer(tools, spec, policy, hooks, changes, shell))
         turn = redacting_prompts(hardened_turn(agent, history), project.keys)

@@ -2,11 +2,37 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from minicoder.messages import Block, Json, Message, is_reminder, text_of
 
 NUMBERED_LINE = re.compile(r"^\d+\t(.*\n?)", re.MULTILINE)
-MORE = "[There is more: read on with offset="
+MORE = re.compile(r"\[There is more: read on with offset=\d+\.\]")
+EMPTY = "[The file is empty.]"
+DENIED = "Permission denied: "
+SHORT_FILE_CHARS = 2000
+
+
+@dataclass(frozen=True)
+class Page:
+    """A text file as the model last saw it, or a part of one."""
+
+    text: str
+    first_line: int = 1
+    goes_on: bool = False
+
+    @property
+    def is_short(self) -> bool:
+        """Whole, and short enough to be written out again without a slip."""
+        return self.first_line == 1 and not self.goes_on and len(self.text) <= SHORT_FILE_CHARS
+
+    @property
+    def lines(self) -> list[str]:
+        return re.findall(r".*\n|.+", self.text)  # splitlines would also split where Read does not
+
+    @property
+    def last_line(self) -> int:
+        return self.first_line + len(self.lines) - 1
 
 
 @dataclass(frozen=True)
@@ -15,33 +41,30 @@ class Step:
 
     name: str
     arguments: Json
+    path: str  # of its file, from the project folder; or nothing
     result: str
     failed: bool
 
     @property
-    def path(self) -> str:
-        return str(self.arguments.get("file_path", ""))
+    def was_denied(self) -> bool:
+        return self.failed and self.result.startswith(DENIED)
 
     @property
-    def saved_a_file(self) -> bool:
-        return self.name in ("Write", "Edit") and not self.failed
-
-
-@dataclass(frozen=True)
-class Page:
-    """A file as the model last saw it, or a part of one."""
-
-    text: str
-    first_line: int = 1
-    goes_on: bool = False
-
-    @property
-    def is_whole(self) -> bool:
-        return self.first_line == 1 and not self.goes_on
+    def page(self) -> Page | None:
+        """What a Read showed, unless that was no plain text: an image, a PDF or a notebook."""
+        if self.name != "Read" or self.failed:
+            return None
+        if self.result.startswith(EMPTY):
+            return Page("")
+        if not NUMBERED_LINE.match(self.result):
+            return None
+        text = "".join(NUMBERED_LINE.findall(self.result))
+        return Page(text, self.arguments.get("offset") or 1, goes_on=bool(MORE.search(self.remarks)))
 
     @property
-    def lines(self) -> list[str]:
-        return re.findall(r".*\n|.+", self.text)  # splitlines would also split where Read does not
+    def remarks(self) -> str:
+        """What a Read said beside the file's lines, such as the rules of its folder."""
+        return NUMBERED_LINE.sub("", self.result).strip()
 
 
 @dataclass
@@ -54,29 +77,33 @@ class Job:
     def steps(self) -> list[Step]:
         return [step for steps in self.rounds for step in steps]
 
+    def has_used(self, *names: str) -> bool:
+        return any(step.name in names for step in self.steps)
+
     def pages(self) -> dict[str, Page]:
         pages = {}
         for step in self.steps:
-            if step.name == "Read" and not step.failed:
-                pages[step.path] = page_in(step)
+            page = step.page
+            if page:
+                pages[step.path] = page
             elif step.name == "Write" and not step.failed:
                 pages[step.path] = Page(step.arguments["content"])
             elif step.name in ("Write", "Edit"):  # it must be read again
                 pages.pop(step.path, None)
         return pages
 
-
-def page_in(read: Step) -> Page:
-    text = "".join(NUMBERED_LINE.findall(read.result))
-    return Page(text, read.arguments.get("offset") or 1, goes_on=MORE in beside_the_lines(read))
-
-
-def beside_the_lines(read: Step) -> str:
-    """Such as the rules of the file's folder."""
-    return NUMBERED_LINE.sub("", read.result).strip()
+    def unusable(self) -> set[str]:
+        """The files of which a Read brought no text. Another would not either."""
+        return {step.path for step in self.steps if step.name == "Read" and not step.page}
 
 
-def steps_in(message: Message, before: Message | None) -> list[Step]:
+def from_root(path: str, root: Path) -> str:
+    if Path(path).is_relative_to(root):
+        return Path(path).relative_to(root).as_posix()
+    return path
+
+
+def steps_in(message: Message, before: Message | None, root: Path) -> list[Step]:
     """The results in a user message, joined to the calls in the message before it."""
     if before is None:
         return []
@@ -85,7 +112,10 @@ def steps_in(message: Message, before: Message | None) -> list[Step]:
     for block in message["content"]:
         if block["type"] == "tool_result":
             call = calls[block["tool_use_id"]]
-            steps.append(Step(call["name"], call["input"], text_of(block["content"]), block["is_error"]))
+            path = from_root(str(call["input"].get("file_path", "")), root)
+            steps.append(
+                Step(call["name"], call["input"], path, text_of(block["content"]), block["is_error"])
+            )
     return steps
 
 
@@ -93,13 +123,13 @@ def is_prompt(block: Block) -> bool:
     return block["type"] == "text" and not is_reminder(block)
 
 
-def latest_job(messages: list[Message]) -> Job:
+def latest_job(messages: list[Message], root: Path) -> Job:
     job = Job("", from_user=False)
     for before, message in zip([None, *messages], messages, strict=False):
         if message["role"] == "assistant":
             continue
         prompts = [block for block in message["content"] if is_prompt(block)]
-        steps = steps_in(message, before)
+        steps = steps_in(message, before, root)
         if prompts:
             job = Job(text_of(prompts), from_user=True)
         elif steps:

@@ -1,70 +1,94 @@
 """Have the model write a file's text in a code block. Inside a string of JSON, it makes far more slips."""
 
 import re
+import textwrap
 
 from minicoder.full.guide.interview import Interview
 from minicoder.full.guide.job import Page
 from minicoder.full.guide.schemas import STRING, between, object_of
-from minicoder.full.guide.story import fenced, is_short, told_of_write
-from minicoder.messages import Json
+from minicoder.full.guide.story import fenced
 
-FIRST_BLOCK = re.compile(r"^ {0,3}```+[^`\n]*\n(.*?)^ {0,3}```+[ \t]*$", re.DOTALL | re.MULTILINE)
-OUTERMOST_BLOCK = re.compile(r"^ {0,3}```+[^`\n]*\n(.*)^ {0,3}```+[ \t]*$", re.DOTALL | re.MULTILINE)
+FIRST_BLOCK = re.compile(r"^```+[^`\n]*\n(.*?)^```+[ \t]*$", re.DOTALL | re.MULTILINE)
+OUTERMOST_BLOCK = re.compile(r"^```+[^`\n]*\n(.*)^```+[ \t]*$", re.DOTALL | re.MULTILINE)
+MARKDOWN = (".md", ".markdown", ".mdx")
 IN_A_BLOCK = "in one code block, and nothing else."
 
 
-async def file_call(interview: Interview, path: str, page: Page | None, brief: str) -> tuple[str, Json] | None:
-    """The tool and the arguments that make the change, or None if the model would change nothing."""
-    if page and not is_short(page):
-        return await edit_call(interview, path, page, brief)
-    if page is None:
-        before = ""
-        question = f"{brief}\nWrite the new file {path}, {IN_A_BLOCK}"
-    else:
-        before = page.text
-        question = (
-            f"{brief}\nMake the change that this needs in {path}, and keep its other lines as they are. "
-            f"Give the whole of {path} {IN_A_BLOCK}"
-        )
-    content = await text_for(interview, question, before)
-    if page and content.strip() == before.strip():
-        return None
-    interview.story.append(told_of_write(path, content))  # the next file may have to fit this one
-    return "Write", {"file_path": path, "content": content}
+async def new_file(interview: Interview, brief: str, path: str) -> str:
+    return await text_for(interview, f"{brief}\nWrite the new file {path},", path, before="")
 
 
-async def edit_call(interview: Interview, path: str, page: Page, brief: str) -> tuple[str, Json] | None:
-    lines = page.lines
-    number = between(page.first_line, page.first_line + len(lines) - 1)
+async def whole_file(interview: Interview, brief: str, path: str, page: Page) -> str:
+    question = (
+        f"{brief}\nMake the change that this needs in {path}, and keep its other lines as they are. "
+        f"Give the whole of {path}"
+    )
+    return await text_for(interview, question, path, page.text)
+
+
+async def part_of_file(interview: Interview, brief: str, path: str, page: Page) -> tuple[str, str]:
+    """Some lines, as they are and as they should be."""
+    number = between(page.first_line, page.last_line)
     question = f"{brief}\nWhich lines of {path} must change? Give the first and the last, as JSON."
     chosen = await interview.in_json(question, object_of(first_line=number, last_line=number))
-    start = min(chosen.values()) - page.first_line
-    end = max(chosen.values()) - page.first_line + 1
-    before = "".join(lines[start:end])
-    while not before.strip() or page.text.count(before) > 1:  # Edit needs text that comes only once
-        if before == page.text:
-            return None
-        start = max(start - 1, 0)
-        end += 1
-        before = "".join(lines[start:end])
+    before = unique_lines(page, min(chosen.values()), max(chosen.values()))
     question = (
         f"{brief}\nHere is a part of {path}:\n{fenced(before)}\n"
-        f"Make the change that this needs, and keep the indentation. Give only that part, {IN_A_BLOCK}"
+        "Make the change that this needs, and keep the indentation. Give only that part,"
     )
-    after = await text_for(interview, question, before)
-    if after == before:
+    after = await text_for(interview, question, path, before)
+    return before, fitted(before, after)
+
+
+def unique_lines(page: Page, first: int, last: int) -> str:
+    """Those lines, and as many around them as it takes for Edit to find them only once."""
+    lines = page.lines
+    start = first - page.first_line
+    end = last - page.first_line + 1
+    text = "".join(lines[start:end])
+    while text != page.text and (not text.strip() or page.text.count(text) > 1):
+        start = max(start - 1, 0)
+        end += 1
+        text = "".join(lines[start:end])
+    return text
+
+
+def fitted(before: str, after: str) -> str:
+    """A model often gives a piece back flush left, and without the blank lines around it."""
+    body = after.strip("\n")
+    if not body:
+        return ""
+    if not indent_of(body):
+        body = textwrap.indent(body, indent_of(before))
+    leading = before.removesuffix(before.lstrip("\n"))
+    trailing = before.removeprefix(before.rstrip("\n"))
+    return leading + body + trailing
+
+
+def indent_of(text: str) -> str:
+    first_line = text.lstrip("\n").partition("\n")[0]
+    return first_line.removesuffix(first_line.lstrip())
+
+
+async def text_for(interview: Interview, question: str, path: str, before: str) -> str:
+    expects_blocks = "```" in before or path.endswith(MARKDOWN)
+
+    def plain_block(words: str) -> re.Match[str] | None:
+        """The first block, if nothing suggests that its closing fence belongs to the file."""
+        found = FIRST_BLOCK.search(words)
+        if found and not expects_blocks and "```" not in found[1]:
+            return found
         return None
-    return "Edit", {"file_path": path, "old_string": before, "new_string": after}
 
+    def has_moved_on(words: str) -> bool:
+        """What follows the block is only talk, and it can go on for minutes."""
+        found = plain_block(words)
+        return bool(found and words[found.end() :].strip())
 
-async def text_for(interview: Interview, question: str, before: str) -> str:
-    words = await interview.in_words(question)
-    found = FIRST_BLOCK.search(words)
-    if found and ("```" in before or words.count("```") > 2 and not before):
-        found = OUTERMOST_BLOCK.search(words)
+    words = await interview.in_words(f"{question} {IN_A_BLOCK}", has_moved_on)
+    found = plain_block(words) or OUTERMOST_BLOCK.search(words)
     if found:
         return found[1]
     # With no block, there is no telling the file's text from talk about it.
-    question = question.replace(IN_A_BLOCK, "as JSON.")
-    answer = await interview.in_json(question, object_of(text=STRING))
+    answer = await interview.in_json(f"{question} as JSON.", object_of(text=STRING))
     return str(answer["text"])

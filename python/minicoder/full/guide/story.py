@@ -1,17 +1,12 @@
 """The conversation as one plain account. Shown its own calls, a small model mostly makes them again."""
 
 import json
+import os
 import re
+from pathlib import Path
 
-from minicoder.full.guide.job import Page, Step, beside_the_lines, is_prompt, page_in, steps_in
-from minicoder.messages import Message, text_of
-
-SHORT_FILE_CHARS = 2000
-
-
-def is_short(page: Page) -> bool:
-    """Short enough to be written out again whole, without a slip."""
-    return page.is_whole and len(page.text) <= SHORT_FILE_CHARS
+from minicoder.full.guide.job import Step, is_prompt, steps_in
+from minicoder.messages import Block, Message, text_of
 
 
 def fenced(text: str) -> str:
@@ -21,16 +16,16 @@ def fenced(text: str) -> str:
     return f"{fence}\n{body}\n{fence}"
 
 
-def story_of(messages: list[Message], root: str) -> list[str]:
+def story_of(messages: list[Message], root: Path) -> list[str]:
     """Its paragraphs. They only grow at the end, so the server can reuse its work on the rest."""
     paragraphs = []
     for before, message in zip([None, *messages], messages, strict=False):
         content = message["content"]
         if message["role"] == "assistant":
             if text_of(content):
-                paragraphs.append(f"You said: {text_of(content)}")
+                paragraphs.append(told_of_words(text_of(content)))
             continue
-        paragraphs += [told(step, root) for step in steps_in(message, before)]
+        paragraphs += [told(step, root) for step in steps_in(message, before, root)]
         for block in content:
             if is_prompt(block):
                 paragraphs.append(f"The user says: {block['text']}")
@@ -39,11 +34,21 @@ def story_of(messages: list[Message], root: str) -> list[str]:
     return paragraphs
 
 
-def told(step: Step, root: str) -> str:
+def images_in(messages: list[Message]) -> list[Block]:
+    images = []
+    for message in messages:
+        for block in message["content"]:
+            parts = block["content"] if block["type"] == "tool_result" else [block]
+            images += [part for part in parts if part["type"] == "image"]
+    return images
+
+
+def told(step: Step, root: Path) -> str:
     if step.name == "Bash":
-        return f"You ran this:\n{fenced(step.arguments.get('command', ''))}\nOutput:\n{fenced(step.result)}"
+        command = str(step.arguments.get("command"))
+        return f"You ran this:\n{fenced(command)}\nOutput:\n{fenced(step.result)}"
     if step.failed:
-        problem = step.result.replace(root, "")  # it would copy the long path, and get it wrong
+        problem = step.result.replace(f"{root}{os.sep}", "")  # it would copy the long path, and wrongly
         return f"{step.name} {step.path} failed:\n{fenced(problem)}"
     if step.name == "Read":
         return told_of_read(step)
@@ -58,11 +63,16 @@ def told(step: Step, root: str) -> str:
 
 
 def told_of_read(step: Step) -> str:
-    page = page_in(step)
-    if not page.text or not is_short(page):  # it will choose lines by their numbers
-        return f"File {step.path}:\n{fenced(step.result)}"
-    return f"File {step.path}:\n{fenced(page.text)}\n{beside_the_lines(step)}".strip()
+    """A long file keeps its line numbers, since the model will choose lines by them."""
+    page = step.page
+    if page and page.is_short:
+        return f"File {step.path}:\n{fenced(page.text)}\n{step.remarks}".strip()
+    return f"File {step.path}:\n{fenced(step.result)}"
 
 
 def told_of_write(path: str, content: str) -> str:
     return f"You saved {path}. It is now:\n{fenced(content)}"
+
+
+def told_of_words(words: str) -> str:
+    return f"You said: {words.strip()}"

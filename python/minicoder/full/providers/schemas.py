@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from minicoder.events import Events
+from minicoder.full.common.constrained import Constrained
 from minicoder.model import Model, Request
 from minicoder.tool import Tool
 
@@ -26,6 +27,8 @@ def with_portable_schemas(model: Model) -> Model:
         if list(request.tools) != given:  # they seldom change between requests
             given = list(request.tools)
             made = [replace(tool, schema=portable(tool.schema)) for tool in given]
+        if isinstance(request, Constrained):
+            request = replace(request, schema=portable(request.schema))
         return model(replace(request, tools=made))
 
     return stream
