@@ -25,6 +25,7 @@ from minicoder.messages import Message, text, text_of
 from minicoder.model import Model, ModelError, Request
 from minicoder.tool import Tool
 from mock_model.backend import ApiError, Json, Listing, as_blocks, invalid
+from mock_model.prompt import THINKING
 from mock_model.streaming import DELTAS
 
 PLACEHOLDER = "shown"
@@ -32,7 +33,6 @@ CARRIER = "gateway:"
 TOO_LONG = "prompt is too long"  # the one wording of an overflow that the chapters know
 LONGEST_WAIT_SECONDS = 86_400
 NOTHING_COUNTED = Usage()
-THINKING = ("thinking", "redacted_thinking")
 TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 ERROR_TYPES = {
     401: "authentication_error",
@@ -77,9 +77,7 @@ class Gateway:
             raise api_error(error) from error
 
 
-def gateway(
-    model: Model, name: str, keys: Sequence[str] = (), listing: Listing = nothing_known
-) -> Gateway:
+def gateway(model: Model, name: str, keys: Sequence[str] = (), listing: Listing = nothing_known) -> Gateway:
     """Whichever model a request names, `model` answers, as `name`. It is never shown one of `keys`."""
     return Gateway(model, name, keys, listing)
 
@@ -91,7 +89,9 @@ def translate(request: Json) -> Request:
         content = [plain(block) for block in as_blocks(message["content"])]
         if message["role"] != "assistant":
             messages.append({"role": "user", "content": content})
-        elif content := restored(content):
+            continue
+        content = restored(content)
+        if content:
             messages.append({"role": "assistant", "content": content})
     tools = [described(tool) for tool in request.get("tools") or ()]
     match request.get("output_config"):

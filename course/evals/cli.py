@@ -4,9 +4,10 @@ import argparse
 import math
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from course.grader.cli import stop_as_for_ctrl_c
+from minicoder.full.providers.choose import Protocol
 from minicoder.options import count
 
 
@@ -45,7 +46,7 @@ def parser() -> argparse.ArgumentParser:
     add("--live", action="store_true", help="use a real model")
     add("--model", help="with --live")
     add("--base-url", help="with --live: any compatible server")
-    add("--protocol", choices=["messages", "responses", "chat"], help="with --live, if the guess is wrong")
+    add("--protocol", choices=get_args(Protocol), help="with --live, if the guess is wrong")
     rates = ("IN", "OUT", "CACHE_READ", "CACHE_WRITE")
     add("--price", type=float, nargs=4, metavar=rates, help="with --live: dollars for a million tokens")
 

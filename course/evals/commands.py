@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from course.chapters import IN_CHECKOUT, ROOT
+from course.chapters import ROOT
 from course.evals.agents import Agent, Foreign, Ours
 from course.evals.attempt import Conditions
 from course.evals.backends import Shared
@@ -22,6 +22,7 @@ from course.evals.runner import remaining, run_tries
 from course.evals.sandbox import Sandbox, make_sandbox
 from course.evals.summary import summary
 from course.evals.task import BUILT_IN, Task, load_tasks
+from course.exercises.work import work_folder
 from course.live import go_live, known_keys
 from course.trace import brief, counted
 from course.viewer.page import without_secrets
@@ -33,7 +34,7 @@ LOCK = ".lock"
 
 
 def runs_folder() -> Path:
-    return (ROOT if IN_CHECKOUT else Path.cwd()) / "work" / "evals"
+    return work_folder() / "evals"
 
 
 def chosen_tasks(options: argparse.Namespace) -> list[Task]:

@@ -107,7 +107,8 @@ def read_message(message: Any, path: str) -> list[Json]:
         return [{"type": "tool_result", "tool_use_id": message["tool_call_id"], "content": text, **marker}]
     if role != "assistant":
         return blocks
-    if (reasoning := message.get("reasoning_content")) is not None:
+    reasoning = message.get("reasoning_content")
+    if reasoning is not None:
         blocks.insert(0, {"type": "thinking", "thinking": reasoning, "signature": ""})
     for where, call in each(message.get("tool_calls"), f"{path}.tool_calls"):
         fields(call, where, {"id": str, "type": ("function",), "function": dict})
@@ -143,7 +144,8 @@ def whole(reply: Recording) -> Json:
     for index, block in enumerate(reply.exchange.content):
         if block["type"] == "tool_use":
             message.setdefault("tool_calls", []).append(tool_call(block, reply.text(index)))
-        elif key := TEXT_FIELDS.get(block["type"]):
+        elif block["type"] in TEXT_FIELDS:
+            key = TEXT_FIELDS[block["type"]]
             message[key] = (message.get(key) or "") + reply.text(index)
     choice = {"index": 0, "message": message, "finish_reason": finish_reason(reply), "logprobs": None}
     return {**envelope(reply, "chat.completion"), "choices": [choice], "usage": usage(reply)}
@@ -156,7 +158,8 @@ def frames(event: Json, reply: Recording) -> Iterator[Json | str]:
         case "content_block_start" if event["content_block"]["type"] == "tool_use":
             call = {"index": reply.calls - 1, **tool_call(event["content_block"], "")}
             yield chunk(reply, {"tool_calls": [call]})
-        case "content_block_delta" if text := delta_text(event):
+        case "content_block_delta" if delta_text(event):
+            text = delta_text(event)
             kind = reply.exchange.content[event["index"]]["type"]
             if kind == "tool_use":
                 yield chunk(

@@ -45,9 +45,11 @@ def read(body: Json, headers: Mapping[str, str]) -> Json:
 
 def check_prompt(body: Json, headers: Mapping[str, str]) -> None:
     """The checks that counting tokens shares with asking for a reply."""
-    if not (version := headers.get("anthropic-version")):
+    version = headers.get("anthropic-version")
+    if not version:
         raise invalid("anthropic-version: header is required")
-    if version >= SAMPLING_REMOVED and (removed := [key for key in SAMPLING if key in body]):
+    removed = [key for key in SAMPLING if key in body]
+    if removed and version >= SAMPLING_REMOVED:
         raise invalid(f"{removed[0]}: not supported with anthropic-version {version}")
     closed = "anthropic-beta" not in headers  # a beta may add fields that the mock has never heard of
     fields(body, "", {"model": str, "messages": list}, {"max_tokens": int, **OPTIONS, **SAMPLING}, closed)
@@ -108,7 +110,8 @@ def check_markers(body: Json) -> None:
 def check_effort(body: Json, closed: bool) -> None:
     efforts = ("low", "medium", "high", "xhigh", "max")
     fields(body.get("output_config") or {}, "output_config", {}, {"effort": efforts, "format": dict}, closed)
-    if (thinking := body.get("thinking")) is None:
+    thinking = body.get("thinking")
+    if thinking is None:
         return
     kinds = ("adaptive", "enabled", "disabled", "between_tools")
     options: Shape = {"display": ("summarized", "omitted"), "budget_tokens": int}

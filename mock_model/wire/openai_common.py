@@ -16,7 +16,8 @@ CODES = {401: "invalid_api_key", 429: "rate_limit_exceeded", 529: "server_is_ove
 
 def failure(error: ApiError) -> tuple[int, Json]:
     message, kind = error.message, "server_error" if error.status >= 500 else "invalid_request_error"
-    if sizes := re.match(r"prompt is too long: (\d+) tokens > (\d+)", message):
+    sizes = re.match(r"prompt is too long: (\d+) tokens > (\d+)", message)
+    if sizes:
         message = (
             f"This model's maximum context length is {sizes[2]} tokens. "
             f"However, your messages resulted in {sizes[1]} tokens."
@@ -103,7 +104,8 @@ def content_blocks(content: str | list[Any] | None, path: str, kinds: tuple[str,
 def attachment(part: Json) -> Json:
     match part:
         case {"image_url": str(url)} | {"image_url": {"url": str(url)}}:
-            if inline := re.match(r"data:([\w/+.-]+);base64,", url):
+            inline = re.match(r"data:([\w/+.-]+);base64,", url)
+            if inline:
                 source = {"type": "base64", "media_type": inline[1], "data": url[inline.end() :]}
                 return {"type": "image", "source": source}
             return {"type": "image", "source": {"type": "url", "url": url}}

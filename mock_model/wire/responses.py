@@ -67,7 +67,8 @@ def read(body: Json, headers: Mapping[str, str]) -> Json:
         raise invalid("input: Field required", "missing_required_parameter")
     items = [{"role": "user", "content": body["input"]}] if isinstance(body["input"], str) else body["input"]
     for path, item in each(items, "input"):
-        if turn := read_item(item, path):
+        turn = read_item(item, path)
+        if turn:
             common.add_turn(request, *turn)
     check_pairs(items)
     return request
@@ -116,11 +117,14 @@ def read_item(item: Any, path: str) -> tuple[str, list[Json]] | None:
 def check_pairs(items: list[Json]) -> None:
     ids, calls, answered = set(), set(), set()
     for item in items:
-        if id := item.get("id"):
+        id = item.get("id")
+        if id:
             if id in ids:
                 raise invalid(f"input: Duplicate item found with id {id}.")
             ids.add(id)
-            if (found := AFTER_REASONING.fullmatch(id)) and (needed := f"rs_{found[1]}_r0") not in ids:
+            found = AFTER_REASONING.fullmatch(id)
+            needed = f"rs_{found[1]}_r0" if found else None
+            if needed and needed not in ids:
                 raise invalid(f"Item '{id}' was provided without its required 'reasoning' item: '{needed}'.")
         if item.get("type") == "function_call":
             calls.add(item["call_id"])
@@ -156,7 +160,8 @@ def stream_events(event: Json, reply: Recording) -> Iterator[tuple[str, Json]]:
             if event["index"]:
                 yield from item_done(reply, event["index"] - 1)
             yield from item_added(reply, event["index"])
-        case "content_block_delta" if text := delta_text(event):
+        case "content_block_delta" if delta_text(event):
+            text = delta_text(event)
             yield from item_delta(reply, event["index"], text)
         case "message_stop":
             # An item is closed when the next opens or the reply ends: only then is it known to be whole.

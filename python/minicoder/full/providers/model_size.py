@@ -3,12 +3,14 @@
 import re
 from typing import Any
 
-COUNT = re.compile(r"(?<![\d.x])(\d+(?:\.\d+)?)([bm])(?![a-z\d])", re.IGNORECASE)  # 3B, 1.7b, 135M
+# As in 3B, 1.7b, e4b or 135M. Not A3B, the part of a large model that works at once, nor 1M, a window.
+COUNT = re.compile(
+    r"(?<![a-z\d.])e?(\d+(?:\.\d+)?(?=b)|\d\d+(?:\.\d+)?(?=m))([bm])(?![a-z\d])", re.IGNORECASE
+)
 UNITS = {"b": 1_000_000_000, "m": 1_000_000}
 
 
 def parameters_in_name(name: str) -> int | None:
-    """The largest count, since "30B-A3B" has thirty billion and uses three at a time."""
     counts = [round(float(number) * UNITS[unit.lower()]) for number, unit in COUNT.findall(name)]
     return max(counts, default=None)
 
