@@ -2,12 +2,14 @@
 
 import gc
 import os
+import subprocess
 import sys
 from contextlib import AsyncExitStack
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
+
+from tests.forks import LAUNCHERS, serving
 
 pytest_plugins = ["mock_model.fixture"]
 
@@ -38,13 +40,24 @@ def pytest_collection_finish():
     gc.freeze()  # or every full collection walks all that was imported, which slows the tests that allocate
 
 
-@pytest.fixture
-def quick_starts(monkeypatch):
-    """For tests that stage many demos. The book's own tests start each chapter the ordinary way."""
-    from tests import preloaded
+@pytest.fixture(scope="session")
+def forks():
+    """None on Windows."""
+    if hasattr(os, "fork"):
+        with serving() as forks:
+            yield forks
+    else:
+        yield None
 
-    if preloaded.AVAILABLE:
-        monkeypatch.setattr("course.stage.subprocess", SimpleNamespace(Popen=preloaded.Preloaded, PIPE=None))
+
+@pytest.fixture
+def quick_starts(forks, monkeypatch):
+    """Demos, the grader and the book's blocks start Python as forks. Gives a `subprocess` that does too."""
+    if forks is None:
+        return subprocess
+    for module in (*LAUNCHERS, "course.book.runs"):
+        monkeypatch.setattr(f"{module}.subprocess", forks.as_subprocess())
+    return forks.as_subprocess()
 
 
 @pytest.fixture

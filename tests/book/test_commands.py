@@ -7,7 +7,6 @@ import re
 import runpy
 import shlex
 import shutil
-import subprocess
 import sys
 from functools import cache
 from importlib import import_module
@@ -108,7 +107,7 @@ def test_commands_parse(page, monkeypatch):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=label)
-def test_commands_run(page, tmp_path, request):
+def test_commands_run(page, tmp_path, request, quick_starts):
     if not (commands := list(to_run(page.read_text("utf-8")))):
         return
     copy = tmp_path / "checkout"  # in order and in one place, as a reader would
@@ -116,10 +115,13 @@ def test_commands_run(page, tmp_path, request):
     url = request.getfixturevalue("mock_model").url
     env = os.environ | {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "any", "OPENAI_BASE_URL": f"{url}/v1"}
     env["PYTHONPATH"] = os.pathsep.join([str(copy), str(copy / "python")])
+    env["PYTHONIOENCODING"] = "utf-8"
     for command, fails in commands:
-        done = subprocess.run(argv(command, copy), cwd=copy, env=env, input=b"", capture_output=True)
-        assert done.returncode == fails, f"{command}\n{(done.stdout + done.stderr).decode(errors='replace')}"
-        assert b"Traceback" not in done.stderr or fails
+        done = quick_starts.run(
+            argv(command, copy), cwd=copy, env=env, input="", capture_output=True, encoding="utf-8"
+        )
+        assert done.returncode == fails, f"{command}\n{done.stdout}{done.stderr}"
+        assert "Traceback" not in done.stderr or fails
 
 
 def test_the_checks_catch_what_they_are_for(monkeypatch):

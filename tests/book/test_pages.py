@@ -17,7 +17,7 @@ every_page = pytest.mark.parametrize("page", PAGES, ids=label)
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the book shows POSIX paths")
 @pytest.mark.parametrize("page", pages(), ids=label)
-def test_generated_text_is_up_to_date(page):
+def test_generated_text_is_up_to_date(page, quick_starts):
     for path, text in stale(page).items():
         changes = difflib.unified_diff(on_disk(path).splitlines(), text.splitlines(), n=0, lineterm="")
         shown = "\n".join(line[:200] for line in changes)

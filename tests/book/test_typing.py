@@ -38,5 +38,6 @@ def test_from_an_empty_folder_the_bytes_are_the_books(page):
 
 @pytest.mark.parametrize("number", range(1, len(chapters()) + 1), ids=lambda n: page_of(chapter(n)).name)
 def test_from_an_empty_folder_the_demo_passes(number, tmp_path):
+    """Without `quick_starts`, so that each chapter is once started in a Python that has imported nothing."""
     write_files(tmp_path / "mine", typed_up_to(page_of(chapter(number))))
     assert failures(number, tmp_path / "mine" / "main.py", tmp_path) == []

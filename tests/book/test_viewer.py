@@ -105,7 +105,7 @@ def test_notes_go_to_their_own_agent_though_another_spoke_last():
     assert headings == ["Request 4, sub-agent 1 (again: tool_results)", "Request 5 (again: stop_hook)"]
 
 
-def test_each_agent_of_chapter_7_stops_at_its_own_last_request(tmp_path):
+def test_each_agent_of_chapter_7_stops_at_its_own_last_request(tmp_path, quick_starts):
     run = record(perform(chapter(7).main, demo_for(chapter(7).folder), tmp_path))
     last = {each["lane"]: index for index, each in enumerate(run["requests"])}
     owners = {"again": [], "stopped": [], "tool": []}

@@ -13,7 +13,7 @@ def folder(tmp_path):
     return shutil.copytree(chapter(2).folder, tmp_path / "my agent")
 
 
-def test_the_demo_runs_on_the_readers_code_and_not_the_books(folder, capfd):
+def test_the_demo_runs_on_the_readers_code_and_not_the_books(folder, capfd, quick_starts):
     assert play.main(["2", "--mine", str(folder)]) == 0
     (folder / "main.py").write_text("print('all mine')\n")
     assert play.main(["2", "--mine", str(folder)]) == 1

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -12,11 +13,16 @@ from course import bootstrap
 from course.chapters import ROOT, chapter, chapters
 
 
-def run(*arguments, script=ROOT / "run.py", flags=(), typed="", env=None):
+def run(*arguments, script=ROOT / "run.py", flags=(), typed="", env=None, by=subprocess):
     command = [sys.executable, *flags, script, *arguments]
-    env = {**os.environ, **(env or {})}
-    done = subprocess.run(command, input=typed, capture_output=True, text=True, cwd=env["HOME"], env=env)
+    env = {**os.environ, "PYTHONIOENCODING": "utf-8", **(env or {})}
+    done = by.run(command, input=typed, capture_output=True, encoding="utf-8", cwd=env["HOME"], env=env)
     return done.returncode, done.stdout + done.stderr
+
+
+@pytest.fixture
+def run_warm(quick_starts):
+    return partial(run, by=quick_starts)
 
 
 @pytest.fixture
@@ -52,8 +58,8 @@ def test_without_live_the_environments_provider_is_never_used(mock_model):
     assert code == 0 and "Request 2: 3 messages" in output and mock_model.exchanges == []
 
 
-def test_a_trace_says_which_sub_agent_did_what():
-    code, output = run("7", "--trace")
+def test_a_trace_says_which_sub_agent_did_what(run_warm):
+    code, output = run_warm("7", "--trace")
     assert code == 0 and output.count("(again: tool_results)") == 5
     assert re.search(r"Read\(importers/bank.py\) .* ms, sub-agent 1\n", output)
     assert re.search(r"Read\(reports/trip.py\) .* ms, sub-agent 2\n", output)
@@ -71,33 +77,35 @@ def test_a_reader_that_stops_early_and_a_bad_folder_bring_no_traceback():
     assert code == 2 and "README.md" in output and "Traceback" not in output
 
 
-def test_a_round_that_a_limit_prevented_labels_no_later_request():
-    code, output = run("6", "--chat", "--trace", "--", "--max-turns", "1", typed="Read README.md\nHello\n\n")
+def test_a_round_that_a_limit_prevented_labels_no_later_request(run_warm):
+    code, output = run_warm(
+        "6", "--chat", "--trace", "--", "--max-turns", "1", typed="Read README.md\nHello\n\n"
+    )
     assert code == 0 and "turn_limit" in output and "Request 2: " in output
 
 
-def test_before_shows_the_gap_and_exits_non_zero():
-    code, output = run("1", "--before")
+def test_before_shows_the_gap_and_exits_non_zero(run_warm):
+    code, output = run_warm("1", "--before")
     assert code == 1 and "FAIL" in output
 
 
-def test_a_chat_in_a_kept_folder(tmp_path):
+def test_a_chat_in_a_kept_folder(run_warm, tmp_path):
     typed = 'Create a.txt with "hello"\nRead a.txt\n\n'
-    code, output = run("2", "--chat", "--dir", str(tmp_path), typed=typed)
+    code, output = run_warm("2", "--chat", "--dir", str(tmp_path), typed=typed)
     assert code == 0 and "a.txt says:" in output and "hello" in (tmp_path / "tally/a.txt").read_text()
 
 
 @pytest.mark.parametrize(("typed", "written"), [("y\n", True), ("n\n", False)])
-def test_a_live_models_write_waits_for_a_yes(mock_model, tmp_path, typed, written):
+def test_a_live_models_write_waits_for_a_yes(run_warm, mock_model, tmp_path, typed, written):
     live = ["--live", "--base-url", f"{mock_model.url}/v1", "--model", "any", "--dir", str(tmp_path)]
-    code, output = run("2", 'Create a.txt with "hello"', *live, typed=typed)
+    code, output = run_warm("2", 'Create a.txt with "hello"', *live, typed=typed)
     assert code == 0 and "[y/n]" in output and (tmp_path / "tally/a.txt").exists() == written
 
 
-def test_a_readers_edit_takes_effect_and_stays(clone):
+def test_a_readers_edit_takes_effect_and_stays(run_warm, clone):
     main = clone / "steps/01_loop/main.py"
     main.write_text(edited := main.read_text().replace('f"* {', 'f"MINE {'))
-    assert "MINE Read" in run("1", script=clone / "run.py")[1] and main.read_text() == edited
+    assert "MINE Read" in run_warm("1", script=clone / "run.py")[1] and main.read_text() == edited
 
 
 @pytest.mark.parametrize("number", [1, 4, len(chapters())])

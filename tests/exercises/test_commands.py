@@ -122,12 +122,12 @@ def test_the_solution_is_a_diff_from_the_blank(capfd):
     assert re.search(r"(?m)^- +raise NotImplementedError.*\n\+ +class Move", capfd.readouterr().out)
 
 
-def test_the_demo_runs_on_the_learners_copy(folder, capfd):
+def test_the_demo_runs_on_the_learners_copy(folder, capfd, quick_starts):
     assert commands.exercise(["2", "--demo"]) == 1
     assert "your code goes here" in capfd.readouterr().err
 
 
-def test_a_broken_agent_comes_with_its_trace_and_any_right_fix_passes(root, capfd):
+def test_a_broken_agent_comes_with_its_trace_and_any_right_fix_passes(root, capfd, quick_starts):
     folder = root / "work/exercises/01_loop/broken"
     assert commands.exercise(["1", "--stretch"]) == 0
     assert "Splits shared bills" in (folder / "trace.html").read_text("utf-8")

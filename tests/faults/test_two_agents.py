@@ -5,7 +5,6 @@ import json
 import pytest
 
 from mock_model.script import blocks, call
-from tests.faults.forks import Forks
 from tests.support import put, said
 
 STEPS = 15
@@ -54,12 +53,9 @@ def test_two_processes_lose_no_file_note_or_log_line(launch, mock_model, root, h
         note = call("Memory", name=f"{name}-{step}", text="A fact.")
         return blocks("Done." if step == STEPS else [write, note, call("SearchCode", query=name)], request)
 
-    mock_model.mock.think, second = think, Forks()
-    try:
-        both = [launch("full", "-p", "two", on=second), launch("full", "-p", "one")]
-        assert [each.wait() for each in both] == [0, 0], [each.screen for each in both]
-    finally:
-        second.close()
+    mock_model.mock.think = think
+    both = [launch("full", "-p", "two"), launch("full", "-p", "one")]
+    assert [each.wait() for each in both] == [0, 0], [each.screen for each in both]
     [state] = home.glob("state/projects/*")
     entries = [json.loads(line) for line in (state / "audit.log").read_text().splitlines()]
     assert len({each["id"] for each in entries}) == len(entries) == 6 * STEPS

@@ -2,19 +2,23 @@ import sys
 
 import pytest
 
-from course.grader import process
+from course.chapters import PACKAGE
+from course.grader import exam
 from course.grader.exam import Candidate
 from course.grader.grading import grade_stage
-from tests.grader.forked import Forked
+from course.stage import environment
 
 
 @pytest.fixture
-def failures(monkeypatch):
+def failures(quick_starts, monkeypatch):
     """Grades a Python script on one stage. Gives what was seen in each check that failed, by its name."""
-    if sys.platform == "linux":
-        monkeypatch.setattr(process, "spawn", Forked)
+
+    def with_the_full_agent_installed(*arguments):
+        return environment(*arguments) | {"PYTHONPATH": str(PACKAGE.parent)}
 
     def grade(script, stage):
+        if script.parent == PACKAGE:
+            monkeypatch.setattr(exam, "environment", with_the_full_agent_installed)
         command = [sys.executable, str(script)]
         if '"--yes"' in script.read_text("utf-8"):
             command.append("--yes")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import sys
 
 import pytest
@@ -71,7 +70,7 @@ def test_a_run_that_the_cap_or_the_provider_ends_gives_no_result(kernel, provide
 
 
 @pytest.mark.parametrize(("number", "protocol"), [(1, "messages"), (4, "responses"), (11, "chat")])
-def test_a_live_run_can_be_traced(number, protocol, mock_model, tmp_path):
+def test_a_live_run_can_be_traced(number, protocol, mock_model, tmp_path, quick_starts):
     key, page = "dummy-provider-key-0123456789", tmp_path / "run.html"
     env = {
         name: value for name, value in os.environ.items() if not name.startswith(("ANTHROPIC_", "OPENAI_"))
@@ -80,7 +79,7 @@ def test_a_live_run_can_be_traced(number, protocol, mock_model, tmp_path):
     env["MINICODER_BASE_URL"] = mock_model.url if protocol == "messages" else f"{mock_model.url}/v1"
     command = [sys.executable, ROOT / "run.py", str(number), f"Read README.md. My key is {key}"]
     command += ["--live", "--model", "claude-sonnet-5-6", "--protocol", protocol, "--trace", page]
-    done = subprocess.run(command, cwd=tmp_path, env=env, input="", capture_output=True, text=True)
+    done = quick_starts.run(command, cwd=tmp_path, env=env, input="", capture_output=True, encoding="utf-8")
 
     assert done.returncode == 0, done.stdout + done.stderr
     assert [each.protocol for each in mock_model.exchanges] == [protocol, protocol]
