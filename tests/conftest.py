@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from tests.forks import LAUNCHERS, serving
 
@@ -36,8 +37,15 @@ def root(tmp_path):
     return folder
 
 
-def pytest_collection_finish():
-    gc.freeze()  # or every full collection walks all that was imported, which slows the tests that allocate
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Collecting imports thousands of modules, which the garbage collector would walk again and again."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.fixture(scope="session")
@@ -58,6 +66,21 @@ def quick_starts(forks, monkeypatch):
     for module in (*LAUNCHERS, "course.book.runs"):
         monkeypatch.setattr(f"{module}.subprocess", forks.as_subprocess())
     return forks.as_subprocess()
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """The folder of the built book. The first worker to need it builds it for all."""
+    from course.book.site import mkdocs
+
+    shared = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        shared = shared.parent
+    with FileLock(shared / "site.lock"):
+        if not (shared / "site").exists():
+            assert mkdocs("build", "--strict", "--site-dir", str(shared / "unfinished site")) == 0
+            (shared / "unfinished site").rename(shared / "site")
+    return shared / "site"
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """A Python that has done the slow imports, and forks for each command that `tests/forks.py` sends it."""
 
+import asyncio
 import atexit
 import gc
 import io
@@ -21,25 +22,42 @@ from types import ModuleType
 ROOT = Path(__file__).resolve().parents[1]
 LIBRARY_PATH = list(sys.path)
 OUR_PACKAGES = ("minicoder", "mock_model")
-PRELOADED = (
-    "anthropic",
-    "anthropic.resources",
-    "minicoder.cli",
-    "minicoder.headless",
-    "mock_model.mock",
-    "mock_model.server",
-    "tree_sitter_bash",
-)
+PRELOADED = ("minicoder.cli", "minicoder.headless", "tree_sitter_bash")
 
 
 def preload():
+    gc.disable()
     sys.path[:0] = [str(ROOT), str(ROOT / "python")]
     for name in PRELOADED:
         import_module(name)
+    asyncio.run(rehearse())
     gc.freeze()
+    gc.enable()
 
 
-def serve(listener):
+async def rehearse():
+    """The SDK and the mock leave much of their loading until the first request, so make one."""
+    import anthropic
+
+    from mock_model.mock import Mock
+    from mock_model.server import serve
+
+    read = {"type": "object", "properties": {"file_path": {"type": "string"}}}
+    request = {
+        "model": "mock",
+        "max_tokens": 2000,
+        "tools": [{"name": "Read", "input_schema": read}],
+        "messages": [{"role": "user", "content": "Read a.txt"}],
+        "thinking": {"type": "adaptive", "display": "summarized"},
+    }
+    with serve(Mock()) as server:
+        async with anthropic.AsyncAnthropic(base_url=server.url, api_key="any") as client:
+            (await client.messages.create(**request)).to_dict()
+            async for event in await client.messages.create(**request, stream=True):
+                event.to_dict()
+
+
+def fork_on_demand(listener):
     """In each fork, this returns the connection that asked for it. The server ends when its input does."""
     alarm, bell = socket.socketpair()
     bell.setblocking(False)
@@ -188,4 +206,4 @@ if __name__ == "__main__":
     listener = socket.socket(fileno=int(sys.argv[1]))
     address = listener.getsockname()
     preload()
-    code = exit_code(take_job(serve(listener)), address)
+    code = exit_code(take_job(fork_on_demand(listener)), address)

@@ -8,6 +8,7 @@ import json
 import os
 import select
 import signal
+import site
 import socket
 import subprocess
 import sys
@@ -25,12 +26,14 @@ def serving():
     with tempfile.TemporaryDirectory() as folder:
         address = f"{folder}/forks"
         with socket.create_server(address, family=socket.AF_UNIX) as listener:
+            env = {"PATH": os.environ["PATH"], "HOME": folder, "PYTHONUSERBASE": site.getuserbase()}
+            env["no_proxy"] = "*"  # or macOS is asked for its proxies, after which a fork is not safe
             script = Path(__file__).with_name("fork_server.py")
             server = subprocess.Popen(
                 [sys.executable, "-P", script, str(listener.fileno())],
                 stdin=subprocess.PIPE,
                 pass_fds=[listener.fileno()],
-                env={"PATH": os.environ["PATH"], "HOME": folder},
+                env=env,
             )
         with server:
             yield Forks(address)

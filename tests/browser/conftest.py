@@ -3,7 +3,6 @@ import os
 import pytest
 
 from benchmarks.reader import CHROMIUM, Reader, served
-from tests.book.conftest import site  # noqa: F401
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +16,7 @@ def chromium():
 
 
 @pytest.fixture(scope="module")
-def address(chromium, site):  # noqa: F811
+def address(chromium, site):
     if not (site / "assets/run").is_dir():
         assert not os.environ.get("CI"), "The runtime could not be fetched."
         pytest.skip("the runtime could not be fetched")
