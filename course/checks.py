@@ -7,6 +7,10 @@ from pathlib import Path
 
 from course.chapters import PACKAGE, ROOT, chapters
 
+IMPORTED = ("python", "mock_model", "course", "steps", "benchmarks")
+NOT_IMPORTED = r"^course.(sample|evals.tasks)|notebook\.py"
+MAX_WORKERS = 8  # each loads all of the tests
+
 
 def python(*arguments: str, cwd: Path = ROOT, path: Path = PACKAGE.parent) -> int:
     paths = os.pathsep.join([str(path), str(ROOT)])
@@ -16,7 +20,13 @@ def python(*arguments: str, cwd: Path = ROOT, path: Path = PACKAGE.parent) -> in
 
 def test(arguments: list[str]) -> int:
     """With no arguments, everything on every core. Otherwise the arguments are pytest's."""
-    return python("-m", "pytest", *(arguments or ["-q", "-n", "auto", "--dist", "worksteal"]))
+    if arguments:
+        return python("-m", "pytest", *arguments)
+    # Where PYTHONDONTWRITEBYTECODE is set, as in many containers, every launch would compile it all again.
+    python("-m", "compileall", "-qq", "-j0", "-x", NOT_IMPORTED, *IMPORTED)
+    cores = os.cpu_count() or 1
+    workers = min(cores + 1, MAX_WORKERS)  # one more, to use a core while a test waits
+    return python("-m", "pytest", "-q", "-n", str(workers), "--dist", "worksteal")
 
 
 def lint(arguments: list[str]) -> int:

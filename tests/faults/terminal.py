@@ -1,4 +1,4 @@
-"""An agent as a real process on a real terminal."""
+"""An agent, or `python` with any arguments, as a real process on a real terminal."""
 
 import os
 import select
@@ -11,13 +11,13 @@ from course.chapters import PACKAGE
 
 
 class Terminal:
-    def __init__(self, forks, script, arguments, root, encoding="utf-8", max_file_bytes=None):
+    def __init__(self, forks, arguments, root, encoding="utf-8", max_file_bytes=None):
         self.terminal, far_end = os.openpty()
         self.screen, self.seen = "", 0
         env = os.environ | {"PYTHONPATH": str(PACKAGE.parent), "PYTHONIOENCODING": encoding}
         env.pop("PYTHONUNBUFFERED", None)  # it would hide output that is never flushed
         self.process = forks.start(
-            [sys.executable, script, *arguments],
+            [sys.executable, *arguments],
             cwd=root,
             env=env,
             stdin=far_end,

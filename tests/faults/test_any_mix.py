@@ -12,6 +12,7 @@ from contextlib import aclosing
 import pytest
 
 from minicoder.events import Stopped
+from minicoder.full.common.process import LIFELINE
 from minicoder.full.turns import recovery
 from mock_model.mock import FAULTS
 from mock_model.script import blocks, call
@@ -115,7 +116,8 @@ async def test_any_mix(agent, mock_model, root, home, children, monkeypatch, pro
         await disturb(chat, rng.choice(["go", "go", "go on", "go on", "VETO", "/compact"]), rng)
         assert not our_tasks()
         for child in children:
-            child.wait(60)
+            if child is not LIFELINE.watcher:  # the first command of all starts it, and it stays
+                child.wait(60)
 
     mock.faults, mock.think = [], lambda request: blocks("Done.", request)
     assert (await collect(chat.send("Are you there?")))[-1] == Stopped("finished")

@@ -10,12 +10,12 @@ SCRIPTS = [chapter(1).folder / "openai_twin.py", *(chapter(number).main for numb
 
 
 @pytest.fixture
-def attempt(start_script, mock_model):
+def attempt(start_python, mock_model):
     """Has the model make these calls, and gives back all that it was then sent."""
 
     def attempt(script, calls, *options):
         mock_model.script(*([call(name, **arguments)] for name, arguments in calls), "Done.")
-        agent = start_script(script, ["Go.", *options])
+        agent = start_python(script, "Go.", *options)
         assert agent.wait() == 0, agent.screen
         assert SECRET not in agent.screen
         return mock_model.exchanges[-1].raw.decode()

@@ -17,9 +17,10 @@ def failures(quick_starts, monkeypatch):
         return environment(*arguments) | {"PYTHONPATH": str(PACKAGE.parent)}
 
     def grade(script, stage):
-        if script.parent == PACKAGE:
-            monkeypatch.setattr(exam, "environment", with_the_full_agent_installed)
         command = [sys.executable, str(script)]
+        if script.parent == PACKAGE:
+            command = [sys.executable, "-m", "minicoder"]
+            monkeypatch.setattr(exam, "environment", with_the_full_agent_installed)
         if '"--yes"' in script.read_text("utf-8"):
             command.append("--yes")
         result = grade_stage(Candidate(command, 60), stage, seed=stage)
