@@ -3,8 +3,15 @@
 import os
 import shutil
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
+
+PAUSES = (0.01, 0.05, 0.2)  # seconds; a virus scanner or another agent lets go of a file in that time
+
+
+class HalfWritten(OSError):
+    """The one failure that does not leave the file as it was."""
 
 
 def save(path: Path, data: bytes) -> None:
@@ -24,9 +31,45 @@ def save(path: Path, data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        scratch.replace(path)
+        if not swap(scratch, path):
+            overwrite(path, data, scratch)
+    except HalfWritten:
+        raise
     except OSError as error:
         raise OSError(f"{path} is unchanged: {error.strerror or error}") from error
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def swap(scratch: Path, path: Path) -> bool:
+    """False if Windows will not, as when an editor or a server has the file open."""
+    if sys.platform != "win32":
+        scratch.replace(path)
+        return True
+    for pause in PAUSES:
+        with suppress(PermissionError):
+            scratch.replace(path)
+            return True
+        time.sleep(pause)
+    return False
+
+
+def overwrite(path: Path, data: bytes, scratch: Path) -> None:
+    """Write in place. That can stop half way, so a whole copy stays beside the file until it is done."""
+    file = path.open("r+b")  # if even this is refused, nothing has changed
+    rescue = scratch.with_suffix(".saved")
+    with file:
+        scratch.rename(rescue)
+        try:
+            file.write(data)
+            file.truncate()
+            os.fsync(file.fileno())
+        except OSError as error:
+            with suppress(OSError):
+                file.close()  # which tries again to write what is left
+            raise HalfWritten(
+                f"{path} may be half written ({error}). Its new content is in {rescue}."
+            ) from error
+    with suppress(OSError):
+        rescue.unlink()

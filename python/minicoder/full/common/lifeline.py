@@ -1,7 +1,8 @@
-"""End our commands even if we are killed outright, when no code of ours gets to run. Not for Windows.
+"""End our commands even if we are killed outright, when no code of ours gets to run.
 
 One idle shell reads a pipe, on which we list the commands that are running. However we die, the system
 closes that pipe. If the last list is not empty, the shell then runs this file to end them.
+On Windows, `windows_job.py` does this work.
 """
 
 import atexit
@@ -34,8 +35,6 @@ class Lifeline:
         self.send()
 
     def send(self) -> None:
-        if sys.platform == "win32":
-            return
         line = " ".join(str(pid) for pid in self.running) + "\n"
         with suppress(OSError):  # if the watcher is gone or cannot start, the next call starts another
             if self.watcher is None or self.watcher.poll() is not None:

@@ -12,6 +12,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path, PureWindowsPath
 
 from minicoder import process as book
+from minicoder.full.common import windows_job
 from minicoder.full.common.lifeline import Lifeline, end_session
 
 UNATTENDED = {
@@ -63,6 +64,29 @@ class Child(asyncio.SubprocessProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.drained.set()
+
+
+class Family:
+    """A program that has just been started, and all that it starts in turn.
+
+    It must have been started with `start_new_session=True` and `creationflags=windows_job.CREATION_FLAGS`.
+    """
+
+    def __init__(self, pid: int) -> None:
+        self.pid = pid
+        if sys.platform == "win32":
+            self.job = windows_job.Job(pid)
+        else:
+            LIFELINE.add(pid)
+
+    def end(self, *, cut_short: bool) -> None:
+        if sys.platform == "win32":
+            self.job.end()
+            return
+        book.kill_tree(self.pid)
+        if cut_short:  # only then is it worth a look at every process
+            end_session(self.pid)
+        LIFELINE.remove(self.pid)
 
 
 def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
@@ -175,37 +199,37 @@ async def started(
         argv, carried = for_git_bash(argv)
         env = {**(env or {}), **carried}
     child = Child(stdout, stderr or stdout)
-    spawn = asyncio.get_running_loop().subprocess_exec(
-        lambda: child,
-        *argv,
-        cwd=cwd,
-        env=environment(env),
-        stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
-        stderr=subprocess.PIPE if stderr else subprocess.STDOUT,
-        start_new_session=True,  # a process group of its own, so that we can end all of it
-        pass_fds=tuple(fds),
-    )
-    starting = asyncio.ensure_future(spawn)
+
+    async def spawn() -> tuple[asyncio.SubprocessTransport, Family]:
+        transport, _ = await asyncio.get_running_loop().subprocess_exec(
+            lambda: child,
+            *argv,
+            cwd=cwd,
+            env=environment(env),
+            stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
+            stderr=subprocess.PIPE if stderr else subprocess.STDOUT,
+            start_new_session=True,  # a process group of its own, so that we can end all of it
+            creationflags=windows_job.CREATION_FLAGS,
+            pass_fds=tuple(fds),
+        )
+        return transport, Family(transport.get_pid())
+
+    starting = asyncio.create_task(spawn())
     try:
         transport, _ = await asyncio.shield(starting)  # if we are cancelled now, we still need its pid
-        LIFELINE.add(transport.get_pid())
         pipe = transport.get_pipe_transport(0)
         if isinstance(pipe, asyncio.WriteTransport):
             pipe.write(stdin)
             pipe.write_eof()
         yield transport, child
     finally:
-        transport, _ = await starting
-        await clean_up(transport, child)
+        transport, family = await starting
+        family.end(cut_short=not child.exited.is_set())
+        await drain(transport, child)
 
 
-async def clean_up(transport: asyncio.SubprocessTransport, child: Child) -> None:
-    """End all that the program started, and take the last of its output."""
-    pid = transport.get_pid()
-    book.kill_tree(pid)
-    if not child.exited.is_set():  # cut short: only then is it worth a look at every process
-        end_session(pid)
-    LIFELINE.remove(pid)
+async def drain(transport: asyncio.SubprocessTransport, child: Child) -> None:
+    """Take the last of a program's output."""
     try:
         with suppress(TimeoutError):  # a daemon that left the group may hold the pipe for ever
             async with asyncio.timeout(0.5):
