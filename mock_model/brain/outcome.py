@@ -22,7 +22,7 @@ class Outcome:
     @staticmethod
     def of(result: Result) -> "Outcome":
         result = unwrapped(result)
-        return Outcome(result.text, result.failed)
+        return Outcome(result.text.replace("\r\n", "\n"), result.failed)
 
     @property
     def timed_out(self) -> bool:

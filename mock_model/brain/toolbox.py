@@ -96,7 +96,8 @@ class Toolbox:
         return self.or_shell("lists files", command, pattern=pattern, path=None if folder == "." else folder)
 
     def searching(self, text: str, folder: str, any_case: bool = False) -> Call:
-        command = f"grep -rnHIF{'i' * any_case} -e {shlex.quote(text)} {shell_word(folder)}"
+        flags = "-rnHIFi" if any_case else "-rnHIF"
+        command = f"grep {flags} -e {shlex.quote(text)} {shell_word(folder)}"
         pattern = re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
         path = None if folder == "." else folder
         if any_case:
@@ -133,12 +134,12 @@ class Toolbox:
 
 
 def _fitted(arguments: dict[str, object] | dict[str, str], schema: Json) -> Json:
-    return {
-        name: value
-        for ours, value in arguments.items()
-        for name in [name for name in (ours, *ALIASES.get(ours, ())) if name in schema][:1]
-        if value is not None
-    }
+    fitted: Json = {}
+    for ours, value in arguments.items():
+        names = [name for name in (ours, *ALIASES.get(ours, ())) if name in schema]
+        if names and value is not None:
+            fitted[names[0]] = value
+    return fitted
 
 
 def shell_word(path: str) -> str:
@@ -162,8 +163,11 @@ def checked(result: Result, what: str) -> str:
 def unwrapped(result: Result) -> Result:
     """Some shell tools put a header with the exit code above the output, and never flag an error."""
     header, found, output = result.text.partition("\nOutput:\n")
-    if found and "Wall time" in header and (code := EXIT_CODE.search(header)):
-        return Result(output) if code[1] == "0" else Result(f"{output}\nExit code {code[1]}", failed=True)
+    code = EXIT_CODE.search(header)
+    if found and code and "Wall time" in header:
+        if code[1] == "0":
+            return Result(output)
+        return Result(f"{output}\nExit code {code[1]}", failed=True)
     last_line = result.text.rstrip().rpartition("\n")[2]
     code = EXIT_CODE.match(last_line)
     return Result(result.text, result.failed or bool(code and code[1] != "0"))
@@ -190,10 +194,16 @@ def listed_paths(output: str) -> tuple[list[str], bool]:
     lines = [line for line in output.splitlines() if line.strip()]
     remarks = [line for line in lines if re.match(r"\[.*\]$|\(.*\)$|No (files|match)|Found \d", line)]
     more = any(re.search(r"more|truncated|offset|showing|not shown", remark, re.I) for remark in remarks)
-    return [line.removeprefix("./") for line in lines if line not in remarks], more
+    return [with_slashes(line).removeprefix("./") for line in lines if line not in remarks], more
+
+
+def with_slashes(line: str) -> str:
+    """On Windows, ripgrep lists `.\\tally\\split.py`. What follows a line number is text, and stays."""
+    path, *rest = re.split(r"(?=:\d+:)", line, maxsplit=1)
+    return "".join([path.replace("\\", "/"), *rest])
 
 
 def matching_paths(output: str) -> list[str]:
     """The files in a search's result, whether it shows their lines or only their names."""
     lines, _ = listed_paths(output)
-    return sorted({re.split(r":\d+:", line)[0].replace("\\", "/") for line in lines})
+    return sorted({re.split(r":\d+:", line)[0] for line in lines})

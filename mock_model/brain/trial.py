@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from mock_model.brain.conversation import Call
+from mock_model.brain.editing import UNREAD, change
 from mock_model.brain.job import Job
 from mock_model.brain.outcome import Outcome
-from mock_model.brain.plain import UNREAD, change
 from mock_model.brain.replay import Procedure, Step, Stuck, attempt, together
 from mock_model.brain.wording import quotation
 
@@ -54,7 +54,8 @@ class Bench:
         warnings = []
         for edit in self.on_trial[::-1]:
             call, what = edit.reversed().call(self.job), f"undo my last try in {edit.path}"
-            if stuck := (yield from attempt(change(self.job, edit.path, call, what))):
+            stuck = yield from attempt(change(self.job, edit.path, call, what))
+            if stuck:
                 warnings.append(f"{stuck}\nIt still has `{edit.new}` where it had `{edit.old}`.")
         return "\n".join(warnings)
 
