@@ -1,10 +1,14 @@
 """Get from a bare Python to one that has what a command needs. Standard library only."""
 
 import importlib
+import operator
 import os
 import re
+import signal
+import site
 import subprocess
 import sys
+import sysconfig
 import tomllib
 from collections.abc import Sequence
 from importlib import metadata
@@ -15,6 +19,7 @@ from course.chapters import IN_CHECKOUT, ROOT
 VENV = ROOT / ".venv"
 VENV_PYTHON = VENV / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 WHEELS = ROOT / "wheels"  # present in a workshop bundle
+COMPARISONS = {">=": operator.ge, "==": operator.eq, "<": operator.lt}
 
 
 def requirements(needs: Sequence[str]) -> list[str]:
@@ -22,7 +27,8 @@ def requirements(needs: Sequence[str]) -> list[str]:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     found = [each for each in project["dependencies"] if "*" in needs or name_of(each) in needs]
     for extra, packages in project["optional-dependencies"].items():
-        found += packages if f"[{extra}]" in needs else []
+        if f"[{extra}]" in needs:
+            found += packages
     return found
 
 
@@ -30,16 +36,19 @@ def name_of(requirement: str) -> str:
     return re.split(r"[^\w.-]", requirement)[0]
 
 
-def is_met(requirement: str) -> bool:
-    def numbers(version: str) -> list[int]:
-        return [int(part) for part in re.findall(r"\d+", version)]
+def numbers(version: str) -> list[int]:
+    return [int(part) for part in re.findall(r"\d+", version)]
 
+
+def is_met(requirement: str) -> bool:
+    if ";" in requirement:  # for one platform, which is pip's to judge; each of these comes with mcp
+        return True
     try:
         have = numbers(metadata.version(name_of(requirement)))
     except metadata.PackageNotFoundError:
         return False
-    bounds = dict(re.findall(r"(>=|<)([\d.]+)", requirement))
-    return numbers(bounds.get(">=", "0")) <= have and ("<" not in bounds or have < numbers(bounds["<"]))
+    bounds = re.findall(r"(>=|==|<)([\d.]+)", requirement)
+    return all(COMPARISONS[sign](have, numbers(bound)) for sign, bound in bounds)
 
 
 def ensure(needs: Sequence[str]) -> None:
@@ -68,6 +77,7 @@ def restart() -> None:
     argv = [str(VENV_PYTHON), str(ROOT / "run.py"), *sys.argv[1:]]
     try:
         if sys.platform == "win32":  # exec there would hand the prompt back while the child still runs
+            signal.signal(signal.SIGINT, lambda *_: None)  # the child gets Ctrl+C too, and may go on after it
             sys.exit(subprocess.run(argv).returncode)
         os.execv(VENV_PYTHON, argv)
     except OSError as error:
@@ -83,7 +93,9 @@ def install(packages: list[str]) -> None:
     missing = [name_of(each) for each in packages if not is_met(each)]
     print(f"Installing {', '.join(missing)} into {VENV}.", file=sys.stderr)
     source = ["--no-index", "--find-links", str(WHEELS)] if WHEELS.is_dir() else ["--retries", "2"]
-    pip = [sys.executable, "-m", "pip", "install", "--disable-pip-version-check", *source, *packages]
+    # An older wheel is better than a newer release that needs a compiler.
+    options = ["--disable-pip-version-check", "--prefer-binary", *source]
+    pip = [sys.executable, "-m", "pip", "install", *options, *packages]
     with subprocess.Popen(pip, stdout=subprocess.PIPE, text=True, errors="replace") as process:
         for line in process.stdout or ():
             if line.startswith(("Collecting", "Processing", "Installing")):
@@ -93,4 +105,5 @@ def install(packages: list[str]) -> None:
             "The install failed; pip's reason is above. Check the network (behind a proxy, set HTTPS_PROXY) "
             f"and run this again. If it still fails, delete {VENV} first."
         )
+    site.addsitedir(sysconfig.get_path("purelib"))  # reads the new .pth files, which pywin32 needs
     importlib.invalidate_caches()

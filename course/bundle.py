@@ -22,6 +22,7 @@ PLATFORMS = {  # uv's name for it, and the wheel tags that run there
     "mac-intel": ("x86_64-apple-darwin", ["macosx_13_0_x86_64"]),
     "windows": ("x86_64-pc-windows-msvc", ["win_amd64"]),
 }
+ONLY_WHEELS = "--only-binary=:all:"
 LEFT_OUT = re.compile(r"(work|wheels|site|\.venv)/.*|(.*/)?\.env(\.(?!example$)[^/]*)?")  # even if tracked
 
 
@@ -30,7 +31,8 @@ def tracked(root: Path) -> list[str]:
         listing = subprocess.run(["git", "ls-files", "-z"], cwd=root, capture_output=True).stdout
     except FileNotFoundError:
         listing = b""
-    if "run.py" not in (names := os.fsdecode(listing).split("\0")):
+    names = os.fsdecode(listing).split("\0")
+    if "run.py" not in names:
         raise ValueError("Run this in a git clone: only git can tell the course's files from your own.")
     files = [name for name in names if (root / name).is_file() and not (root / name).is_symlink()]
     return [name for name in files if not LEFT_OUT.fullmatch(name)]
@@ -45,21 +47,29 @@ def build_site(folder: Path) -> None:
         raise ValueError("The book did not build; the reason is above.")
 
 
+def run_for(platform: str, python: str, argv: list[str], given: str = "") -> str:
+    command = [sys.executable, "-m", *argv, "--python-version", python]
+    done = subprocess.run(command, input=given, stdout=subprocess.PIPE, text=True, errors="replace")
+    if done.returncode:
+        raise ValueError(f"Could not get wheels for {platform}, Python {python}; the reason is above.")
+    return done.stdout
+
+
+def resolve(packages: list[str], platform: str, python: str, *options: str) -> list[str]:
+    """Every package that these need there, each as `name==version`."""
+    target, _ = PLATFORMS[platform]
+    argv = ["uv", "pip", "compile", "-", "--python", sys.executable, "--python-platform", target]
+    listing = run_for(platform, python, [*argv, "--color=never", *options], "\n".join(packages))
+    return re.findall(r"(?m)^[\w.-]+==\S+", listing)
+
+
 def fetch_wheels(folder: Path, packages: list[str], platform: str, python: str) -> None:
     """pip judges markers such as `sys_platform == "win32"` by this machine, so uv chooses and pip fetches."""
-
-    def run(*argv: str, given: str = "") -> str:
-        command = [sys.executable, "-m", *argv, "--python-version", python, "--only-binary", ":all:"]
-        done = subprocess.run(command, input=given, stdout=subprocess.PIPE, text=True, errors="replace")
-        if done.returncode:
-            raise ValueError(f"Could not get wheels for {platform}, Python {python}; the reason is above.")
-        return done.stdout
-
     print(f"Fetching wheels for {platform}, Python {python}.")
-    target, tags = PLATFORMS[platform]
-    choose = ["uv", "pip", "compile", "-", "--python", sys.executable, "--python-platform", target]
-    pins = re.findall(r"(?m)^[\w.-]+==\S+", run(*choose, "--color=never", given="\n".join(packages)))
-    run("pip", "download", "--no-deps", "--dest", str(folder), *(f"--platform={tag}" for tag in tags), *pins)
+    pins = resolve(packages, platform, python, ONLY_WHEELS)
+    _, tags = PLATFORMS[platform]
+    options = ["--no-deps", "--dest", str(folder), ONLY_WHEELS, *(f"--platform={tag}" for tag in tags)]
+    run_for(platform, python, ["pip", "download", *options, *pins])
 
 
 def pack(archive: Path, files: dict[str, Path]) -> None:
@@ -83,8 +93,9 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     options = parser.parse_args(arguments)
     if not all(re.fullmatch(r"3\.(1[1-9]|[2-9]\d)", each) for each in options.python):
         parser.error("--python takes versions from 3.11 up, such as 3.12")
-    if unknown := [name for name in options.extra if not requirements([f"[{name}]"])]:
-        parser.error(f"pyproject.toml has no extra named {unknown[0]}")
+    for name in options.extra:
+        if not requirements([f"[{name}]"]):
+            parser.error(f"pyproject.toml has no extra named {name}")
     if options.output.suffix != ".zip":
         parser.error("--output takes a file name that ends in .zip")
     return options

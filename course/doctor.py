@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 from course.bootstrap import VENV, VENV_PYTHON, WHEELS, is_met, name_of, requirements
 from course.chapters import IN_CHECKOUT, ROOT
+from course.program import program
 
 KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "MINICODER_API_KEY")
 PATIENCE_SECONDS = 30
@@ -51,7 +52,9 @@ def venv() -> Finding:
     if VENV.exists():
         return True, ".venv has " + output(VENV_PYTHON, "-m", "pip", "--version").partition(" from ")[0]
     absent = [name for name in ("venv", "ensurepip") if not find_spec(name)]
-    return not (absent and missing()), f"no {' or '.join(absent)} module" if absent else "both are there"
+    if absent:
+        return not missing(), f"no {' or '.join(absent)} module"
+    return True, "both are there"
 
 
 def packages() -> Finding:
@@ -61,14 +64,14 @@ def packages() -> Finding:
     return not names, f"{len(names)} to install, such as {names[0]}" if names else "all installed"
 
 
-def program(name: str, *first: Path) -> Finding:
+def version_of(name: str, *first: Path) -> Finding:
     found = shutil.which(name, path=os.pathsep.join([*map(str, first), os.environ.get("PATH", "")]))
     return (True, output(found, "--version").partition("\n")[0]) if found else (False, "not found")
 
 
 def shell() -> Finding:
     if sys.platform != "win32":
-        return program("bash")
+        return version_of("bash")
     folders = [folder / "bin" for folder in Path(shutil.which("git") or "git").parents]
     found = shutil.which("bash", path=os.pathsep.join(map(str, folders)))  # the one on PATH may be WSL's
     return bool(found), found or "no Git Bash"
@@ -119,15 +122,27 @@ CHECKS = (
         "venv and pip", venv, "Delete .venv if it exists. On Debian or Ubuntu: sudo apt install python3-venv"
     ),
     Check("packages", packages, INSTALL, vital=False),
-    Check("ripgrep", lambda: program("rg", Path(sys.executable).parent, VENV_PYTHON.parent), INSTALL, False),
-    Check("shell", shell, "Install bash; on Windows it comes with https://git-scm.com/downloads.", False),
-    Check("git", lambda: program("git"), "Install it from https://git-scm.com/downloads.", vital=False),
+    Check(
+        "ripgrep",
+        lambda: version_of("rg", Path(sys.executable).parent, VENV_PYTHON.parent),
+        INSTALL,
+        vital=False,
+    ),
+    Check(
+        "shell", shell, "Install bash; on Windows it comes with https://git-scm.com/downloads.", vital=False
+    ),
+    Check("git", lambda: version_of("git"), "Install it from https://git-scm.com/downloads.", vital=False),
     Check("SQLite FTS5", fts5, f"Chapters 8 to 11 and the full agent need it. {ANOTHER_PYTHON}"),
     Check("loopback", loopback, "Let Python listen on 127.0.0.1 in your firewall or VPN."),
     Check("proxy", proxy, "Add 127.0.0.1, and a classroom's address, to NO_PROXY.", vital=False),
     Check("write access", writing, "Move this folder to one that you own, and check TMPDIR or TEMP."),
     Check("terminal", encoding, "Set PYTHONUTF8=1, or some symbols will show as `?`.", vital=False),
-    Check("API key", key, "Only --live needs one. Set ANTHROPIC_API_KEY, or use your classroom slip.", False),
+    Check(
+        "API key",
+        key,
+        "Only --live needs one. Set ANTHROPIC_API_KEY, or use your classroom slip.",
+        vital=False,
+    ),
 )
 
 
@@ -139,9 +154,15 @@ def main(arguments: list[str]) -> int:
             well, seen = check.look()
         except Exception as error:  # whatever went wrong is the finding
             well, seen = False, str(error)
-        print(f"{'ok' if well else 'FAIL' if check.vital else 'note':<6}{check.name:<14}{seen}")
+        if well:
+            mark = "ok"
+        elif check.vital:
+            mark = "FAIL"
+            failed = True
+        else:
+            mark = "note"
+        print(f"{mark:<6}{check.name:<14}{seen}")
         if not well:
             print(f"{'':<20}{check.remedy}")
-        failed |= check.vital and not well
-    print("\nFix what failed, and run this again." if failed else "\nReady. Start with `python run.py 1`.")
+    print("\nFix what failed, and run this again." if failed else f"\nReady. Start with `{program()} 1`.")
     return int(failed)

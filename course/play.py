@@ -10,6 +10,8 @@ from course.chapters import chapter, chapters
 from course.diff import show_diff
 from course.program import program
 
+PROTOCOLS = ("messages", "responses", "chat", "bedrock", "vertex")
+
 
 def parse(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser("run.py", epilog="Whatever follows `--` goes to the agent itself.")
@@ -28,7 +30,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add("--live", action="store_true", help="use a real model")
     add("--model", help="with --live")
     add("--base-url", help="with --live: any compatible server")
-    add("--protocol", choices=["messages", "responses", "chat"], help="with --live, if the guess is wrong")
+    add("--protocol", choices=PROTOCOLS, help="with --live, if the guess is wrong")
     split = arguments.index("--") if "--" in arguments else len(arguments)
     options = parser.parse_intermixed_args(arguments[:split])
     options.extra = arguments[split + 1 :]
@@ -53,8 +55,10 @@ def pick_script(options: argparse.Namespace) -> Path:
     this = chapter(options.chapter)
     if options.mine is not None:
         return mine.runnable(mine.folder_of(options.mine), this)
+    if options.before and this.number == 1:
+        return this.folder / "chatbot.py"
     if options.before:
-        return chapter(this.number - 1).main if this.number > 1 else this.folder / "chatbot.py"
+        return chapter(this.number - 1).main
     return this.folder / "openai_twin.py" if options.twin else this.main
 
 

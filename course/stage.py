@@ -24,6 +24,8 @@ SOCKS = ("socks://", "socks4://", "socks5://", "socks5h://")
 NOT_INHERITED = (
     "ANTHROPIC_",
     "OPENAI_",
+    "AWS_",
+    "GOOGLE_APPLICATION_CREDENTIALS",
     "CLAUDE_",
     "MINICODER_",
     "XDG_",
@@ -84,8 +86,9 @@ def arguments(script: Path, run: Run, live: bool) -> list[str]:
     known = [word for option in options if f'"{option[0]}"' in source for word in option]
     if run.prompt is None:
         return known
-    headless = ["--print", "--verbose"] if script == FULL and not (live and sys.stdin.isatty()) else []
-    return [run.prompt, *headless, *known]
+    if script == FULL and not (live and sys.stdin.isatty()):
+        return [run.prompt, "--print", "--verbose", *known]
+    return [run.prompt, *known]
 
 
 @contextmanager
@@ -106,7 +109,8 @@ def perform(
     codes, server = [], None
     with socket.create_server(("127.0.0.1", 0)) as listener, ExitStack() as stack:
         env = environment(home, f"http://127.0.0.1:{listener.getsockname()[1]}", key)
-        env |= {"MINICODER_MODEL": live.model, "MINICODER_PROTOCOL": "messages"} if live else {}
+        if live:
+            env |= {"MINICODER_MODEL": live.model, "MINICODER_PROTOCOL": "messages"}
         stack.enter_context(leaving_ctrl_c_to_the_agent())
         for run in demo.runs:
             mock.faults = list(run.faults)
