@@ -1,0 +1,133 @@
+#!/usr/bin/env bash
+# Run the course on Windows' own CPython, under Wine, in a copy of the working tree.
+#
+#   tests/platforms/wine.sh                    all three of these:
+#   tests/platforms/wine.sh demos [N ...]
+#   tests/platforms/wine.sh grade
+#   tests/platforms/wine.sh tests [PATH ...]
+#   tests/platforms/wine.sh python ARGUMENT ...
+#
+# It needs micromamba, a Python with uv (`python run.py test` leaves one in .venv, or set PYTHON), and
+# Debian's wine, wine64 and binutils-mingw-w64-x86-64. All that it makes is in work/wine, or in WINE_FOLDER.
+#
+# Wine 8 is not Windows. It crashes Python 3.12, and bash hangs there when it must fork, so a command can
+# have no pipe and no second program. There is no PowerShell, git, console window or NTFS.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+repository=$PWD
+python=${PYTHON:-$repository/.venv/bin/python}
+folder=$(realpath -m "${WINE_FOLDER:-work/wine}")
+copy=$folder/prefix/drive_c/minicoder
+git_folder="$folder/prefix/drive_c/Program Files/Git"
+failed=()
+
+export WINEPREFIX=$folder/prefix
+
+# No key or setting of this machine goes in.
+bare_wine() {
+  env -i PATH="$PATH" HOME="$folder" LANG=C.UTF-8 PIP_COMPILE=false \
+    WINEPREFIX="$WINEPREFIX" WINEDEBUG=-all WINEDLLOVERRIDES="mscoree=;mshtml=" \
+    WINEPATH="Z:$folder/python;Z:$folder/python/Library/bin;C:/Program Files/Git/cmd" \
+    wine "$@"
+}
+
+# With pipes, as in CI, whatever this script's own input and output are.
+windows() {
+  true | bare_wine "$@" 2>&1 | cat
+}
+
+# Wine's services would hold the pipes of the first program open, so they start before it, with none.
+boot() {
+  mkdir -p "$WINEPREFIX"
+  wineserver --persistent
+  bare_wine wineboot >/dev/null 2>&1
+}
+
+set_up_windows() {
+  micromamba create -qy -p "$folder/python" --platform win-64 -c conda-forge python=3.11
+  micromamba create -qy -p "$folder/msys" --platform win-64 -c conda-forge m2-bash
+  windows winecfg -v win10
+
+  # MSYS2's bash stands in for Git's, which the full agent looks for beside `git`.
+  mkdir -p "$git_folder/cmd" "$git_folder/../tmp"
+  cp -r "$folder/msys/Library/usr/." "$git_folder"
+  echo "@exit /b 1" >"$git_folder/cmd/git.bat"
+
+  # Packages written in Rust get random numbers from a library that Wine 8 lacks.
+  printf 'EXPORTS\nProcessPrng = advapi32.SystemFunction036\n' >"$folder/random.def"
+  x86_64-w64-mingw32-as /dev/null -o "$folder/empty.o"
+  x86_64-w64-mingw32-ld --shared -e 0 "$folder/empty.o" "$folder/random.def" \
+    -o "$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll"
+
+  # Wine 8 refuses the options that the SDK uses to keep a connection alive.
+  cat >"$folder/python/Lib/sitecustomize.py" <<'END'
+import _socket
+
+del _socket.TCP_KEEPIDLE, _socket.TCP_KEEPINTVL, _socket.TCP_KEEPCNT
+END
+  touch "$folder/ready"
+}
+
+# The wheels go where a workshop bundle has them, so run.py makes .venv and installs as it would for a learner.
+fetch_wheels() {
+  "$python" - "$copy/wheels" "${test_packages[@]}" <<'END'
+import sys
+from pathlib import Path
+
+from course.bootstrap import requirements
+from course.bundle import fetch_wheels
+
+fetch_wheels(Path(sys.argv[1]), [*requirements(["*"]), *sys.argv[2:]], "windows", "3.11")
+END
+}
+
+copy_the_tree() {
+  mkdir -p "$copy"
+  find "$copy" -mindepth 1 -maxdepth 1 ! -name .venv ! -name wheels -exec rm -r {} +
+  git ls-files -z --cached --others --exclude-standard | tar -c --null -T - --ignore-failed-read | tar -x -C "$copy"
+}
+
+check() {
+  echo "== $*"
+  windows "$@" || failed+=("$*")
+}
+
+demos() {
+  local names=("$@")
+  [ $# -gt 0 ] || names=({1..11} full)
+  for name in "${names[@]}"; do
+    check python run.py "$name"
+  done
+}
+
+grade() {
+  check python run.py grade 11 --jobs 1 --timeout 120 -- python steps/11_mcp/main.py
+}
+
+# On Windows a test that runs out of time ends its process, so the tests run in a worker that is replaced.
+tests() {
+  windows python run.py eval --help >/dev/null  # which installs the agent's packages
+  windows .venv/Scripts/python.exe -m pip install -q --no-index --find-links wheels "${test_packages[@]}"
+  check .venv/Scripts/python.exe -m pytest -q -n 1 --max-worker-restart 100 --tb=short "$@"
+}
+
+test_packages=(hypothesis pytest pytest-asyncio pytest-timeout pytest-xdist)
+trap 'wineserver --kill || true' EXIT  # of this prefix alone
+boot
+[ -e "$folder/ready" ] || set_up_windows
+# Under Wine the first bash of a session prints a warning. This one takes it, and stays until we leave.
+exec 7> >(bare_wine "$git_folder/bin/bash.exe" -c read >/dev/null 2>&1)
+copy_the_tree
+[ -d "$copy/wheels" ] || fetch_wheels
+cd "$copy"
+
+case ${1:-all} in
+  all) demos; grade; tests ;;
+  demos | grade | tests) "$@" ;;
+  python) check .venv/Scripts/python.exe "${@:2}" ;;
+  *) echo "Give demos, grade, tests or python, or nothing for the first three." >&2; exit 2 ;;
+esac
+for command in "${failed[@]}"; do
+  echo "FAILED: $command"
+done
+[ ${#failed[@]} = 0 ]
