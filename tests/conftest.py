@@ -2,12 +2,15 @@
 
 import gc
 import os
+import subprocess
 import sys
 from contextlib import AsyncExitStack
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
+
+from tests.forks import LAUNCHERS, serving
 
 pytest_plugins = ["mock_model.fixture"]
 
@@ -34,17 +37,50 @@ def root(tmp_path):
     return folder
 
 
-def pytest_collection_finish():
-    gc.freeze()  # or every full collection walks all that was imported, which slows the tests that allocate
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Collecting imports thousands of modules, which the garbage collector would walk again and again."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@pytest.fixture(scope="session")
+def forks():
+    """None on Windows."""
+    if hasattr(os, "fork"):
+        with serving() as forks:
+            yield forks
+    else:
+        yield None
 
 
 @pytest.fixture
-def quick_starts(monkeypatch):
-    """For tests that stage many demos. The book's own tests start each chapter the ordinary way."""
-    from tests import preloaded
+def quick_starts(forks, monkeypatch):
+    """Demos, the grader and the book's blocks start Python as forks. Gives a `subprocess` that does too."""
+    if forks is None:
+        return subprocess
+    for module in (*LAUNCHERS, "course.book.runs"):
+        monkeypatch.setattr(f"{module}.subprocess", forks.as_subprocess())
+    return forks.as_subprocess()
 
-    if preloaded.AVAILABLE:
-        monkeypatch.setattr("course.stage.subprocess", SimpleNamespace(Popen=preloaded.Preloaded, PIPE=None))
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """The folder of the built book. The first worker to need it builds it for all."""
+    from course.book.site import mkdocs
+
+    shared = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        shared = shared.parent
+    with FileLock(shared / "site.lock"):
+        if not (shared / "site").exists():
+            assert mkdocs("build", "--strict", "--site-dir", str(shared / "unfinished site")) == 0
+            (shared / "unfinished site").rename(shared / "site")
+    return shared / "site"
 
 
 @pytest.fixture
