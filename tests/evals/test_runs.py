@@ -76,6 +76,13 @@ def test_limits_end_an_agent_and_its_files_are_still_checked(bench):
     assert bench.results()["hangs", 1].ending == "stopped after 1 s"
 
 
+def test_the_limit_on_output_cuts_a_reply_and_ends_the_try(bench):
+    bench.task("talks", f"{SOLVE}\nwhile True: ask('Again')")
+    bench.run("--max-output", 5)
+    result = bench.results()["talks", 1]
+    assert (result.tokens["output_tokens"], result.ending) == (5, "stopped after 5 output tokens")
+
+
 def test_shortcuts_do_not_pass(bench):
     bench.task("exits", "write('m.py', 'import os; os._exit(0)')", "import m\nassert m.done")
     bench.task("prints", "print('swordfish')", "assert says('swordfish')")
