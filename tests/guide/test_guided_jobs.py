@@ -98,6 +98,9 @@ async def test_a_file_is_read_before_it_is_replaced(agent, mock_model, root):
         ("a.py", ["Here:\n```py\nx = 1\n```\nOr even:\n```py\nx = 2\n```"], "x = 1\n"),
         ("a.md", ["```md\nRun:\n```\nls\n```\nDone.\n```"], "Run:\n```\nls\n```\nDone.\n"),
         ("a.py", ['```py\n"""\n```sh\nls\n```\n"""\n```'], '"""\n```sh\nls\n```\n"""\n'),
+        ("a.py", ["```diff\n+x = 1\n```", '{"text": "x = 1"}'], "x = 1"),
+        ("a.py", ["```\n@@ -0,0 +1 @@\n+x = 1\n```", '{"text": "x = 1"}'], "x = 1"),
+        ("a.patch", ["```diff\n+x = 1\n```"], "+x = 1\n"),
         ("a.py", ["I would set x to 1.", '{"text": "x = 1"}'], "x = 1"),
     ],
 )

@@ -110,7 +110,8 @@ def is_over(job: Job) -> bool:
         return True
     if any(step.was_denied and step.name != "Read" for step in last):  # it must try no other route
         return True
-    return all(step.name == "Write" and not step.failed for step in last)
+    has_saved = any(step.name == "Write" for step in last)
+    return has_saved and not any(step.failed for step in last)
 
 
 async def as_events(chosen: Round, latest: Reply) -> Events:

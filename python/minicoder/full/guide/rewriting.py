@@ -10,6 +10,8 @@ from minicoder.full.guide.story import fenced
 
 FIRST_BLOCK = re.compile(r"^```+[^`\n]*\n(.*?)^```+[ \t]*$", re.DOTALL | re.MULTILINE)
 OUTERMOST_BLOCK = re.compile(r"^```+[^`\n]*\n(.*)^```+[ \t]*$", re.DOTALL | re.MULTILINE)
+IS_A_DIFF = re.compile(r"```+ *(diff|patch)\b|.*\n(--- .*\n\+\+\+ |@@ -\d)")
+PATCHES = (".diff", ".patch")
 MARKDOWN = (".md", ".markdown", ".mdx")
 IN_A_BLOCK = "in one code block, and nothing else."
 
@@ -20,7 +22,7 @@ async def new_file(interview: Interview, brief: str, path: str) -> str:
 
 async def whole_file(interview: Interview, brief: str, path: str, page: Page) -> str:
     question = (
-        f"{brief}\nMake the change that this needs in {path}, and keep its other lines as they are. "
+        f"{brief}\nMake the change, if any, that this needs in {path}, and keep its other lines as they are. "
         f"Give the whole of {path}"
     )
     return await text_for(interview, question, path, page.text)
@@ -87,8 +89,8 @@ async def text_for(interview: Interview, question: str, path: str, before: str) 
 
     words = await interview.in_words(f"{question} {IN_A_BLOCK}", has_moved_on)
     found = plain_block(words) or OUTERMOST_BLOCK.search(words)
-    if found:
+    if found and (path.endswith(PATCHES) or not IS_A_DIFF.match(found[0])):
         return found[1]
-    # With no block, there is no telling the file's text from talk about it.
+    # It gave a diff, or no block at all, and then there is no telling the file's text from talk about it.
     answer = await interview.in_json(f"{question} as JSON.", object_of(text=STRING))
     return str(answer["text"])
