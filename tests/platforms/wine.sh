@@ -3,7 +3,7 @@
 #
 #   tests/platforms/wine.sh                    all three of these:
 #   tests/platforms/wine.sh demos [N ...]
-#   tests/platforms/wine.sh grade
+#   tests/platforms/wine.sh grade [N ...]
 #   tests/platforms/wine.sh tests [PATH ...]
 #   tests/platforms/wine.sh python ARGUMENT ...
 #
@@ -11,7 +11,8 @@
 # Debian's wine, wine64 and binutils-mingw-w64-x86-64. All that it makes is in work/wine, or in WINE_FOLDER.
 #
 # Wine 8 is not Windows. It crashes Python 3.12, and bash hangs there when it must fork, so a command can
-# have no pipe and no second program. There is no PowerShell, git, console window or NTFS.
+# have no pipe and no second program. Its taskkill cannot end a tree, so a chapter cannot stop a command.
+# There is no PowerShell, git, coreutils, console window or NTFS.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 repository=$PWD
@@ -52,6 +53,8 @@ set_up_windows() {
   mkdir -p "$git_folder/cmd" "$git_folder/../tmp"
   cp -r "$folder/msys/Library/usr/." "$git_folder"
   echo "@exit /b 1" >"$git_folder/cmd/git.bat"
+  # Under Wine it starts every command with a warning, which this makes an empty string.
+  sed -i 's/Cygwin WARNING:/\x00ygwin WARNING:/' "$git_folder/bin/msys-2.0.dll"
 
   # Packages written in Rust get random numbers from a library that Wine 8 lacks.
   printf 'EXPORTS\nProcessPrng = advapi32.SystemFunction036\n' >"$folder/random.def"
@@ -100,8 +103,13 @@ demos() {
   done
 }
 
+# The other stages give bash a pipe or a list of programs, or need `mkdir` and `cat`.
 grade() {
-  check python run.py grade 11 --jobs 1 --timeout 120 -- python steps/11_mcp/main.py
+  local stages=("$@")
+  [ $# -gt 0 ] || stages=(1 3 7 8 10 11)
+  for stage in "${stages[@]}"; do
+    check python run.py grade "$stage" --only --timeout 120 -- python steps/11_mcp/main.py
+  done
 }
 
 # On Windows a test that runs out of time ends its process, so the tests run in a worker that is replaced.
@@ -115,8 +123,6 @@ test_packages=(hypothesis pytest pytest-asyncio pytest-timeout pytest-xdist)
 trap 'wineserver --kill || true' EXIT  # of this prefix alone
 boot
 [ -e "$folder/ready" ] || set_up_windows
-# Under Wine the first bash of a session prints a warning. This one takes it, and stays until we leave.
-exec 7> >(bare_wine "$git_folder/bin/bash.exe" -c read >/dev/null 2>&1)
 copy_the_tree
 [ -d "$copy/wheels" ] || fetch_wheels
 cd "$copy"
