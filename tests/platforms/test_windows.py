@@ -3,11 +3,15 @@
 import asyncio
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from course.chapters import PACKAGE
+from minicoder.events import ToolFinished
 from minicoder.full.common import atomic, process
+from mock_model.script import call
+from tests.support import collect, only
 
 pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows")
 
@@ -70,3 +74,11 @@ def test_a_file_that_is_open_elsewhere_is_saved(root):
     with path.open("rb"):
         atomic.save(path, b"new")
     assert [each.read_bytes() for each in root.iterdir()] == [b"new"]
+
+
+async def test_a_cd_lasts_in_git_bash(agent, mock_model, root):
+    (root / "src").mkdir()
+    mock_model.script(call("Bash", command="cd src"), call("Bash", command="pwd -W"), "Done.")
+    chat = await agent(permission_mode="bypassPermissions")
+    moved, place = [each.result.text for each in only(ToolFinished, await collect(chat.send("Go.")))]
+    assert "Bash is now in" in moved and Path(place.strip()) == root / "src"

@@ -114,11 +114,24 @@ grade() {
 
 # On Windows a test that runs out of time ends its process, so the tests run in a worker that is replaced.
 tests() {
-  windows python run.py eval --help >/dev/null  # which installs the agent's packages
-  windows .venv/Scripts/python.exe -m pip install -q --no-index --find-links wheels "${test_packages[@]}"
-  check .venv/Scripts/python.exe -m pytest -q -n 1 --max-worker-restart 100 --tb=short "$@"
+  local paths=("$@")
+  [ $# -gt 0 ] || paths=("${usual_tests[@]}")
+  if [ ! -e .venv/Scripts/pytest.exe ]; then
+    windows python run.py eval --help >/dev/null  # which installs the agent's packages
+    windows .venv/Scripts/python.exe -m pip install -q --no-index --find-links wheels "${test_packages[@]}"
+  fi
+  check .venv/Scripts/python.exe -m pytest -q -n 1 --max-worker-restart 100 --timeout 60 --tb=short "${paths[@]}"
 }
 
+usual_tests=(  # paths, files, transcripts, settings, rewind and processes
+  tests/platforms
+  tests/core/test_{files,prompt,search,transcript}.py
+  tests/pairs/test_{file_tools,transcripts}.py
+  tests/permissions/test_{policy,settings}.py
+  tests/defaults/test_file_changes.py
+  tests/extras/test_rewind.py
+  tests/memory/test_notes.py
+)
 test_packages=(hypothesis pytest pytest-asyncio pytest-timeout pytest-xdist)
 trap 'wineserver --kill || true' EXIT  # of this prefix alone
 boot
