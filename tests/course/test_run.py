@@ -109,10 +109,10 @@ def test_a_readers_edit_takes_effect_and_stays(run_warm, clone):
 
 
 @pytest.mark.parametrize("number", [1, 4, len(chapters())])
-def test_a_chapter_copied_anywhere_runs_by_itself(number, mock_model, tmp_path, home):
+def test_a_chapter_copied_anywhere_runs_by_itself(run_warm, number, mock_model, tmp_path, home):
     copy = shutil.copytree(chapter(number).folder, tmp_path / "copy")
     (home / "a.txt").write_text("marker")
-    code, output = run("Read a.txt", script=copy / "main.py", env={"PYTHONPATH": ""})
+    code, output = run_warm("Read a.txt", script=copy / "main.py", env={"PYTHONPATH": ""})
     assert code == 0 and "marker" in output
 
 

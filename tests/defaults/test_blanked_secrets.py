@@ -104,6 +104,7 @@ def key_in_env_file(mock_model, root, monkeypatch):
         async def no_answer():
             return None
 
+        model.endpoint = endpoint
         model.window = lambda name: SimpleNamespace(ask=no_answer)
         return model
 
