@@ -4,9 +4,10 @@ import argparse
 import math
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from course.grader.cli import stop_as_for_ctrl_c
+from minicoder.full.providers.choose import Protocol
 from minicoder.options import count
 
 
@@ -37,6 +38,7 @@ def parser() -> argparse.ArgumentParser:
     add("--jobs", type=count, metavar="N", help="tries at once (1 with --live, else one for each core)")
     add("--timeout", type=count, default=900, metavar="SECONDS", help="for one try (900)")
     add("--max-requests", type=count, default=40, metavar="N", help="for one try (40)")
+    add("--max-output", type=count, metavar="TOKENS", help="that the model may write in one try (no limit)")
     add("--mount", type=path, metavar="PATH", help="let the sandboxed agent read this too", **several)
     add("--no-sandbox", action="store_true", help="let a live model's commands run with all your rights")
 
@@ -44,7 +46,7 @@ def parser() -> argparse.ArgumentParser:
     add("--live", action="store_true", help="use a real model")
     add("--model", help="with --live")
     add("--base-url", help="with --live: any compatible server")
-    add("--protocol", choices=["messages", "responses", "chat"], help="with --live, if the guess is wrong")
+    add("--protocol", choices=get_args(Protocol), help="with --live, if the guess is wrong")
     rates = ("IN", "OUT", "CACHE_READ", "CACHE_WRITE")
     add("--price", type=float, nargs=4, metavar=rates, help="with --live: dollars for a million tokens")
 
