@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass
 
 from course.classroom.ledger import Cost
-from minicoder.full.common.budget import PRICES, Price
+from minicoder.full.common.budget import PRICES, TIERS, Price
 from mock_model.backend import Json, as_blocks
 from mock_model.gateway import TOKENS
 from mock_model.prompt import inner
@@ -13,7 +13,6 @@ from mock_model.prompt import inner
 DEFAULT_DOLLARS, DEFAULT_TOKENS = 5.0, 5_000_000
 FRAMING_TOKENS = 1000  # what a provider adds around tools and messages
 IMAGE_TOKENS = 50_000  # its size in bytes says nothing: it may be a URL, or compress very well
-TIERED = ("claude-haiku-5-5",)  # PRICES has only the lowest tier, which would let a seat overspend
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Tariff:
 
 
 def tariff_for(model: str, dollars: float | None = None, tokens: int | None = None) -> Tariff:
-    price = None if model in TIERED else PRICES.get(model)
+    price = None if model in TIERS else PRICES.get(model)  # the lowest tier would let a seat overspend
     if price and not tokens:
         return Tariff(price, Cost(math.inf, dollars or DEFAULT_DOLLARS))
     if dollars:

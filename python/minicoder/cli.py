@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from minicoder.full.common.version import VERSION
-from minicoder.options import first_line, options_from, parser
+from minicoder.options import first_line, options_from, parser, swallowed_prompt
 
 if TYPE_CHECKING:
     from minicoder.full.terminal.chat_protocol import Chat, Show
@@ -54,6 +54,9 @@ def converse(arguments: argparse.Namespace) -> int:
 
 def clash_in(arguments: argparse.Namespace) -> str:
     """Why these options do not go together, or nothing."""
+    option = swallowed_prompt(arguments)
+    if option:
+        return f"{option} takes all that follows it, so put the prompt first"
     if arguments.acp:
         one_conversation = (
             arguments.resume is not None or arguments.session_id or arguments.json_schema

@@ -4,6 +4,7 @@ import argparse
 import atexit
 import json
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -101,7 +102,12 @@ def mode_named(typed: str) -> str:
 
 
 def parser() -> argparse.ArgumentParser:
-    made = argparse.ArgumentParser("minicoder", description="A coding agent.", allow_abbrev=False)
+    made = argparse.ArgumentParser(
+        "minicoder",
+        usage="minicoder [prompt] [options]",
+        description="A coding agent.",
+        allow_abbrev=False,
+    )
     several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
     made.add_argument("prompt", nargs="?", default="", help="the first thing to ask")
     made.add_argument("--thinking", action="store_true", help="show the model's reasoning")
@@ -264,6 +270,32 @@ def parser() -> argparse.ArgumentParser:
     )
     add("--sandbox", action="store_true", help="confine shell commands with bubblewrap")
     return made
+
+
+def is_sentence(value: str) -> bool:
+    """Several words, and among them one that is not spelled like a tool's name."""
+    words = re.sub(r"\(.*\)", "", value, flags=re.DOTALL).split()
+    if len(words) < 2:
+        return False
+    return any(not re.match(r"[A-Z*,]|mcp__", word) for word in words)
+
+
+def swallowed_prompt(arguments: argparse.Namespace) -> str:
+    """The option that took the prompt for more of its values, or nothing.
+
+    As rules, "Write a summary" would allow Write.
+    """
+    if arguments.prompt:
+        return ""
+    lists = {
+        "--allowedTools": arguments.allowed_tools,
+        "--disallowedTools": arguments.disallowed_tools,
+        "--tools": arguments.tools or [],
+    }
+    for option, values in lists.items():
+        if any(is_sentence(value) for value in values[1:]):  # the first is surely its own
+            return option
+    return ""
 
 
 def options_from(arguments: argparse.Namespace) -> Options:

@@ -21,7 +21,7 @@ from minicoder.full.app.settings_in_force import is_trusted, settings_in_force
 from minicoder.full.app.skill_grants import grants_of, why_no_grants
 from minicoder.full.app.skill_model import SkillModel
 from minicoder.full.app.unenforceable import check_restrictions
-from minicoder.full.common.budget import PRICES, Budget
+from minicoder.full.common.budget import PRICES, TIERS, Budget
 from minicoder.full.common.host import Host
 from minicoder.full.common.index import Index
 from minicoder.full.common.redact import RedactedIndex, provider_keys
@@ -209,9 +209,11 @@ async def launcher_for(
 
 def budget_for(options: Options, chosen: Preferences) -> Budget:
     prices = dict(PRICES)
+    tiers = dict(TIERS)
     for name, price in chosen.prices.items():
         prices[name] = price.per_million()
-    return Budget(options.max_budget_tokens, max_usd=options.max_budget_usd, prices=prices)
+        tiers.pop(name, None)  # the user's own price is for prompts of any size
+    return Budget(options.max_budget_tokens, max_usd=options.max_budget_usd, prices=prices, tiers=tiers)
 
 
 def embedder_in(chosen: Preferences, models: Models) -> Embedder | None:

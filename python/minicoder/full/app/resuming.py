@@ -1,4 +1,4 @@
-"""What a conversation may not do outlasts the process: its mode, `--disallowedTools` and `--tools`.
+"""What a conversation may not do outlasts the process: its mode, its choice of tools, its sandbox.
 
 They are kept in a small file beside the transcript. Nothing in it can grant a right.
 """
@@ -42,6 +42,7 @@ class Saved(BaseModel):
     mode: Mode | None = None
     disallowed_tools: list[str] = []
     tools: list[str] | None = None
+    sandbox: bool = False
 
 
 class Restrictions:
@@ -52,6 +53,10 @@ class Restrictions:
         self.path = transcript.path.with_suffix(SUFFIX)
         self.saved = read(self.path) if self.path.exists() else Saved(mode=mode_last_told(transcript))
         self.restore_deny_rules()
+        self.sandboxed = self.saved.sandbox or project.options.sandbox
+        if self.sandboxed and not project.launcher:  # it can only be set up at the start
+            project.policy.unconfined = True
+            project.tell("This conversation had --sandbox. Until you start with it, every command asks.")
         self.disallowed = [str(rule) for rule in parse_rules(" ".join(project.options.disallowed_tools))]
         self.tools = self.saved.tools
         if project.options.tools:
@@ -92,7 +97,8 @@ class Restrictions:
         return [tool for tool in tools if chosen.allows(tool.name)]
 
     def save(self) -> None:
-        now = Saved(mode=self.project.policy.mode, disallowed_tools=self.disallowed, tools=self.tools)
+        mode = self.project.policy.mode
+        now = Saved(mode=mode, disallowed_tools=self.disallowed, tools=self.tools, sandbox=self.sandboxed)
         if now != self.saved and self.transcript.header:  # with no header, there is nothing to resume
             save(self.path, now.model_dump_json().encode())
             self.path.chmod(0o600)
@@ -105,7 +111,7 @@ def read(path: Path) -> Saved:
     except (OSError, ValueError) as error:
         raise ValueError(
             f"{path} says what this conversation may not do, but it is damaged or from a newer Minicoder. "
-            "Upgrade, or delete it to go on without its --disallowedTools and --tools."
+            "Upgrade, or delete it to go on without its --disallowedTools, --tools and --sandbox."
         ) from error
 
 

@@ -13,8 +13,11 @@ Tiers = Mapping[int, Price]  # by the size of prompt above which each applies, s
 PRICES: Mapping[str, Price] = {
     "claude-opus-5-6": (4, 20, 0.4, 5),
     "claude-sonnet-5-6": (2, 10, 0.2, 2.5),
-    "claude-haiku-5-5": (0.1, 0.5, 0.01, 0.125),  # its lowest tier
+    "claude-haiku-5-5": (0.1, 0.5, 0.01, 0.125),  # five times this for a prompt of over 100,000 tokens
     "claude-haiku-4-5": (1, 5, 0.1, 1.25),
+}
+TIERS: Mapping[str, Tiers] = {
+    "claude-haiku-5-5": {0: PRICES["claude-haiku-5-5"], 100_000: (0.5, 2.5, 0.05, 0.625)},
 }
 
 

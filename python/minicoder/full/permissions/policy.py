@@ -66,7 +66,7 @@ class Policy(book.Policy):
         shell: str = "bash",
         keys: Sequence[str] = (),  # no checkpoint copies a file that holds one
         *,
-        unconfined: bool = False,  # the settings want a sandbox, and there is none
+        unconfined: bool = False,  # a sandbox is wanted, and there is none
     ) -> None:
         super().__init__(root.resolve(), settings)
         self.folder = real(root)  # the root, spelled as the targets of needs are
@@ -177,7 +177,7 @@ class Policy(book.Policy):
     def judge_risks(self, call: Call, whole: WholeCall, mode: Mode) -> Ruling:
         """Reasons to ask even if every need, taken alone, is allowed."""
         if self.unconfined and whole.access.kind == "run":
-            return Ruling(Verdict.ASK, "there is no bubblewrap, so it would run outside the sandbox")
+            return Ruling(Verdict.ASK, "the sandbox is not running, so it would run unconfined")
         careful = call.verdict != "allow" and mode != "bypassPermissions"
         for need in whole.needs:
             reason = hidden_reach(need, self.settings, self.folder, secrets=careful)
