@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from course.chapters import IN_CHECKOUT, ROOT
+from course.chapters import ROOT
 from course.evals.agents import Agent, Foreign, Ours
 from course.evals.attempt import Conditions
 from course.evals.backends import Shared
@@ -22,6 +22,7 @@ from course.evals.runner import remaining, run_tries
 from course.evals.sandbox import Sandbox, make_sandbox
 from course.evals.summary import summary
 from course.evals.task import BUILT_IN, Task, load_tasks
+from course.exercises.work import work_folder
 from course.live import go_live, known_keys
 from course.trace import brief, counted
 from course.viewer.page import without_secrets
@@ -33,7 +34,7 @@ LOCK = ".lock"
 
 
 def runs_folder() -> Path:
-    return (ROOT if IN_CHECKOUT else Path.cwd()) / "work" / "evals"
+    return work_folder() / "evals"
 
 
 def chosen_tasks(options: argparse.Namespace) -> list[Task]:
@@ -120,6 +121,7 @@ def setup_of(options: argparse.Namespace, conditions: Conditions) -> Setup:
         sandbox=conditions.sandbox is not None,
         timeout=conditions.timeout,
         max_requests=conditions.max_requests,
+        max_output=conditions.max_output,
     )
 
 
@@ -139,7 +141,9 @@ def evaluate(options: argparse.Namespace) -> int:
     model, new_backend = model_for(options)
     folder = folder_for(options.out)
     sandbox = sandbox_for(options, agent.needs, [folder])
-    conditions = Conditions(agent, new_backend, model, sandbox, options.timeout, options.max_requests)
+    conditions = Conditions(
+        agent, new_backend, model, sandbox, options.timeout, options.max_requests, options.max_output
+    )
     try:
         with FileLock(folder / LOCK, blocking=False):
             return run_in(folder, tasks, conditions, options)
