@@ -12,7 +12,7 @@
 #
 # Wine 8 is not Windows. It crashes Python 3.12, and bash hangs there when it must fork, so a command can
 # have no pipe and no second program. Its taskkill cannot end a tree, so a chapter cannot stop a command.
-# There is no PowerShell, git, coreutils, console window or NTFS.
+# There is no PowerShell, git, coreutils, symbolic link, console window or NTFS.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 repository=$PWD
@@ -29,7 +29,7 @@ bare_wine() {
   env -i PATH="$PATH" HOME="$folder" LANG=C.UTF-8 PIP_COMPILE=false \
     WINEPREFIX="$WINEPREFIX" WINEDEBUG=-all WINEDLLOVERRIDES="mscoree=;mshtml=" \
     WINEPATH="Z:$folder/python;Z:$folder/python/Library/bin;C:/Program Files/Git/cmd" \
-    wine "$@"
+    PYTHONPATH="${python_path:-}" wine "$@"
 }
 
 # With pipes, as in CI, whatever this script's own input and output are.
@@ -120,7 +120,9 @@ tests() {
     windows python run.py eval --help >/dev/null  # which installs the agent's packages
     windows .venv/Scripts/python.exe -m pip install -q --no-index --find-links wheels "${test_packages[@]}"
   fi
-  check .venv/Scripts/python.exe -m pytest -q -n 1 --max-worker-restart 100 --timeout 60 --tb=short "${paths[@]}"
+  local python_path="C:/minicoder/python;C:/minicoder"  # as `run.py test` sets it
+  check .venv/Scripts/python.exe -m pytest -q -n 1 --max-worker-restart 100 --timeout 60 --tb=short \
+    "${beyond_wine[@]/#/--deselect=tests/}" "${paths[@]}"
 }
 
 usual_tests=(  # paths, files, transcripts, settings, rewind and processes
@@ -131,6 +133,13 @@ usual_tests=(  # paths, files, transcripts, settings, rewind and processes
   tests/defaults/test_file_changes.py
   tests/extras/test_rewind.py
   tests/memory/test_notes.py
+)
+beyond_wine=(  # they need git, a symbolic link, or a bash that can fork
+  permissions/test_policy.py::test_git_
+  permissions/test_settings.py::test_trust_is_asked_once
+  permissions/test_policy.py::test_path_rules_judge_the_real_file
+  permissions/test_policy.py::test_a_link_does_not_widen
+  defaults/test_file_changes.py::test_a_save_during_a_formatter_hook
 )
 test_packages=(hypothesis pytest pytest-asyncio pytest-timeout pytest-xdist)
 trap 'wineserver --kill || true' EXIT  # of this prefix alone
