@@ -3,7 +3,7 @@
 #
 #   tests/platforms/wine.sh                    all three of these:
 #   tests/platforms/wine.sh demos [N ...]
-#   tests/platforms/wine.sh grade
+#   tests/platforms/wine.sh grade [N ...]
 #   tests/platforms/wine.sh tests [PATH ...]
 #   tests/platforms/wine.sh python ARGUMENT ...
 #
@@ -11,7 +11,8 @@
 # Debian's wine, wine64 and binutils-mingw-w64-x86-64. All that it makes is in work/wine, or in WINE_FOLDER.
 #
 # Wine 8 is not Windows. It crashes Python 3.12, and bash hangs there when it must fork, so a command can
-# have no pipe and no second program. There is no PowerShell, git, console window or NTFS.
+# have no pipe and no second program. Its taskkill cannot end a tree, so a chapter cannot stop a command.
+# There is no PowerShell, git, coreutils, symbolic link, console window or NTFS.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 repository=$PWD
@@ -28,7 +29,7 @@ bare_wine() {
   env -i PATH="$PATH" HOME="$folder" LANG=C.UTF-8 PIP_COMPILE=false \
     WINEPREFIX="$WINEPREFIX" WINEDEBUG=-all WINEDLLOVERRIDES="mscoree=;mshtml=" \
     WINEPATH="Z:$folder/python;Z:$folder/python/Library/bin;C:/Program Files/Git/cmd" \
-    wine "$@"
+    PYTHONPATH="${python_path:-}" wine "$@"
 }
 
 # With pipes, as in CI, whatever this script's own input and output are.
@@ -52,6 +53,8 @@ set_up_windows() {
   mkdir -p "$git_folder/cmd" "$git_folder/../tmp"
   cp -r "$folder/msys/Library/usr/." "$git_folder"
   echo "@exit /b 1" >"$git_folder/cmd/git.bat"
+  # Under Wine it starts every command with a warning, which this makes an empty string.
+  sed -i 's/Cygwin WARNING:/\x00ygwin WARNING:/' "$git_folder/bin/msys-2.0.dll"
 
   # Packages written in Rust get random numbers from a library that Wine 8 lacks.
   printf 'EXPORTS\nProcessPrng = advapi32.SystemFunction036\n' >"$folder/random.def"
@@ -100,23 +103,48 @@ demos() {
   done
 }
 
+# The other stages give bash a pipe or a list of programs, or need `mkdir` and `cat`.
 grade() {
-  check python run.py grade 11 --jobs 1 --timeout 120 -- python steps/11_mcp/main.py
+  local stages=("$@")
+  [ $# -gt 0 ] || stages=(1 3 7 8 10 11)
+  for stage in "${stages[@]}"; do
+    check python run.py grade "$stage" --only --timeout 120 -- python steps/11_mcp/main.py
+  done
 }
 
 # On Windows a test that runs out of time ends its process, so the tests run in a worker that is replaced.
 tests() {
-  windows python run.py eval --help >/dev/null  # which installs the agent's packages
-  windows .venv/Scripts/python.exe -m pip install -q --no-index --find-links wheels "${test_packages[@]}"
-  check .venv/Scripts/python.exe -m pytest -q -n 1 --max-worker-restart 100 --tb=short "$@"
+  local paths=("$@")
+  [ $# -gt 0 ] || paths=("${usual_tests[@]}")
+  if [ ! -e .venv/Scripts/pytest.exe ]; then
+    windows python run.py eval --help >/dev/null  # which installs the agent's packages
+    windows .venv/Scripts/python.exe -m pip install -q --no-index --find-links wheels "${test_packages[@]}"
+  fi
+  local python_path="C:/minicoder/python;C:/minicoder"  # as `run.py test` sets it
+  check .venv/Scripts/python.exe -m pytest -q -n 1 --max-worker-restart 100 --timeout 60 --tb=short \
+    "${beyond_wine[@]/#/--deselect=tests/}" "${paths[@]}"
 }
 
+usual_tests=(  # paths, files, transcripts, settings, rewind and processes
+  tests/platforms
+  tests/core/test_{files,prompt,search,transcript}.py
+  tests/pairs/test_{file_tools,transcripts}.py
+  tests/permissions/test_{policy,settings}.py
+  tests/defaults/test_file_changes.py
+  tests/extras/test_rewind.py
+  tests/memory/test_notes.py
+)
+beyond_wine=(  # they need git, a symbolic link, or a bash that can fork
+  permissions/test_policy.py::test_git_
+  permissions/test_settings.py::test_trust_is_asked_once
+  permissions/test_policy.py::test_path_rules_judge_the_real_file
+  permissions/test_policy.py::test_a_link_does_not_widen
+  defaults/test_file_changes.py::test_a_save_during_a_formatter_hook
+)
 test_packages=(hypothesis pytest pytest-asyncio pytest-timeout pytest-xdist)
 trap 'wineserver --kill || true' EXIT  # of this prefix alone
 boot
 [ -e "$folder/ready" ] || set_up_windows
-# Under Wine the first bash of a session prints a warning. This one takes it, and stays until we leave.
-exec 7> >(bare_wine "$git_folder/bin/bash.exe" -c read >/dev/null 2>&1)
 copy_the_tree
 [ -d "$copy/wheels" ] || fetch_wheels
 cd "$copy"
