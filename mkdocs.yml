@@ -69,6 +69,7 @@ nav:
       - beyond/skills.md
       - beyond/search.md
       - beyond/injection.md
+      - beyond/evals.md
   - Guides:
       - browser.md
       - live.md

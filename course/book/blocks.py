@@ -175,6 +175,12 @@ class Blocks:
         own = f"`{command} --trace out.html`"
         text(f"[Step through this run]({self.link(path)}), or record your own with {own}.")
 
+    def recorded(self, name: str) -> None:
+        """A real model's run cannot be made again, so only the viewer around it is renewed."""
+        path = ASSETS / "traces" / f"{name}.html"
+        self.files[path] = viewer.page(viewer.run_in(path.read_text("utf-8")))
+        text(f"[Step through this run]({self.link(path)}).")
+
     def picture(self, alt: str, svg: str) -> None:
         self.files[self.picture_path(alt)] = svg
         text(f"![{alt}]({self.link(self.picture_path(alt))})")
@@ -256,7 +262,7 @@ class Blocks:
         text("\n".join(rows))
 
     def functions(self) -> dict[str, Any]:
-        names = "snippet checkpoint code diff output usage trace sequence boxes screenshot"
+        names = "snippet checkpoint code diff output usage trace recorded sequence boxes screenshot"
         names += " chapter_table exercise value limits replaced"
         return {name: getattr(self, name) for name in names.split()} | {
             "text": text,

@@ -1,0 +1,1 @@
+assert says("7341")
