@@ -41,7 +41,7 @@ def numbers(version: str) -> list[int]:
 
 
 def is_met(requirement: str) -> bool:
-    if ";" in requirement:  # for one platform, which is pip's to judge; each of these comes with mcp
+    if ";" in requirement:  # for one platform, which is pip's to judge; another package brings it in
         return True
     try:
         have = numbers(metadata.version(name_of(requirement)))
