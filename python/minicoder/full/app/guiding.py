@@ -33,7 +33,8 @@ def guided_if_small(
     model: Model, project: Project, policy: Policy, model_name: Callable[[], str | None], role: str
 ) -> Model:
     @cache
-    def guide(system: str) -> Model:
+    def guide(system: str, _endpoint: tuple[str, str]) -> Model:
+        """Each model has its own, since a guide that has given up stays so."""
         from minicoder.full.guide.guide import Guide  # a capable model never needs it
 
         if project.options.guide == "auto":
@@ -44,7 +45,9 @@ def guided_if_small(
 
     def stream(request: Request) -> Events:
         if request.tools and needs_a_guide(project, model_name()):
-            return guide(request.system)(request)
+            models = project.models
+            endpoint = (models.connection.endpoint.base_url, models.meant_by(model_name()))
+            return guide(request.system, endpoint)(request)
         return model(request)
 
     return stream

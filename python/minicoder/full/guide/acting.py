@@ -1,14 +1,18 @@
 """The model says what to do, as a short list of steps. Each step then becomes a call."""
 
+import os
 import re
 import shlex
 
+from minicoder.full.common.redact import holds_placeholder
+from minicoder.full.guide.files import Files
 from minicoder.full.guide.looking import where_to_start
-from minicoder.full.guide.rewriting import new_file, part_of_file, whole_file
+from minicoder.full.guide.rewriting import changed_part, new_file, part_of_file, whole_file
 from minicoder.full.guide.round import Round, Situation
 from minicoder.full.guide.schemas import list_of, object_of, one_of, words
 from minicoder.full.guide.story import told_of_words, told_of_write
 from minicoder.messages import Json
+from minicoder.tool import Call
 
 MAX_STEPS = 5
 BASIC_TOOLS = ("Read", "Grep", "Write", "Edit", "Bash")
@@ -57,7 +61,7 @@ def possible_steps(now: Situation) -> dict[str, Json]:
 
 
 async def ask_for_plan(now: Situation, kinds: dict[str, Json]) -> tuple[str, list[Intent]]:
-    has_acted = any(step.name not in ("Read", "Grep") for step in now.job.steps)
+    has_acted = any(not step.only_looks for step in now.job.steps)
     question = "Say what is wrong or missing, and in which files. Then give the steps that put it right."
     if has_acted:
         question = "Say briefly whether that is done now. If it is, give no steps."
@@ -72,14 +76,19 @@ async def ask_for_plan(now: Situation, kinds: dict[str, Json]) -> tuple[str, lis
     fewest = 1 if now.job.from_user and not has_acted else 0
     schema = object_of(**fields, steps=list_of(any_step, fewest, MAX_STEPS))
     answer = await now.interview.in_json(question, schema)
-    intents: list[Intent] = []
-    for step in answer["steps"]:
-        for kind, target in step.items():
-            if kind == "create" and now.files.exists(target):
-                kind = "edit"
-            if (kind, target) not in intents:
-                intents.append((kind, target))
-    return answer["plan"], intents
+    intents = [intent_of(step, now.files) for step in answer["steps"]]
+    return answer["plan"], list(dict.fromkeys(intents))
+
+
+def intent_of(step: Json, files: Files) -> Intent:
+    [(kind, target)] = step.items()
+    if kind == "create" and target.startswith("~/"):
+        target = os.path.expanduser(target)
+    if kind == "create" and files.exists(target):
+        kind = "edit"
+    if kind in ("edit", "read", "delete"):
+        target = files.name_of(target)
+    return kind, target
 
 
 async def act(now: Situation) -> Round | None:
@@ -95,8 +104,11 @@ async def act(now: Situation) -> Round | None:
     actions = Round(plan)
     for kind, target in intents:
         call = await call_for(now, kind, target)
-        if call and not (is_repeat(now, call) and not actions.calls):
-            actions.calls.append(call)
+        if call is None or (not actions.calls and is_repeat(now, call)):
+            continue
+        actions.calls.append(call)
+        if holds_placeholder(Call("", *call)):  # it will fail, and a later step might delete the only copy
+            break
     return actions if actions.calls else None
 
 
@@ -104,7 +116,9 @@ def reads_first(now: Situation, intents: list[Intent]) -> Round:
     pages = now.job.pages()
     reads = Round()
     for path in dict.fromkeys(target for kind, target in intents if kind in ("edit", "read")):
-        if path not in pages and path not in now.job.unusable():
+        if path in now.job.unusable():
+            continue
+        if path not in pages:
             reads.calls.append(("Read", now.files.read(path, where_to_start(now, path))))
         elif ("read", path) in intents:
             reads.calls.append(("Read", now.files.read(path, pages[path].last_line + 1)))
@@ -113,8 +127,7 @@ def reads_first(now: Situation, intents: list[Intent]) -> Round:
 
 def is_repeat(now: Situation, call: tuple[str, Json]) -> bool:
     """Was it among the last calls made? With nothing new before it, it would only end the same way."""
-    last_round = now.job.rounds[-1] if now.job.rounds else []
-    return any((step.name, step.arguments) == call for step in last_round)
+    return any((step.name, step.arguments) == call for step in now.job.last_round)
 
 
 async def call_for(now: Situation, kind: str, target: str) -> tuple[str, Json] | None:
@@ -125,7 +138,7 @@ async def call_for(now: Situation, kind: str, target: str) -> tuple[str, Json] |
     if kind == "use":
         tool = now.tools[target]
         question = f"{now.brief}\n{tool.name}: {tool.description}\nGive its arguments, as JSON."
-        return tool.name, await now.interview.in_json(question, tool.schema)
+        return tool.name, await now.interview.in_unchecked_json(question, tool.schema)
     if kind == "create":
         return write(now, target, await new_file(now.interview, now.brief, target))
     return await change(now, target)
@@ -139,8 +152,11 @@ async def change(now: Situation, path: str) -> tuple[str, Json] | None:
         content = await whole_file(now.interview, now.brief, path, page)
         if content.rstrip() == page.text.rstrip():
             return None
-        return write(now, path, content)
-    before, after = await part_of_file(now.interview, now.brief, path, page)
+        if path not in now.disguised:
+            return write(now, path, content)
+        before, after = changed_part(page, content)  # a Write would save the disguise
+    else:
+        before, after = await part_of_file(now.interview, now.brief, path, page)
     if after == before:
         return None
     return "Edit", {"file_path": now.files.absolute(path), "old_string": before, "new_string": after}

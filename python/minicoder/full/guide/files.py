@@ -6,12 +6,16 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from minicoder.full.guide.job import Job
+from minicoder.full.common.encoding import to_utf8
+from minicoder.full.guide.job import Job, from_root
+from minicoder.full.tools.files import load
+from minicoder.full.tools.splice import restyle
 from minicoder.messages import Json
 
 MAX_LISTED = 40
 PAGE_LINES = 200
-WORD = re.compile(r"[\w./\\-]*\w")
+WORD = re.compile(r"[\w./\\-]+")
+ON_ANOTHER_MACHINE = re.compile(r"[/\\]{2}")  # as Windows takes the end of a URL, and it would connect
 HIT = re.compile(r"^([^:\n]+):(\d+):", re.MULTILINE)  # a line of Grep's
 
 
@@ -37,16 +41,28 @@ class Files:
 
     def choices(self, job: Job) -> list[str]:
         """The listed ones, and those that the request or a search has pointed to."""
-        words = set(WORD.findall(job.request))
+        words = {word.rstrip("./\\-") for word in WORD.findall(job.request)}
         named = [name for name in self.names if name.rpartition("/")[2] in words]
-        written_out = [word for word in sorted(words) if self.exists(word)]
+        written_out = [word for word in sorted(words) if self.exists(word)][:MAX_LISTED]
         used = [step.path for step in job.steps if self.exists(step.path)]
         choices = dict.fromkeys([*self.listed(), *named[:MAX_LISTED], *written_out, *first_hits(job), *used])
         unusable = job.unusable()
         return [path for path in choices if path not in unusable]
 
     def exists(self, path: str) -> bool:
-        return os.path.isfile(self.root / path)
+        return not ON_ANOTHER_MACHINE.match(path) and os.path.isfile(self.root / path)
+
+    def holds(self, path: str, text: str) -> bool:
+        """Would it leave the file as it is, to save this text there?"""
+        try:
+            data = to_utf8(load(self.root / path))
+            return restyle(text, like=data) == data
+        except (OSError, ValueError):
+            return False
+
+    def name_of(self, path: str) -> str:
+        """The one that a job's steps know it by, however it was spelt."""
+        return from_root(self.absolute(path), self.root)
 
     def absolute(self, path: str) -> str:
         """A relative path would be ambiguous after a `cd`."""

@@ -38,6 +38,7 @@ class Guide:
     tell: Callable[[str], None]
     listing: str = field(default="", init=False)  # as it was at first, so that the story only grows
     is_question: bool = field(default=False, init=False)  # the job in hand
+    disguised: set[str] = field(default_factory=set, init=False)
     has_given_up: bool = field(default=False, init=False)
 
     async def __call__(self, request: Request) -> Events:
@@ -69,7 +70,18 @@ class Guide:
         images = images_in(request.messages)
         interview = Interview(self.model, system, story, images, request.max_tokens, self.tell)
         tools = {tool.name: tool for tool in request.tools}
-        return Situation(interview, latest_job(request.messages, files.root), files, tools, self.rules)
+        job = latest_job(request.messages, files.root)
+        self.check_reads(job, files)
+        return Situation(interview, job, files, tools, self.rules, self.disguised)
+
+    def check_reads(self, job: Job, files: Files) -> None:
+        """At once, before anything else can have changed their files."""
+        for step in job.last_round:
+            page = step.page
+            if page and page.is_short:
+                self.disguised.discard(step.path)
+                if not files.holds(step.path, page.text):
+                    self.disguised.add(step.path)
 
     async def next_round(self, now: Situation) -> Round | None:
         if not now.job.rounds:
@@ -84,7 +96,7 @@ class Guide:
     def last_question(self, now: Situation) -> str:
         if self.is_question or not now.job.from_user:
             return f"Now answer the user: {now.request}"
-        actions = [step for step in now.job.steps if step.name not in ("Read", "Grep")]
+        actions = [step for step in now.job.steps if not step.only_looks]
         if not actions:  # or it would say that it had done the job
             return "No file was changed, and no command was run. Tell the user so, and why, in one sentence."
         if all(step.name in ("Write", "Edit") and not step.failed for step in actions):
@@ -103,12 +115,10 @@ async def is_only_a_question(interview: Interview) -> bool:
 
 def is_over(job: Job) -> bool:
     """Asked to go on after its plan has gone through, a small model finds something to spoil."""
-    if not job.rounds:
-        return False
-    last = job.rounds[-1]
+    last = job.last_round
     if len(job.rounds) >= MAX_ROUNDS:
         return True
-    if any(step.was_denied and step.name != "Read" for step in last):  # it must try no other route
+    if any(step.was_denied and not step.only_looks for step in last):  # it must try no other route
         return True
     has_saved = any(step.name == "Write" for step in last)
     return has_saved and not any(step.failed for step in last)

@@ -43,6 +43,13 @@ class Interview:
     async def in_json(self, question: str, schema: Json) -> Json:
         from jsonschema import Draft202012Validator  # slow to load
 
+        value = await self.in_unchecked_json(question, schema)
+        if not Draft202012Validator(schema).is_valid(value):
+            raise Unconstrained
+        return value
+
+    async def in_unchecked_json(self, question: str, schema: Json) -> Json:
+        """For a tool's schema, which may be of any draft and refer to any address. The tool checks it."""
         request = Constrained(self.system, [], self.messages(question), self.max_tokens, schema=schema)
         try:
             words = await self.listen(self.model(request), is_enough=lambda _: False)
@@ -51,10 +58,10 @@ class Interview:
                 raise Unconstrained from error
             raise
         try:
-            value: Json = from_json(words)
+            value = from_json(words)
         except ValueError:
             raise Unconstrained from None
-        if not Draft202012Validator(schema).is_valid(value):
+        if not isinstance(value, dict):
             raise Unconstrained
         return value
 

@@ -4,9 +4,12 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from minicoder.compaction.prune import CLEARED, SUPERSEDED
 from minicoder.messages import Block, Json, Message, is_reminder, text_of
 
 NUMBERED_LINE = re.compile(r"^\d+\t(.*\n?)", re.MULTILINE)
+NUMBERED_START = re.compile(r"\A(\d+)\t.*\n?(?:\d+\t.*\n?)*")
+REMINDER = "\n<system-reminder>\n"
 MORE = re.compile(r"\[There is more: read on with offset=\d+\.\]")
 EMPTY = "[The file is empty.]"
 DENIED = "Permission denied: "
@@ -46,6 +49,10 @@ class Step:
     failed: bool
 
     @property
+    def only_looks(self) -> bool:
+        return self.name in ("Read", "Grep")
+
+    @property
     def was_denied(self) -> bool:
         return self.failed and self.result.startswith(DENIED)
 
@@ -56,15 +63,22 @@ class Step:
             return None
         if self.result.startswith(EMPTY):
             return Page("")
-        if not NUMBERED_LINE.match(self.result):
+        shown = self.result.partition(REMINDER)[0]
+        numbered = NUMBERED_START.match(shown)
+        if not numbered:
             return None
-        text = "".join(NUMBERED_LINE.findall(self.result))
-        return Page(text, self.arguments.get("offset") or 1, goes_on=bool(MORE.search(self.remarks)))
+        lines = NUMBERED_LINE.findall(numbered[0])
+        rest = shown[numbered.end() :]
+        if rest and not MORE.match(rest):  # the result was too long, and was cut in the middle of a line
+            lines.pop()
+        if not lines:
+            return None
+        return Page("".join(lines), first_line=int(numbered[1]), goes_on=bool(rest))
 
     @property
     def remarks(self) -> str:
         """What a Read said beside the file's lines, such as the rules of its folder."""
-        return NUMBERED_LINE.sub("", self.result).strip()
+        return NUMBERED_START.sub("", self.result).strip()
 
 
 @dataclass
@@ -76,6 +90,10 @@ class Job:
     @property
     def steps(self) -> list[Step]:
         return [step for steps in self.rounds for step in steps]
+
+    @property
+    def last_round(self) -> list[Step]:
+        return self.rounds[-1] if self.rounds else []
 
     def has_used(self, *names: str) -> bool:
         return any(step.name in names for step in self.steps)
@@ -94,7 +112,8 @@ class Job:
 
     def unusable(self) -> set[str]:
         """The files of which a Read brought no text. Another would not either."""
-        return {step.path for step in self.steps if step.name == "Read" and not step.page}
+        reads = [step for step in self.steps if step.name == "Read"]
+        return {step.path for step in reads if not step.page and step.result not in (CLEARED, SUPERSEDED)}
 
 
 def from_root(path: str, root: Path) -> str:

@@ -2,15 +2,18 @@
 
 import re
 import textwrap
+from collections.abc import Iterable
 
 from minicoder.full.guide.interview import Interview
 from minicoder.full.guide.job import Page
 from minicoder.full.guide.schemas import STRING, between, object_of
 from minicoder.full.guide.story import fenced
 
-FIRST_BLOCK = re.compile(r"^```+[^`\n]*\n(.*?)^```+[ \t]*$", re.DOTALL | re.MULTILINE)
-OUTERMOST_BLOCK = re.compile(r"^```+[^`\n]*\n(.*)^```+[ \t]*$", re.DOTALL | re.MULTILINE)
+OPENING_FENCE = re.compile(r"^```+[^`\n]*\n", re.MULTILINE)
+ONE_BLOCK = re.compile(r"(```+)[^`\n]*\n(?P<text>.*?)^\1`*[ \t]*$", re.DOTALL | re.MULTILINE)
+OUTERMOST_BLOCK = re.compile(r"^```+[^`\n]*\n(?P<text>.*)^```+[ \t]*$", re.DOTALL | re.MULTILINE)
 IS_A_DIFF = re.compile(r"```+ *(diff|patch)\b|.*\n(--- .*\n\+\+\+ |@@ -\d)")
+INDENT = re.compile(r"^[ \t]*(?=\S)", re.MULTILINE)
 PATCHES = (".diff", ".patch")
 MARKDOWN = (".md", ".markdown", ".mdx")
 IN_A_BLOCK = "in one code block, and nothing else."
@@ -25,7 +28,10 @@ async def whole_file(interview: Interview, brief: str, path: str, page: Page) ->
         f"{brief}\nMake the change, if any, that this needs in {path}, and keep its other lines as they are. "
         f"Give the whole of {path}"
     )
-    return await text_for(interview, question, path, page.text)
+    text = await text_for(interview, question, path, page.text)
+    if page.text and not page.text.endswith("\n") and not text.endswith("\n\n"):
+        return text.removesuffix("\n")  # a code block always ends in one
+    return text
 
 
 async def part_of_file(interview: Interview, brief: str, path: str, page: Page) -> tuple[str, str]:
@@ -33,7 +39,9 @@ async def part_of_file(interview: Interview, brief: str, path: str, page: Page) 
     number = between(page.first_line, page.last_line)
     question = f"{brief}\nWhich lines of {path} must change? Give the first and the last, as JSON."
     chosen = await interview.in_json(question, object_of(first_line=number, last_line=number))
-    before = unique_lines(page, min(chosen.values()), max(chosen.values()))
+    first, last = sorted(chosen.values())
+    start, end = widened(page, first - page.first_line, last - page.first_line + 1)
+    before = "".join(page.lines[start:end])
     question = (
         f"{brief}\nHere is a part of {path}:\n{fenced(before)}\n"
         "Make the change that this needs, and keep the indentation. Give only that part,"
@@ -42,17 +50,35 @@ async def part_of_file(interview: Interview, brief: str, path: str, page: Page) 
     return before, fitted(before, after)
 
 
-def unique_lines(page: Page, first: int, last: int) -> str:
-    """Those lines, and as many around them as it takes for Edit to find them only once."""
+def changed_part(page: Page, text: str) -> tuple[str, str]:
+    """The lines in which a page and its new text differ, as they are and as they should be."""
+    old, new = page.lines, Page(text).lines
+    same_above = count_same(old, new)
+    same_below = count_same(reversed(old[same_above:]), reversed(new[same_above:]))
+    start, end = widened(page, same_above, len(old) - same_below)
+    added = len(new) - len(old)
+    return "".join(old[start:end]), "".join(new[start : end + added])
+
+
+def count_same(old: Iterable[str], new: Iterable[str]) -> int:
+    count = 0
+    for old_line, new_line in zip(old, new, strict=False):
+        if old_line != new_line:
+            break
+        count += 1
+    return count
+
+
+def widened(page: Page, start: int, end: int) -> tuple[int, int]:
+    """That slice of its lines, with as many around it as it takes for Edit to find it only once."""
     lines = page.lines
-    start = first - page.first_line
-    end = last - page.first_line + 1
-    text = "".join(lines[start:end])
-    while text != page.text and (not text.strip() or page.text.count(text) > 1):
-        start = max(start - 1, 0)
-        end += 1
+    while True:
         text = "".join(lines[start:end])
-    return text
+        is_unique = page.text.find(text) == page.text.rfind(text)
+        if text == page.text or (text.strip() and is_unique):
+            return start, end
+        start = max(start - 1, 0)
+        end = min(end + 1, len(lines))
 
 
 def fitted(before: str, after: str) -> str:
@@ -60,25 +86,41 @@ def fitted(before: str, after: str) -> str:
     body = after.strip("\n")
     if not body:
         return ""
-    if not indent_of(body):
-        body = textwrap.indent(body, indent_of(before))
+    if not margin_of(body):
+        body = textwrap.indent(body, margin_of(before))
     leading = before.removesuffix(before.lstrip("\n"))
     trailing = before.removeprefix(before.rstrip("\n"))
     return leading + body + trailing
 
 
-def indent_of(text: str) -> str:
-    first_line = text.lstrip("\n").partition("\n")[0]
-    return first_line.removesuffix(first_line.lstrip())
+def margin_of(text: str) -> str:
+    """The indentation of its least indented line."""
+    indents: list[str] = INDENT.findall(text)
+    return min(indents, key=len, default="")
+
+
+def first_block(words: str) -> re.Match[str] | None:
+    """None until it is closed, by a fence as long as the one that opened it."""
+    opening = OPENING_FENCE.search(words)
+    return ONE_BLOCK.match(words, opening.start()) if opening else None
+
+
+def is_unfenced(words: str, before: str) -> bool:
+    """Has the reply no block around the text, only the text's own? Then some old lines stand outside."""
+    found = OUTERMOST_BLOCK.search(words)
+    if not found or "```" not in before:
+        return False
+    outside = set(words.splitlines()) - set(found[0].splitlines())
+    return any(line.strip() and line in outside for line in before.splitlines())
 
 
 async def text_for(interview: Interview, question: str, path: str, before: str) -> str:
-    expects_blocks = "```" in before or path.endswith(MARKDOWN)
+    expects_blocks = "```" in before or path.lower().endswith(MARKDOWN)
 
     def plain_block(words: str) -> re.Match[str] | None:
         """The first block, if nothing suggests that its closing fence belongs to the file."""
-        found = FIRST_BLOCK.search(words)
-        if found and not expects_blocks and "```" not in found[1]:
+        found = first_block(words)
+        if found and not expects_blocks and "```" not in found["text"]:
             return found
         return None
 
@@ -88,9 +130,13 @@ async def text_for(interview: Interview, question: str, path: str, before: str) 
         return bool(found and words[found.end() :].strip())
 
     words = await interview.in_words(f"{question} {IN_A_BLOCK}", has_moved_on)
+    if is_unfenced(words, before):
+        if words.partition("\n")[0] == before.partition("\n")[0]:
+            return words.rstrip("\n") + "\n"
+        return before  # its first line may be talk
     found = plain_block(words) or OUTERMOST_BLOCK.search(words)
     if found and (path.endswith(PATCHES) or not IS_A_DIFF.match(found[0])):
-        return found[1]
+        return found["text"]
     # It gave a diff, or no block at all, and then there is no telling the file's text from talk about it.
     answer = await interview.in_json(f"{question} as JSON.", object_of(text=STRING))
     return str(answer["text"])

@@ -18,6 +18,7 @@ class Situation:
     files: Files
     tools: dict[str, Tool]
     rules: str  # the project's
+    disguised: set[str]  # the files that a Read did not show as they are, such as one with a hidden password
 
     @property
     def request(self) -> str:
