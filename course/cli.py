@@ -30,7 +30,9 @@ COMMANDS = {
     "progress": learning("progress", "see how far you are"),
     "grade": Command("course.grader.cli:main", "N [-- COMMAND]: judge an agent of your own", anywhere=True),
     "eval": Command("course.evals.cli:main", "measure how many tasks an agent does", ("*",), anywhere=True),
-    "notebook": Command("course.notebooks:main", "N: open that chapter's notebook", ("*", "[notebooks]")),
+    "notebook": Command(
+        "course.notebooks:main", "N: open that chapter's notebook", ("*", "[notebooks]"), anywhere=True
+    ),
     "bench": Command("benchmarks.cli:main", "time the agent", ("*", "[test]")),
     "test": Command("course.checks:test", "run the tests", ("*", "[test]", "[docs]", "[bundle]")),
     "lint": Command(

@@ -7,12 +7,15 @@ import os
 import sys
 import tempfile
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from course.chapters import ROOT, Chapter, chapter
+from course.chapters import IN_CHECKOUT, ROOT, Chapter, chapter
+from course.exercises.work import work_folder
+from course.program import program
 
-FOLDER = ROOT / "work" / "notebooks"
+FOLDER = work_folder() / "notebooks"
 VERSION = 2  # of a copy's format; it goes up when older copies can no longer run
 KERNEL = {"name": "python3", "display_name": "Minicoder", "language": "python"}
 
@@ -38,7 +41,7 @@ def earlier_edition(this: Chapter) -> str:
     return (
         f"This notebook is from an earlier edition of the book, and cannot run on today's chapter "
         f"{this.number}. Its text and saved outputs can still be read. For a fresh one, rename "
-        f"{this.folder.name}.ipynb and run `python run.py notebook {this.number}` again."
+        f"{this.folder.name}.ipynb and run `{program()} notebook {this.number}` again."
     )
 
 
@@ -85,6 +88,8 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     parser.add_argument("--port", type=int, help="the first one to try (default: 8888)")
     options = parser.parse_args(arguments)
+    if not IN_CHECKOUT and not (find_spec("notebook") and find_spec("jupytext")):
+        raise ValueError("The notebooks need more packages. Install minicoder[notebooks].")
     try:
         path = make(chapter(options.chapter), FOLDER)
     except OSError as error:

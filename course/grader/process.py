@@ -67,6 +67,7 @@ class Process:
             if running:
                 taskkill = Path(os.environ["SYSTEMROOT"], "System32", "taskkill")
                 subprocess.run([taskkill, "/T", "/F", "/PID", str(self.child.pid)], capture_output=True)
+                self.child.kill()  # taskkill may have failed, and we are about to wait
         else:
             with suppress(OSError):
                 os.killpg(self.child.pid, signal.SIGSTOP)  # so that it starts nothing while we look

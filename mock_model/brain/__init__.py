@@ -7,6 +7,7 @@ from mock_model.backend import Json
 from mock_model.brain.conversation import CATCHING_UP, Conversation, understand
 from mock_model.brain.follow import follow
 from mock_model.brain.job import SIGN_OFF, Job
+from mock_model.brain.python3 import with_either_python
 from mock_model.brain.replay import Step, replay
 from mock_model.brain.toolbox import NAMES, Toolbox
 from mock_model.brain.wording import listed
@@ -31,7 +32,7 @@ def _next_step(talk: Conversation) -> Step:
     if not talk.request:
         return Step("There is no earlier request in this conversation, so I have nothing to carry on with.")
     job = Job(talk, Toolbox(talk.tools))
-    step = replay(follow(job), talk)
+    step = replay(with_either_python(follow(job)), talk)
     if step.calls:
         return _catch_up(job, step) or step
     answer = f"{step.say}\n\n{job.rule(SIGN_OFF)}".strip()

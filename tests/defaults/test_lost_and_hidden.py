@@ -4,6 +4,7 @@ import asyncio
 import json
 import socket
 import subprocess
+import sys
 
 import pytest
 
@@ -159,6 +160,7 @@ def test_an_empty_field_adds_nothing_to_a_skills_description(root):
     assert read_skill(root / "commands/ship.md", root).description == "Ship it"
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="a job does this there")
 async def test_an_mcp_server_is_on_the_lifeline_while_it_runs(root):
     server = Server(name="quiet", command="git", args=["hash-object", "--stdin"])
     async with started(server, root, Output(100)) as pipe:

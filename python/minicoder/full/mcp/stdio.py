@@ -8,7 +8,8 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import cast
 
-from minicoder.full.common.process import LIFELINE, Child, Output, environment, locate
+from minicoder.full.common import windows_job
+from minicoder.full.common.process import Child, Family, Output, environment, locate
 from minicoder.full.mcp.entry import Server
 from minicoder.mcp.client import MAX_MESSAGE_BYTES
 from minicoder.messages import Json
@@ -26,11 +27,10 @@ class Listener(Child):
         super().__init__(log, log)
         self.log = log
         self.lines = asyncio.StreamReader(MAX_MESSAGE_BYTES)
-        self.pid: int | None = None  # until the child exists
+        self.family: Family | None = None  # until the child exists
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self.pid = cast(asyncio.SubprocessTransport, transport).get_pid()
-        LIFELINE.add(self.pid)  # so that it ends even if we are killed
+        self.family = Family(cast(asyncio.SubprocessTransport, transport).get_pid())
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == STDOUT:
@@ -44,9 +44,8 @@ class Listener(Child):
 
     def process_exited(self) -> None:
         super().process_exited()
-        if self.pid is not None:
-            kill_tree(self.pid)  # a child of its own could hold stdout open for ever
-            LIFELINE.remove(self.pid)
+        if self.family:
+            self.family.end(cut_short=False)  # a child of its own could hold stdout open for ever
 
 
 class Pipe:
@@ -99,7 +98,13 @@ async def started(server: Server, root: Path, log: Output) -> AsyncIterator[Pipe
     env = environment({"NoDefaultCurrentDirectoryInExePath": "1", **server.env})
     program = locate(server.command, root, env.get("PATH", os.defpath))  # on Windows, "npx" is npx.cmd
     process, listener = await asyncio.get_running_loop().subprocess_exec(
-        lambda: Listener(log), program, *server.args, cwd=root, env=env, start_new_session=True
+        lambda: Listener(log),
+        program,
+        *server.args,
+        cwd=root,
+        env=env,
+        start_new_session=True,
+        creationflags=windows_job.CREATION_FLAGS,
     )
     pipe = Pipe(process, listener)
     try:
