@@ -1,0 +1,1 @@
+"""Evals on a small real model: how they were run, and what came of them."""
