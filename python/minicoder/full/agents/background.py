@@ -55,6 +55,7 @@ class Job(Task):
     output: process.Output = field(default_factory=lambda: Rendered(MAX_OUTPUT_BYTES))
     result: Result = field(default_factory=lambda: Result(""))
     awaited: bool = False  # a call is waiting, and its result will say how the task ended
+    collected: bool = False  # a call has fetched its output since it ended
 
     def __str__(self) -> str:
         title = " ".join(self.title.split())
@@ -176,12 +177,14 @@ class Background:
             if running and args.seconds() > 0:
                 with job.awaiting():
                     await asyncio.wait([running], timeout=min(args.seconds(), MAX_WAIT_SECONDS))
+            job.collected = job.id not in self.running
             return Result(job.read(), stop=job.result.stop)
 
         async def stop(args: TaskStop) -> Result:
             job = self.find(args.task_id)
             with job.awaiting():
                 await self.stop(job.id)
+            job.collected = True
             return Result(job.read())
 
         def reading(args: TaskOutput) -> Access:

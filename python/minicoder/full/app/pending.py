@@ -21,6 +21,7 @@ class Pending:
     mode_told: str  # the mode as the model knows it, or "" if there is no telling
     steering: list[str] = field(default_factory=list)  # typed while the agent works
     waiting: list[Block] = field(default_factory=list)
+    ended: list[Job] = field(default_factory=list)
     urgent: bool = False  # worth a request of its own
 
     def add(self, words: str) -> None:
@@ -29,14 +30,24 @@ class Pending:
 
     def task_ended(self, job: Job) -> None:
         if not job.awaited:
-            self.add(f"Task {job}. Read it with TaskOutput.")
+            self.ended.append(job)
         if job.state != "killed":
             self.urgent = True
             self.project.tell(f"Task {job}")
         elif job.call.name == "Agent":  # being cancelled, it could not say so itself
             self.project.show(Stopped("aborted"), job.call)
 
+    def announce_ended(self) -> None:
+        """Even a task that was read: that call may have started early, in a reply that was then lost."""
+        for job in self.ended:
+            if job.collected:
+                self.add(f"Task {job}.")
+            else:
+                self.add(f"Task {job}. Read it with TaskOutput.")
+        self.ended = []
+
     async def take(self) -> list[Block]:
+        self.announce_ended()
         while self.steering:  # these are prompts too, so the prompt hooks see them
             words = redact(self.steering[0], self.project.keys)
             outcome = await self.hooks.fire("UserPromptSubmit", {"prompt": words})

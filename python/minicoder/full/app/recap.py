@@ -29,7 +29,8 @@ def recap(conversation: Conversation) -> str:
         conversation.project.show(event, None)
         if isinstance(event, ToolFinished) and event.result.diff:
             caveat = "\nThe edits above show only the text that was replaced. /diff shows whole lines."
-    return f"Resumed {conversation.path.stem[:8]}, which has {len(messages)} messages.{caveat}"
+    resumed = f"Resumed {conversation.path.stem[:8]}, which has {len(messages)} messages."
+    return f"{resumed} The cost shown is since Minicoder started.{caveat}"
 
 
 def replayed(messages: Sequence[Message], tools: Sequence[Tool]) -> Iterator[Event]:

@@ -28,7 +28,8 @@ def cost(budget: Budget) -> str:
         f"to it, {used.output:,} out; cost {dollars(budget.cost(name))}"
         for name, used in budget.used.items()
     ]
-    return "\n".join([*lines, f"Total: {budget.tokens:,} tokens; cost {dollars(budget.usd())}"])
+    total = f"Total: {budget.tokens:,} tokens; cost {dollars(budget.usd())} since Minicoder started"
+    return "\n".join([*lines, total])
 
 
 def window(context: CountedContext) -> str:
