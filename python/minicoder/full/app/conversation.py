@@ -159,7 +159,9 @@ class Conversation:
         project = self.project
         model = project.skill_model.or_main(self.context.size)
         role = f"{project.options.system_prompt or ''}\n\n{project.options.append_system_prompt}".strip()
-        model = guided_if_small(model, project, project.policy, lambda: project.skill_model.name, role)
+        model = guided_if_small(
+            model, project, project.policy, lambda: project.skill_model.name, role, self.steering
+        )
         model = hardened_model(model, self.context, self.changes.seen, self.instructions)
         model = informed(model, self.history, self.before_request)
         return Agent(model, self.transcript.system, self.tools)
@@ -252,6 +254,9 @@ class Conversation:
 
     def mark(self, prompt: str) -> None:
         self.checkpoints.mark(prompt if self.line is None else self.line)
+
+    def steering(self) -> list[str]:
+        return [words for point in self.checkpoints.points() for words in point.steering]
 
     def user_words(self) -> list[str]:
         """Only what the user typed. The history will not do: it holds others' text, and is summarised."""

@@ -30,7 +30,12 @@ def needs_a_guide(project: Project, model_name: str | None) -> bool:
 
 
 def guided_if_small(
-    model: Model, project: Project, policy: Policy, model_name: Callable[[], str | None], role: str
+    model: Model,
+    project: Project,
+    policy: Policy,
+    model_name: Callable[[], str | None],
+    role: str,
+    steering: Callable[[], list[str]] = list,
 ) -> Model:
     @cache
     def guide(system: str, _endpoint: tuple[str, str]) -> Model:
@@ -40,8 +45,15 @@ def guided_if_small(
         if project.options.guide == "auto":
             project.tell(GUIDED)
         rules, _ = read_system_prompt(system)
-        list_files = partial(visible_files, project, policy)
-        return Guide(model, list_files, redact(role, project.keys), "\n\n".join(rules.values()), project.tell)
+        return Guide(
+            model,
+            list_files=partial(visible_files, project, policy),
+            role=redact(role, project.keys),
+            rules="\n\n".join(rules.values()),
+            tell=project.tell,
+            may_change=lambda: "plan" not in policy.modes(),
+            steering=steering,
+        )
 
     def stream(request: Request) -> Events:
         if request.tools and needs_a_guide(project, model_name()):

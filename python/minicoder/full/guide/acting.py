@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import sys
 
 from minicoder.full.common.redact import holds_placeholder
 from minicoder.full.guide.files import Files
@@ -49,8 +50,9 @@ def possible_steps(now: Situation) -> dict[str, Json]:
         kinds["edit"] = one_of(files)
     if "Write" in now.tools:
         kinds["create"] = words(200)
-    if files and "Bash" in now.tools:
-        kinds["delete"] = one_of(files)
+    deletable = [path for path in files if is_safe_for_rm(path)]
+    if deletable and "Bash" in now.tools:
+        kinds["delete"] = one_of(deletable)
     if unread and "Read" in now.tools:
         kinds["read"] = one_of(unread)
     if "Bash" in now.tools:
@@ -58,6 +60,11 @@ def possible_steps(now: Situation) -> dict[str, Json]:
     if tools:
         kinds["use"] = one_of(tools)
     return kinds
+
+
+def is_safe_for_rm(path: str) -> bool:
+    """On Windows the shell may be PowerShell, which quotes in its own way and takes [a] for a wildcard."""
+    return sys.platform != "win32" or not re.search(r"[\['\u2018\u2019]", path)
 
 
 async def ask_for_plan(now: Situation, kinds: dict[str, Json]) -> tuple[str, list[Intent]]:
@@ -73,7 +80,7 @@ async def ask_for_plan(now: Situation, kinds: dict[str, Json]) -> tuple[str, lis
     steps = ", ".join(f'{{"{kind}": {STANDS_FOR[kind]}}}' for kind in kinds)
     question = f'{now.brief}\n{question} Reply {{{form}"steps": [...]}}, where a step is one of {steps}.'
     any_step = {"anyOf": [object_of(**{kind: schema}) for kind, schema in kinds.items()]}
-    fewest = 1 if now.job.from_user and not has_acted else 0
+    fewest = 0 if has_acted else 1
     schema = object_of(**fields, steps=list_of(any_step, fewest, MAX_STEPS))
     answer = await now.interview.in_json(question, schema)
     intents = [intent_of(step, now.files) for step in answer["steps"]]
@@ -148,13 +155,13 @@ async def change(now: Situation, path: str) -> tuple[str, Json] | None:
     page = now.job.pages().get(path)
     if page is None:
         return None
-    if not page.text or (page.is_short and "Write" in now.tools):
+    if page.is_short:
         content = await whole_file(now.interview, now.brief, path, page)
         if content.rstrip() == page.text.rstrip():
             return None
-        if path not in now.disguised:
+        if not page.text or ("Write" in now.tools and path not in now.disguised):
             return write(now, path, content)
-        before, after = changed_part(page, content)  # a Write would save the disguise
+        before, after = changed_part(page, content)  # a Write would save any disguise
     else:
         before, after = await part_of_file(now.interview, now.brief, path, page)
     if after == before:

@@ -14,7 +14,7 @@ from minicoder.events import CallReady, Events, Reply, TextDelta
 from minicoder.full.guide.acting import act, named_tools
 from minicoder.full.guide.files import Files
 from minicoder.full.guide.interview import Interview, Unconstrained
-from minicoder.full.guide.job import Job, latest_job
+from minicoder.full.guide.job import Job, Step, latest_job
 from minicoder.full.guide.looking import look
 from minicoder.full.guide.round import MAX_RESTATED_CHARS, Round, Situation
 from minicoder.full.guide.schemas import object_of, one_of
@@ -36,6 +36,9 @@ class Guide:
     role: str  # what the user or a parent agent added to the system prompt
     rules: str
     tell: Callable[[str], None]
+    may_change: Callable[[], bool]  # not in plan mode
+    steering: Callable[[], list[str]]
+    asked: str = field(default="", init=False)  # the user's latest request
     listing: str = field(default="", init=False)  # as it was at first, so that the story only grows
     is_question: bool = field(default=False, init=False)  # the job in hand
     disguised: set[str] = field(default_factory=set, init=False)
@@ -70,7 +73,11 @@ class Guide:
         images = images_in(request.messages)
         interview = Interview(self.model, system, story, images, request.max_tokens, self.tell)
         tools = {tool.name: tool for tool in request.tools}
-        job = latest_job(request.messages, files.root)
+        job = latest_job(request.messages, files.root, self.steering())
+        if job.from_user:
+            self.asked = job.request
+        elif job.is_first and self.asked:  # a summary has taken the request's place
+            job = replace(job, request=self.asked, from_user=True, is_first=False)
         self.check_reads(job, files)
         return Situation(interview, job, files, tools, self.rules, self.disguised)
 
@@ -84,6 +91,10 @@ class Guide:
                     self.disguised.add(step.path)
 
     async def next_round(self, now: Situation) -> Round | None:
+        if not now.job.from_user:  # such as a demand for JSON, which must not set the work off again
+            return None
+        if not self.can_act(now):
+            return None if is_over(now.job) else await look(now)
         if not now.job.rounds:
             self.is_question = not named_tools(now) and await is_only_a_question(now.interview)
         if is_over(now.job):
@@ -93,10 +104,18 @@ class Guide:
             return looking
         return await act(now)
 
+    def can_act(self, now: Situation) -> bool:
+        has_tools = any(name in now.tools for name in ("Write", "Edit", "Bash")) or bool(named_tools(now))
+        return has_tools and self.may_change()
+
     def last_question(self, now: Situation) -> str:
+        if now.job.from_user and not self.can_act(now):
+            return f"{now.brief}\nYou may change nothing. Say what you found, and what should be done."
         if self.is_question or not now.job.from_user:
             return f"Now answer the user: {now.request}"
         actions = [step for step in now.job.steps if not step.only_looks]
+        if not actions and not now.job.is_first:
+            return "Since that message, no file was changed and no command was run. Say so, and why."
         if not actions:  # or it would say that it had done the job
             return "No file was changed, and no command was run. Tell the user so, and why, in one sentence."
         if all(step.name in ("Write", "Edit") and not step.failed for step in actions):
@@ -121,7 +140,11 @@ def is_over(job: Job) -> bool:
     if any(step.was_denied and not step.only_looks for step in last):  # it must try no other route
         return True
     has_saved = any(step.name == "Write" for step in last)
-    return has_saved and not any(step.failed for step in last)
+    return has_saved and not any(needs_attention(step) for step in last)
+
+
+def needs_attention(step: Step) -> bool:
+    return step.failed or (step.name == "Write" and bool(step.remarks))
 
 
 async def as_events(chosen: Round, latest: Reply) -> Events:

@@ -1,6 +1,7 @@
 """What has happened since the user last spoke, read from the messages."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,7 +13,8 @@ NUMBERED_START = re.compile(r"\A(\d+)\t.*\n?(?:\d+\t.*\n?)*")
 REMINDER = "\n<system-reminder>\n"
 MORE = re.compile(r"\[There is more: read on with offset=\d+\.\]")
 EMPTY = "[The file is empty.]"
-DENIED = "Permission denied: "
+DENIED = ("Permission denied: ", "Blocked by the hook ")
+REDIRECTED = "Permission denied: the user declined, and said: "
 SHORT_FILE_CHARS = 2000
 
 
@@ -54,7 +56,8 @@ class Step:
 
     @property
     def was_denied(self) -> bool:
-        return self.failed and self.result.startswith(DENIED)
+        """With no word on what to do instead."""
+        return self.failed and self.result.startswith(DENIED) and not self.result.startswith(REDIRECTED)
 
     @property
     def page(self) -> Page | None:
@@ -77,14 +80,17 @@ class Step:
 
     @property
     def remarks(self) -> str:
-        """What a Read said beside the file's lines, such as the rules of its folder."""
+        """What came with a file's lines or with "Saved", such as its folder's rules or a hook's objection."""
+        if self.name in ("Write", "Edit"):
+            return self.result.partition("\n")[2].strip()
         return NUMBERED_START.sub("", self.result).strip()
 
 
 @dataclass
 class Job:
     request: str
-    from_user: bool  # or else from a hook, or from a task that has ended
+    from_user: bool  # or else it is only a reminder from the harness
+    is_first: bool = True  # in what is left of the conversation
     rounds: list[list[Step]] = field(default_factory=list)  # the steps of each reply
 
     @property
@@ -142,17 +148,22 @@ def is_prompt(block: Block) -> bool:
     return block["type"] == "text" and not is_reminder(block)
 
 
-def latest_job(messages: list[Message], root: Path) -> Job:
+def latest_job(messages: list[Message], root: Path, steering: Collection[str]) -> Job:
+    """`steering` is what the user typed while the agent worked. It adds to a request, and does not end it."""
     job = Job("", from_user=False)
     for before, message in zip([None, *messages], messages, strict=False):
         if message["role"] == "assistant":
             continue
         prompts = [block for block in message["content"] if is_prompt(block)]
         steps = steps_in(message, before, root)
-        if prompts:
-            job = Job(text_of(prompts), from_user=True)
+        if prompts and steps and all(block["text"] in steering for block in prompts):
+            job = Job(
+                f"{job.request}\nThe user then added: {text_of(prompts)}", from_user=True, is_first=False
+            )
+        elif prompts:
+            job = Job(text_of(prompts), from_user=True, is_first=before is None)
         elif steps:
             job.rounds.append(steps)
         else:
-            job = Job(text_of(message["content"]), from_user=False)
+            job = Job(text_of(message["content"]), from_user=False, is_first=before is None)
     return job

@@ -14,6 +14,11 @@ ONE_BLOCK = re.compile(r"(```+)[^`\n]*\n(?P<text>.*?)^\1`*[ \t]*$", re.DOTALL | 
 OUTERMOST_BLOCK = re.compile(r"^```+[^`\n]*\n(?P<text>.*)^```+[ \t]*$", re.DOTALL | re.MULTILINE)
 IS_A_DIFF = re.compile(r"```+ *(diff|patch)\b|.*\n(--- .*\n\+\+\+ |@@ -\d)")
 INDENT = re.compile(r"^[ \t]*(?=\S)", re.MULTILINE)
+ELISION = re.compile(  # a comment that stands in for lines which the model did not copy
+    r"^[ \t]*(#|//|/\*|<!--|\.\.\.).*"
+    r"(rest of (the )?(code|file)|existing code|unchanged|remains? the same).*",
+    re.IGNORECASE | re.MULTILINE,
+)
 PATCHES = (".diff", ".patch")
 MARKDOWN = (".md", ".markdown", ".mdx")
 IN_A_BLOCK = "in one code block, and nothing else."
@@ -29,6 +34,8 @@ async def whole_file(interview: Interview, brief: str, path: str, page: Page) ->
         f"Give the whole of {path}"
     )
     text = await text_for(interview, question, path, page.text)
+    if not text.strip() or is_abridged(page.text, text):
+        return page.text
     if page.text and not page.text.endswith("\n") and not text.endswith("\n\n"):
         return text.removesuffix("\n")  # a code block always ends in one
     return text
@@ -47,7 +54,13 @@ async def part_of_file(interview: Interview, brief: str, path: str, page: Page) 
         "Make the change that this needs, and keep the indentation. Give only that part,"
     )
     after = await text_for(interview, question, path, before)
+    if is_abridged(before, after):
+        return before, before
     return before, fitted(before, after)
+
+
+def is_abridged(before: str, after: str) -> bool:
+    return any(found[0].strip() not in before for found in ELISION.finditer(after))
 
 
 def changed_part(page: Page, text: str) -> tuple[str, str]:

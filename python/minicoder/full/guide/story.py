@@ -53,9 +53,10 @@ def told(step: Step, root: Path) -> str:
     if step.name == "Read":
         return told_of_read(step)
     if step.name == "Write":
-        return told_of_write(step.path, step.arguments["content"])
+        return f"{told_of_write(step.path, step.arguments['content'])}\n{step.remarks}".strip()
     if step.name == "Edit":
-        return f"You changed a part of {step.path}. It is now:\n{fenced(step.arguments['new_string'])}"
+        part = fenced(step.arguments["new_string"])
+        return f"You changed a part of {step.path}. It is now:\n{part}\n{step.remarks}".strip()
     if step.name == "Grep":
         return f"Lines that match {step.arguments['pattern']}:\n{fenced(step.result)}"
     arguments = json.dumps(step.arguments, ensure_ascii=False)
