@@ -8,8 +8,9 @@ from itertools import islice
 
 from minicoder.events import Event, Events, Notice, Stopped, TextDelta
 from minicoder.full.app.commands import BUILT_IN, COMMANDS, Outcome, Switch
-from minicoder.full.app.conversation import Conversation, open_conversation
+from minicoder.full.app.conversation import Conversation
 from minicoder.full.app.mentions import mentions
+from minicoder.full.app.opening import open_conversation
 from minicoder.full.app.project import Project, open_project
 from minicoder.full.app.recap import recap
 from minicoder.full.app.status import announce_unused

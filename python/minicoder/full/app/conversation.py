@@ -1,25 +1,22 @@
 """One conversation: its transcript, and the main agent that writes it."""
 
-import shutil
 from collections.abc import Sequence
 from contextlib import aclosing, suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from uuid import uuid4
 
 from minicoder.events import Events
 from minicoder.full.agents.background import Background, awaiting_agents
 from minicoder.full.agents.subagent import GENERAL
-from minicoder.full.app.agent_setup import brief, context_for, hardened_model, with_role
+from minicoder.full.app.agent_setup import context_for, hardened_model
 from minicoder.full.app.briefing import Briefing
 from minicoder.full.app.claude_folders import project_dir
-from minicoder.full.app.git_state import git_layer
 from minicoder.full.app.guiding import guided_if_small
 from minicoder.full.app.hook_runners import announcing, load_hooks
 from minicoder.full.app.pending import Pending
 from minicoder.full.app.project import Project
-from minicoder.full.app.resuming import SUFFIX, Restrictions
+from minicoder.full.app.resuming import Restrictions
 from minicoder.full.app.shells import MainShell, located
 from minicoder.full.app.skill_guards import SkillGuards
 from minicoder.full.app.subagents import SubAgents
@@ -27,7 +24,7 @@ from minicoder.full.app.toolbox import Toolbox
 from minicoder.full.common.placed import AsideCall
 from minicoder.full.common.redact import redact, redacting_prompts
 from minicoder.full.common.tool_lookup import find, unknown
-from minicoder.full.common.transcript import Transcript, choose, new_path
+from minicoder.full.common.transcript import Transcript
 from minicoder.full.compaction.context import CountedContext
 from minicoder.full.hooks.goal import Goal
 from minicoder.full.hooks.turn_ends import with_prompt_hooks, with_stop_hooks
@@ -55,35 +52,6 @@ from minicoder.tool import Call, Result, Tool
 MAX_FOLLOW_UPS = 20  # runs that background tasks may start between two prompts
 REWOUND = "The user took back a later part of this conversation. Read before you edit."
 RESUMED = "This conversation was closed and reopened. Its background tasks are gone. Read before you edit."
-
-
-def open_conversation(
-    project: Project, resume: str | None = None, *, fork: bool = False, new_id: str | None = None
-) -> "Conversation":
-    """A new one for None, the latest for "", or else the one whose id starts with `resume`."""
-    options = project.options
-    if resume is None:
-        path = new_path(project.root, new_id)
-    elif fork:
-        path = copy_of(choose(project.root, resume), new_path(project.root, new_id))
-    elif new_id is not None:
-        raise ValueError("A resumed conversation keeps its id. For --session-id, add --fork-session.")
-    else:
-        path = choose(project.root, resume)
-    instructions, system = brief(project, project.policy, options.append_system_prompt)
-    if options.system_prompt is not None:
-        system = with_role(system, redact(options.system_prompt, project.keys))
-    if resume is None:  # any other keeps the system prompt that it began with
-        system += git_layer(project)
-    transcript = Transcript(path, project.models.name, system, project.tell)
-    for wanted in (options.system_prompt or "", options.append_system_prompt):
-        if redact(wanted.strip(), project.keys) not in transcript.system:
-            project.warn("A resumed conversation keeps its system prompt, so the one given now is not used.")
-    try:
-        return Conversation(project, transcript, instructions, system)
-    except ValueError:  # its guards cannot be restored; once that is mended, it must not be locked
-        transcript.close()
-        raise
 
 
 class Conversation:
@@ -320,13 +288,3 @@ class Conversation:
             await self.hooks.aclose()
         finally:
             self.transcript.close()
-
-
-def copy_of(transcript: Path, to: Path) -> Path:
-    checkpoints = transcript.with_suffix(".rewind")
-    if checkpoints.is_dir():
-        shutil.copytree(checkpoints, to.with_suffix(".rewind"))
-    for suffix in (SUFFIX, ".guards"):
-        if transcript.with_suffix(suffix).exists():
-            shutil.copy(transcript.with_suffix(suffix), to.with_suffix(suffix))
-    return Path(shutil.copy(transcript, to))
