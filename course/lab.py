@@ -165,6 +165,8 @@ def open_lab(number: int, live: bool = False, *, version: int = 1, max_requests:
             raise LabError(str(error)) from None
     server = OPEN.enter_context(serve(relay or mock, key=key))
     variables = environment(Path(scratch), server.url, key)
+    for name in ("FORCE_COLOR", "CLICOLOR_FORCE"):  # Jupyter sets them, and the model would get the codes
+        variables.pop(name, None)
     if relay:
         variables["MINICODER_MODEL"] = relay.model
     os.environ.clear()  # for good: a cell left over from a closed lab must not find a real key

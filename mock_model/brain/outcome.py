@@ -12,6 +12,7 @@ MESSAGE = re.compile(r"^(?:E  +(.*)|([\w.]+(?:Error|Exception|Exit)\b.*))", re.M
 FRAME = re.compile(r'File "(.+?\.py)", line (\d+)|^(\S+\.py):(\d+):', re.M)
 NO_TESTS = re.compile(r"^Ran 0 tests|no tests ran|No module named '?pytest|not importable", re.M)
 VERDICT = re.compile(r"^Ran \d+ tests?|^OK\b.*|^FAILED \(.*|\d+ (?:passed|failed|error).*?(?= in \d)", re.M)
+COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # with FORCE_COLOR set, Python colours even a piped traceback
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Outcome:
     @staticmethod
     def of(result: Result) -> "Outcome":
         result = unwrapped(result)
-        return Outcome(result.text.replace("\r\n", "\n"), result.failed)
+        return Outcome(COLOUR.sub("", result.text).replace("\r\n", "\n"), result.failed)
 
     @property
     def timed_out(self) -> bool:

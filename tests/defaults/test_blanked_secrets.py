@@ -105,7 +105,7 @@ def key_in_env_file(mock_model, root, monkeypatch):
             return None
 
         model.endpoint = endpoint
-        model.window = lambda name: SimpleNamespace(ask=no_answer)
+        model.window = lambda name: SimpleNamespace(listing=no_answer)
         return model
 
     monkeypatch.setattr("minicoder.full.providers.connect.connect", connect_each_time)

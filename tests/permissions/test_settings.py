@@ -80,7 +80,7 @@ def test_even_a_trusted_project_cannot_choose_the_widest_modes(root, mode):
         ('{"deny": ["Bash"]}', "inside permissions"),
         ('{"permissions": {"defaultMode": "Plan"}}', "'acceptEdits', 'plan'"),
         ("[]", "must be a JSON object"),
-        ("[" * 100_000, "recursion"),
+        ("[" * 100_000, "while decoding a JSON array"),
     ],
     ids=range(11),
 )

@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from minicoder.events import Events
 from minicoder.full.app.briefing import read_system_prompt
 from minicoder.full.app.project import Project
+from minicoder.full.common.encoding import to_utf8
 from minicoder.full.common.redact import redact
 from minicoder.full.common.ripgrep import ripgrep
 from minicoder.full.permissions.policy import Policy
+from minicoder.full.tools.files import load
+from minicoder.full.tools.splice import restyle
 from minicoder.model import Model, Request
 
 if TYPE_CHECKING:
@@ -48,6 +52,7 @@ def guided_if_small(
         return Guide(
             model,
             list_files=partial(visible_files, project, policy),
+            holds=holds,
             role=redact(role, project.keys),
             rules="\n\n".join(rules.values()),
             tell=project.tell,
@@ -63,6 +68,14 @@ def guided_if_small(
         return model(request)
 
     return stream
+
+
+def holds(path: Path, text: str) -> bool:
+    try:
+        data = to_utf8(load(path))
+        return restyle(text, like=data) == data
+    except (OSError, ValueError):
+        return False
 
 
 async def visible_files(project: Project, policy: Policy) -> "Files":

@@ -6,10 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from minicoder.full.common.encoding import to_utf8
 from minicoder.full.guide.job import Job, from_root
-from minicoder.full.tools.files import load
-from minicoder.full.tools.splice import restyle
 from minicoder.messages import Json
 
 MAX_LISTED = 40
@@ -51,14 +48,6 @@ class Files:
 
     def exists(self, path: str) -> bool:
         return not ON_ANOTHER_MACHINE.match(path) and os.path.isfile(self.root / path)
-
-    def holds(self, path: str, text: str) -> bool:
-        """Would it leave the file as it is, to save this text there?"""
-        try:
-            data = to_utf8(load(self.root / path))
-            return restyle(text, like=data) == data
-        except (OSError, ValueError):
-            return False
 
     def name_of(self, path: str) -> str:
         """The one that a job's steps know it by, however it was spelt."""

@@ -9,6 +9,7 @@ import secrets
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from minicoder.events import CallReady, Events, Reply, TextDelta
 from minicoder.full.guide.acting import act, named_tools
@@ -33,6 +34,7 @@ UNGUIDED = "This server does not hold replies to a schema, so the model goes on 
 class Guide:
     model: Model
     list_files: Callable[[], Awaitable[Files]]
+    holds: Callable[[Path, str], bool]  # would it leave that file as it is, to save this text there?
     role: str  # what the user or a parent agent added to the system prompt
     rules: str
     tell: Callable[[str], None]
@@ -41,7 +43,7 @@ class Guide:
     asked: str = field(default="", init=False)  # the user's latest request
     listing: str = field(default="", init=False)  # as it was at first, so that the story only grows
     is_question: bool = field(default=False, init=False)  # the job in hand
-    disguised: set[str] = field(default_factory=set, init=False)
+    disguised: set[str] = field(default_factory=set, init=False)  # files that Read did not show as they are
     has_given_up: bool = field(default=False, init=False)
 
     async def __call__(self, request: Request) -> Events:
@@ -87,7 +89,7 @@ class Guide:
             page = step.page
             if page and page.is_short:
                 self.disguised.discard(step.path)
-                if not files.holds(step.path, page.text):
+                if not self.holds(files.root / step.path, page.text):
                     self.disguised.add(step.path)
 
     async def next_round(self, now: Situation) -> Round | None:
