@@ -130,6 +130,14 @@ async def test_a_large_project_is_searched_and_a_long_file_is_changed_in_part(ag
     assert "z/deep/long.py" not in asked(mock_model, 1)
 
 
+async def test_after_a_search_only_the_best_matches_are_offered(agent, mock_model, root):
+    others = {f"m{number}.py": "" for number in range(50)}
+    put(root, {"a.py": "status = 1\n", "z.py": "tags = ['Development Status']\n", **others})
+    mock_model.script(QUESTION, '{"words": ["development", "status"]}', files("z.py"), "In z.py.")
+    await said(await agent(**SMALL), "Where is the development status, if not in m7.py?")
+    assert schema(mock_model, 2)["properties"]["files"]["items"]["enum"] == ["m7.py", "z.py"]
+
+
 async def test_a_command_that_failed_is_not_simply_run_again(agent, mock_model, root):
     mock_model.script(TASK, plan({"run": "exit 3"}), plan({"run": "exit 3"}), "It fails.")
     chat = await agent(**ALLOWED)

@@ -13,7 +13,7 @@ MAX_LISTED = 40
 PAGE_LINES = 200
 WORD = re.compile(r"[\w./\\-]+")
 ON_ANOTHER_MACHINE = re.compile(r"[/\\]{2}")  # as Windows takes the end of a URL, and it would connect
-HIT = re.compile(r"^([^:\n]+):(\d+):", re.MULTILINE)  # a line of Grep's
+HIT = re.compile(r"^([^:\n]+):(\d+):(.*)", re.MULTILINE)  # a line of Grep's
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,17 @@ class Files:
             return f"Some of the project's {len(self.names)} files: {listing}"
         return f"The project's files: {listing}"
 
+    def named_in(self, job: Job) -> list[str]:
+        """Those that its request gives by name or by path."""
+        words = {word.rstrip("./\\-") for word in WORD.findall(job.request)}
+        by_name = [name for name in self.names if name.rpartition("/")[2] in words]
+        by_path = [word for word in sorted(words) if self.exists(word)]
+        return [*by_name[:MAX_LISTED], *by_path[:MAX_LISTED]]
+
     def choices(self, job: Job) -> list[str]:
         """The listed ones, and those that the request or a search has pointed to."""
-        words = {word.rstrip("./\\-") for word in WORD.findall(job.request)}
-        named = [name for name in self.names if name.rpartition("/")[2] in words]
-        written_out = [word for word in sorted(words) if self.exists(word)][:MAX_LISTED]
         used = [step.path for step in job.steps if self.exists(step.path)]
-        choices = dict.fromkeys([*self.listed(), *named[:MAX_LISTED], *written_out, *first_hits(job), *used])
+        choices = dict.fromkeys([*self.listed(), *self.named_in(job), *first_hits(job), *used])
         unusable = job.unusable()
         return [path for path in choices if path not in unusable]
 
@@ -66,6 +70,6 @@ def first_hits(job: Job) -> dict[str, int]:
     hits: dict[str, int] = {}
     for step in job.steps:
         if step.name == "Grep" and not step.failed:
-            for path, line in HIT.findall(step.result):
+            for path, line, _ in HIT.findall(step.result):
                 hits.setdefault(path, int(line))
     return hits

@@ -2,11 +2,12 @@
 
 import re
 
-from minicoder.full.guide.files import PAGE_LINES, first_hits
+from minicoder.full.guide.files import HIT, PAGE_LINES, first_hits
 from minicoder.full.guide.round import Round, Situation
 from minicoder.full.guide.schemas import list_of, object_of, one_of, words
 
 MAX_READS = 6
+MAX_READS_AFTER_SEARCH = 3
 MAX_SEARCHES = 3
 MAX_HITS = 15
 
@@ -35,12 +36,34 @@ async def search(now: Situation) -> Round:
     return searches
 
 
+def best_found(now: Situation) -> list[str]:
+    """The files that the request names, and those with the line that holds most of the searched words."""
+    searches = [step for step in now.job.steps if step.name == "Grep" and not step.failed]
+    if not searches:
+        return []
+    searched = [str(step.arguments["pattern"]) for step in searches]
+    scores: dict[str, int] = {}
+    for step in searches:
+        for hit in HIT.finditer(step.result):
+            path, _, line = hit.groups()
+            score = sum(pattern.lower() in re.escape(line).lower() for pattern in searched)
+            scores[path] = max(score, scores.get(path, 0))
+    best = max(scores.values(), default=0)
+    found = [path for path, score in scores.items() if score == best]
+    return list(dict.fromkeys([*now.files.named_in(now.job), *found]))
+
+
 async def read(now: Situation) -> Round | None:
     choices = now.files.choices(now.job)
+    most = MAX_READS
+    found = best_found(now)
+    if found:  # offered the rest as well, it takes the first few of the alphabet
+        choices = found
+        most = MAX_READS_AFTER_SEARCH
     if not choices:
         return None
     question = "List, as JSON, all the files that may have to do with this. You will be shown them."
-    schema = object_of(files=list_of(one_of(choices), 1, min(MAX_READS, len(choices))))
+    schema = object_of(files=list_of(one_of(choices), 1, min(most, len(choices))))
     answer = await now.interview.in_json(question, schema)
     reads = Round()
     for path in dict.fromkeys(answer["files"]):
