@@ -18,6 +18,8 @@ def results_of(run: str) -> list[Result]:
 
 
 def passed(results: list[Result]) -> str:
+    if not results:
+        return "not run"
     passes = [result for result in results if result.status == "passed"]
     return f"{len(passes)} of {len(results)}"
 
