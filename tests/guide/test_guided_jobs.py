@@ -101,6 +101,7 @@ async def test_a_file_is_read_before_it_is_replaced(agent, mock_model, root):
         ("a.py", ["```diff\n+x = 1\n```", '{"text": "x = 1"}'], "x = 1"),
         ("a.py", ["```\n@@ -0,0 +1 @@\n+x = 1\n```", '{"text": "x = 1"}'], "x = 1"),
         ("a.patch", ["```diff\n+x = 1\n```"], "+x = 1\n"),
+        ("a.json", ["```\n// a.json\n{}\n```"], "{}\n"),
         ("a.py", ["I would set x to 1.", '{"text": "x = 1"}'], "x = 1"),
     ],
 )

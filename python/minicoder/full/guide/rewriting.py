@@ -127,6 +127,14 @@ def is_unfenced(words: str, before: str) -> bool:
     return any(line.strip() and line in outside for line in before.splitlines())
 
 
+def without_label(text: str, path: str, before: str) -> str:
+    """A model likes to head a block with the file's name, as a comment that was not there."""
+    first_line, _, rest = text.partition("\n")
+    if first_line in (f"# {path}", f"// {path}") and first_line not in before:
+        return rest
+    return text
+
+
 async def text_for(interview: Interview, question: str, path: str, before: str) -> str:
     expects_blocks = "```" in before or path.lower().endswith(MARKDOWN)
 
@@ -149,7 +157,7 @@ async def text_for(interview: Interview, question: str, path: str, before: str) 
         return before  # its first line may be talk
     found = plain_block(words) or OUTERMOST_BLOCK.search(words)
     if found and (path.endswith(PATCHES) or not IS_A_DIFF.match(found[0])):
-        return found["text"]
+        return without_label(found["text"], path, before)
     # It gave a diff, or no block at all, and then there is no telling the file's text from talk about it.
     answer = await interview.in_json(f"{question} as JSON.", object_of(text=STRING))
     return str(answer["text"])
