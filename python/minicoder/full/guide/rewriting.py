@@ -2,8 +2,8 @@
 
 import re
 import textwrap
-from collections.abc import Iterable
 
+from minicoder.full.common.same_lines import same_at_start
 from minicoder.full.guide.interview import Interview
 from minicoder.full.guide.job import Page
 from minicoder.full.guide.schemas import STRING, between, object_of
@@ -66,20 +66,11 @@ def is_abridged(before: str, after: str) -> bool:
 def changed_part(page: Page, text: str) -> tuple[str, str]:
     """The lines in which a page and its new text differ, as they are and as they should be."""
     old, new = page.lines, Page(text).lines
-    same_above = count_same(old, new)
-    same_below = count_same(reversed(old[same_above:]), reversed(new[same_above:]))
+    same_above = same_at_start(old, new)
+    same_below = same_at_start(reversed(old[same_above:]), reversed(new[same_above:]))
     start, end = widened(page, same_above, len(old) - same_below)
     added = len(new) - len(old)
     return "".join(old[start:end]), "".join(new[start : end + added])
-
-
-def count_same(old: Iterable[str], new: Iterable[str]) -> int:
-    count = 0
-    for old_line, new_line in zip(old, new, strict=False):
-        if old_line != new_line:
-            break
-        count += 1
-    return count
 
 
 def widened(page: Page, start: int, end: int) -> tuple[int, int]:

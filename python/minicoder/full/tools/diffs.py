@@ -8,6 +8,8 @@ from bisect import bisect_left
 from collections import Counter
 from difflib import Match, SequenceMatcher
 
+from minicoder.full.common.same_lines import same_at_start
+
 MAX_SEARCHED_LINES = 60  # in a stretch that difflib gets
 CONTEXT_LINES = 2
 
@@ -132,12 +134,3 @@ def same_at_ends(old: Lines, new: Lines) -> tuple[int, int]:
     """How many lines are the same at the start, and how many of the rest at the end."""
     head = same_at_start(old, new)
     return head, same_at_start(old[head:][::-1], new[head:][::-1])
-
-
-def same_at_start(old: Lines, new: Lines) -> int:
-    count = 0
-    for old_line, new_line in zip(old, new, strict=False):
-        if old_line != new_line:
-            break
-        count += 1
-    return count
